@@ -1,0 +1,208 @@
+/* Matrix multiplication on all of a clutil context's devices.
+ *
+ * Argument order, rules and enum values are CBLAS's. Sizes and leading dimensions count elements.
+ * A complex number is two reals, and complex scalars go by pointer.
+ *
+ * SPDX-License-Identifier: MIT */
+#ifndef CLUTIL_BLAS_H
+#define CLUTIL_BLAS_H
+
+#include <clutil.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum clutil_layout {
+    CLUTIL_ROW_MAJOR = 101,
+    CLUTIL_COL_MAJOR = 102,
+} clutil_layout;
+
+typedef enum clutil_transpose {
+    CLUTIL_NO_TRANS = 111,
+    CLUTIL_TRANS = 112,
+    CLUTIL_CONJ_TRANS = 113,
+} clutil_transpose;
+
+typedef enum clutil_triangle {
+    CLUTIL_UPPER = 121,
+    CLUTIL_LOWER = 122,
+} clutil_triangle;
+
+/* ---- In host memory, on all devices -------------------------------------------------------------
+ *
+ * C = alpha op(A) op(B) + beta C, where op(A) is m x k and op(B) is k x n. Any memory and any size
+ * will do. The call comes after the commands in flight on that memory, and returns when C is whole.
+ * With beta = 0, C is not read; with alpha = 0, A and B are not. */
+
+CLUTIL_API clutil_status clutil_sgemm(clutil_context *context, clutil_layout layout,
+                                      clutil_transpose trans_a, clutil_transpose trans_b, size_t m,
+                                      size_t n, size_t k, float alpha, const float *a, size_t lda,
+                                      const float *b, size_t ldb, float beta, float *c, size_t ldc);
+CLUTIL_API clutil_status clutil_dgemm(clutil_context *context, clutil_layout layout,
+                                      clutil_transpose trans_a, clutil_transpose trans_b, size_t m,
+                                      size_t n, size_t k, double alpha, const double *a, size_t lda,
+                                      const double *b, size_t ldb, double beta, double *c,
+                                      size_t ldc);
+CLUTIL_API clutil_status clutil_cgemm(clutil_context *context, clutil_layout layout,
+                                      clutil_transpose trans_a, clutil_transpose trans_b, size_t m,
+                                      size_t n, size_t k, const void *alpha, const void *a,
+                                      size_t lda, const void *b, size_t ldb, const void *beta,
+                                      void *c, size_t ldc);
+CLUTIL_API clutil_status clutil_zgemm(clutil_context *context, clutil_layout layout,
+                                      clutil_transpose trans_a, clutil_transpose trans_b, size_t m,
+                                      size_t n, size_t k, const void *alpha, const void *a,
+                                      size_t lda, const void *b, size_t ldb, const void *beta,
+                                      void *c, size_t ldc);
+
+/* One triangle of C = alpha op(A) op(A)' + beta C, where op(A) is n x k. The other is untouched. */
+CLUTIL_API clutil_status clutil_ssyrk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, float alpha, const float *a, size_t lda, float beta,
+                                      float *c, size_t ldc);
+CLUTIL_API clutil_status clutil_dsyrk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, double alpha, const double *a, size_t lda,
+                                      double beta, double *c, size_t ldc);
+
+/* ---- The same, for any type and with options ------------------------------------------------- */
+
+typedef struct clutil_gemm_problem {
+    size_t size;
+    clutil_type type; /* CLUTIL_FLOAT, CLUTIL_DOUBLE or a complex type */
+    clutil_layout layout;
+    clutil_transpose trans_a, trans_b;
+    size_t m, n, k;
+    const void *alpha, *beta; /* of the type */
+    const void *a, *b;
+    void *c;
+    size_t lda, ldb, ldc;
+    clutil_triangle triangle; /* touch only this triangle of a square C; 0 for all of it */
+} clutil_gemm_problem;
+
+typedef struct clutil_gemm_stats {
+    size_t tiles;
+    double share; /* of the arithmetic: 0 to 1 */
+    size_t bytes_to_device, bytes_from_device;
+    const char *kernel;   /* lasts as long as the context; NULL if the device took no part */
+    clutil_status status; /* why the device dropped out and left its work to the others */
+} clutil_gemm_stats;
+
+/* Does a part of the problem that no device could. Runs on the calling thread. */
+typedef clutil_status (*clutil_gemm_fallback)(const clutil_gemm_problem *part, void *user);
+
+typedef struct clutil_gemm_options {
+    size_t size;
+    clutil_progress progress; /* counts tiles */
+    void *progress_user;
+    clutil_gemm_stats *stats; /* filled in, by device index: room for clutil_device_count */
+    size_t stats_count;
+    /* With a fallback, a problem that is valid always ends whole, with beta applied once. */
+    clutil_gemm_fallback fallback;
+    void *fallback_user;
+} clutil_gemm_options;
+
+/* `options` may be NULL. */
+CLUTIL_API clutil_status clutil_gemm(clutil_context *context, const clutil_gemm_problem *problem,
+                                     const clutil_gemm_options *options);
+
+/* ---- In buffers, on one device ------------------------------------------------------------------
+ *
+ * Commands like any other: they return at once. Use views for offsets. */
+
+CLUTIL_API clutil_status clutil_enqueue_sgemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_transpose trans_a, clutil_transpose trans_b,
+                                              size_t m, size_t n, size_t k, float alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb, float beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_dgemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_transpose trans_a, clutil_transpose trans_b,
+                                              size_t m, size_t n, size_t k, double alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb, double beta, clutil_buffer *c,
+                                              size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_cgemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_transpose trans_a, clutil_transpose trans_b,
+                                              size_t m, size_t n, size_t k, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb, const void *beta, clutil_buffer *c,
+                                              size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zgemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_transpose trans_a, clutil_transpose trans_b,
+                                              size_t m, size_t n, size_t k, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb, const void *beta, clutil_buffer *c,
+                                              size_t ldc);
+
+/* ---- Blocked matrices: pinned, with each block contiguous ------------------------------------ */
+
+typedef struct clutil_matrix clutil_matrix;
+
+typedef struct clutil_matrix_shape {
+    clutil_type type;
+    size_t rows, columns;
+    size_t block_rows, block_columns; /* of one block; those at the far edges may be smaller */
+} clutil_matrix_shape;
+
+/* A block is row-major, with no gaps between its rows. */
+typedef struct clutil_block {
+    void *data;
+    size_t rows, columns;
+} clutil_block;
+
+/* Starts as zeros. */
+CLUTIL_API clutil_matrix *clutil_matrix_create(clutil_context *context, clutil_type type,
+                                               size_t rows, size_t columns, size_t block_rows,
+                                               size_t block_columns);
+CLUTIL_API void clutil_matrix_release(clutil_matrix *matrix);
+/* The shape belongs to the matrix; later versions may add fields. */
+CLUTIL_API const clutil_matrix_shape *clutil_matrix_describe(const clutil_matrix *matrix);
+
+CLUTIL_API clutil_status clutil_matrix_copy_from(clutil_matrix *matrix, clutil_layout layout,
+                                                 const void *array, size_t ld);
+CLUTIL_API clutil_status clutil_matrix_copy_to(const clutil_matrix *matrix, clutil_layout layout,
+                                               void *array, size_t ld);
+/* Block (i, j), counted in blocks. Its data is NULL on failure. */
+CLUTIL_API clutil_block clutil_matrix_block(clutil_matrix *matrix, size_t i, size_t j);
+
+/* C = alpha A B + beta C on all devices. Shapes, blocks and types must match. */
+CLUTIL_API clutil_status clutil_matrix_multiply(double alpha, const clutil_matrix *a,
+                                                const clutil_matrix *b, double beta,
+                                                clutil_matrix *c,
+                                                const clutil_gemm_options *options);
+
+/* ---- Kernels --------------------------------------------------------------------------------- */
+
+typedef enum clutil_gemm_mode {
+    CLUTIL_GEMM_AUTO,    /* the fastest kernel that is as accurate as the strict one */
+    CLUTIL_GEMM_STRICT,  /* IEEE multiply-add only */
+    CLUTIL_GEMM_CLBLAST, /* CLBlast, everywhere */
+    CLUTIL_GEMM_TF32,    /* sgemm rounds its inputs to 11 bits, where that is faster */
+} clutil_gemm_mode;
+
+/* For the calls that start after it. Until then $CLUTIL_GEMM decides. */
+CLUTIL_API clutil_status clutil_gemm_set_mode(clutil_context *context, clutil_gemm_mode mode);
+
+/* Compiles now what the first multiply would, and returns the kernel's name; NULL on failure. */
+CLUTIL_API const char *clutil_gemm_prepare(clutil_device *device, clutil_type type);
+
+typedef struct clutil_tune_result {
+    const char *kernel;
+    double flops;      /* per second; 0 if it was rejected */
+    const char *fault; /* why it was, or NULL */
+    bool chosen;
+} clutil_tune_result;
+
+/* Hears of each candidate. The result lasts for the call. */
+typedef void (*clutil_tune_report)(const clutil_tune_result *result, void *user);
+
+/* Times and checks the kernels that suit the device, and stores the winner in the cache folder for
+ * every later context. `report` may be NULL. */
+CLUTIL_API clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type,
+                                          clutil_tune_report report, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,38 @@
+lib_LTLIBRARIES += libclutil/libclutil.la
+include_HEADERS += libclutil/include/clutil.h libclutil/include/clutil-args.h \
+	libclutil/include/clutil-ext.h
+pkgconfig_DATA += libclutil/clutil.pc
+EXTRA_DIST += libclutil/exports.map
+
+# The runtime with its internals still visible, for the tests of its parts.
+noinst_LTLIBRARIES += libclutil/libruntime.la
+libclutil_libruntime_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/libclutil
+libclutil_libruntime_la_CFLAGS = $(LIBRARY_CFLAGS)
+libclutil_libruntime_la_LIBADD = $(OPENCL_LIBS)
+
+libclutil_libclutil_la_SOURCES =
+libclutil_libclutil_la_LIBADD = libclutil/libruntime.la
+libclutil_libclutil_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/libclutil/exports.map
+EXTRA_libclutil_libclutil_la_DEPENDENCIES = libclutil/exports.map
+
+libclutil_libruntime_la_SOURCES = \
+	libclutil/base/error.c libclutil/base/error.h \
+	libclutil/base/list.h \
+	libclutil/base/log.c libclutil/base/log.h \
+	libclutil/base/numbers.h \
+	libclutil/base/options.c \
+	libclutil/base/status.c \
+	libclutil/base/system.c libclutil/base/system.h \
+	libclutil/base/type.c
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/base/hardware.h \
+	libclutil/base/settings.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/program/build.h \
+	libclutil/program/signature.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/trace/trace.h

@@ -1,0 +1,24 @@
+/* The OpenCL devices that a context opened, each with a cl_context of its own. */
+#ifndef CLU_HARDWARE_H
+#define CLU_HARDWARE_H
+
+#include "base/settings.h"
+
+#include <clutil-ext.h>
+
+struct clu_hardware {
+    size_t index; /* in the context */
+    cl_platform_id platform;
+    cl_device_id id;
+    cl_context context;
+    clutil_device_facts facts; /* owns its strings */
+    size_t max_group_extent[3];
+    size_t budget;
+};
+
+/* Opens the selected devices: at least one, or none and a failure. */
+clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_hardware **devices,
+                                size_t *count);
+void clu_hardware_close(struct clu_hardware *devices, size_t count);
+
+#endif

@@ -1,0 +1,36 @@
+/* Arithmetic on sizes. */
+#ifndef CLU_NUMBERS_H
+#define CLU_NUMBERS_H
+
+#include <stddef.h>
+
+#define CLU_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define CLU_KIB ((size_t)1 << 10)
+#define CLU_MIB ((size_t)1 << 20)
+
+static inline size_t clu_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t clu_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t clu_clamp(size_t value, size_t low, size_t high)
+{
+    return clu_min(clu_max(value, low), high);
+}
+
+static inline size_t clu_divide_up(size_t value, size_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+static inline size_t clu_round_up(size_t value, size_t multiple)
+{
+    return clu_divide_up(value, multiple) * multiple;
+}
+
+#endif

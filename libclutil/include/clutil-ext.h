@@ -1,0 +1,160 @@
+/* clutil for those who build on it: raw OpenCL, commands of your own, and state that lives with a
+ * context. libclutil-blas uses nothing but this header and <clutil.h>.
+ *
+ * SPDX-License-Identifier: MIT */
+#ifndef CLUTIL_EXT_H
+#define CLUTIL_EXT_H
+
+#include "clutil.h"
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Raw handles: borrowed, and valid until the context closes ------------------------------- */
+
+CLUTIL_API cl_device_id clutil_device_cl_id(const clutil_device *device);
+CLUTIL_API cl_context clutil_device_cl_context(const clutil_device *device); /* one per device */
+
+/* ---- Foreign commands: your own OpenCL or CLBlast calls, ordered like any other -------------- */
+
+typedef struct clutil_foreign_call {
+    clutil_device *device;
+    cl_command_queue queue; /* in order, and already waiting for whatever must come first */
+    const cl_mem *mems;     /* one for each access */
+    const size_t *offsets;  /* where each access's buffer or view starts in its cl_mem */
+    /* Optional: store the event of your last call here, so that its failure is seen. The library
+     * releases it. */
+    cl_event *event;
+} clutil_foreign_call;
+
+/* Enqueues on call->queue. It may run later and on another thread, where it holds up other
+ * commands: compile beforehand, and do not block. It cannot issue commands or wait. */
+typedef clutil_status (*clutil_foreign_function)(const clutil_foreign_call *call, void *data);
+
+/* `label` names the command in the trace and in messages. The function gets a copy of `data`.
+ *
+ *   const clutil_access uses[] = {CLUTIL_READ(x), CLUTIL_READ_WRITE(y)};
+ *   clutil_foreign(queue, "axpy", uses, 2, call_axpy, &sizes, sizeof sizes); */
+CLUTIL_API clutil_status clutil_foreign(clutil_queue *queue, const char *label,
+                                        const clutil_access *accesses, size_t count,
+                                        clutil_foreign_function function, const void *data,
+                                        size_t data_size);
+
+/* ---- Host calls: C functions, ordered like any other command --------------------------------- */
+
+/* pointers[i] is the start of access i's buffer, view or host memory. Runs on a library thread,
+ * beside other host calls. It cannot issue commands or wait. */
+typedef clutil_status (*clutil_host_function)(void *const *pointers, void *data);
+
+/* As clutil_foreign, and the accesses may name host memory too: CLUTIL_READ(CLUTIL_HOST(p, n)). */
+CLUTIL_API clutil_status clutil_host_call(clutil_queue *queue, const char *label,
+                                          const clutil_access *accesses, size_t count,
+                                          clutil_host_function function, const void *data,
+                                          size_t data_size);
+
+/* ---- Futures for many commands --------------------------------------------------------------- */
+
+/* The future covers every command that this thread issues from here to clutil_future_end, and has
+ * the outcome of the first that fails. Pairs nest. */
+CLUTIL_API clutil_future *clutil_future_begin(clutil_context *context);
+CLUTIL_API clutil_status clutil_future_end(clutil_future *future);
+
+/* Waits until one of the futures is done, and stores its index. NULL entries are passed over. The
+ * outcome is for clutil_future_wait to tell. `patience` is how many seconds late the news may come:
+ * the more, the less the wait costs the CPU. */
+CLUTIL_API clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count,
+                                                double patience, size_t *index);
+
+/* Declares the failures that began in these commands dealt with, now or when they come:
+ * clutil_finish does not report them. What they tainted stays tainted. */
+CLUTIL_API void clutil_future_handle_failure(clutil_future *future);
+
+/* Bytes that these commands brought to their devices from elsewhere, puts aside. */
+CLUTIL_API size_t clutil_future_bytes_migrated(const clutil_future *future);
+
+/* ---- Memory ---------------------------------------------------------------------------------- */
+
+/* The most that the context allocates on the device. */
+CLUTIL_API size_t clutil_device_budget(const clutil_device *device);
+/* What live buffers take of it. When it is full, those least recently used move to the host. */
+CLUTIL_API size_t clutil_device_memory_in_use(const clutil_device *device);
+/* What a buffer of this size takes of a budget. */
+CLUTIL_API size_t clutil_buffer_footprint(size_t bytes);
+
+CLUTIL_API clutil_context *clutil_buffer_context(const clutil_buffer *buffer);
+
+/* For kernels that take an offset, and so need no copy of a view that is not aligned: the buffer to
+ * pass on this device, and where `buffer` starts in it. Borrowed for as long as `buffer` lives. */
+CLUTIL_API clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *device,
+                                             size_t *offset);
+
+/* Whether all of these bytes come from clutil_host_alloc. */
+CLUTIL_API bool clutil_host_is_pinned(clutil_context *context, const void *host, size_t bytes);
+
+/* ---- Programs -------------------------------------------------------------------------------- */
+
+/* Edits a program's binary between the compiler and the device. Returns the new one from malloc, or
+ * NULL after clutil_fail. *size is the old size, and then the new. */
+typedef void *(*clutil_binary_filter)(const void *binary, size_t *size);
+
+typedef struct clutil_program_options {
+    size_t size;
+    const char *name;            /* for messages */
+    const char *options;         /* for the compiler */
+    const clutil_device *device; /* build for this device alone */
+    clutil_binary_filter filter; /* applied after the cache, so at every build */
+} clutil_program_options;
+
+CLUTIL_API clutil_program *clutil_program_build(clutil_context *context, const char *source,
+                                                const clutil_program_options *options);
+
+/* The folder for compiled programs and tuning, or NULL if there is none. It may be read-only. */
+CLUTIL_API const char *clutil_cache_dir(const clutil_context *context);
+
+/* ---- State that lives with a context --------------------------------------------------------- */
+
+typedef struct clutil_attachment {
+    size_t size;
+    void *(*create)(clutil_context *context); /* NULL after clutil_fail */
+    void (*destroy)(void *state); /* at close: work has finished, and handles are still valid */
+} clutil_attachment;
+
+/* The context's one state of this type, created at the first call. The type's address is the key.
+ */
+CLUTIL_API void *clutil_attached(clutil_context *context, const clutil_attachment *type);
+
+/* ---- Errors, the log and the trace ----------------------------------------------------------- */
+
+/* Sets this thread's status to CLUTIL_OK, and returns it. */
+CLUTIL_API clutil_status clutil_succeed(void);
+/* Fails with "<what>: CL_OUT_OF_RESOURCES (-5)", under the status that fits the code. */
+CLUTIL_API clutil_status clutil_fail_cl(cl_int code, const char *what);
+
+/* `kind` is a string literal such as "buffer", "queue" or "context". A call that fails to make a
+ * handle returns clutil_null_handle(kind), which is NULL. A call that is given that NULL returns
+ * clutil_refuse_null(kind), which brings the first call's status and message back. */
+CLUTIL_API void *clutil_null_handle(const char *kind);
+CLUTIL_API clutil_status clutil_refuse_null(const char *kind);
+
+/* Copies a caller's struct of options, older or newer than yours, into one that it zeroes first.
+ * `given` may be NULL. Refuses a size that is unset, and options that this version lacks. */
+CLUTIL_API clutil_status clutil_read_options(void *options, size_t size, const void *given,
+                                             const char *type_name);
+
+CLUTIL_API void clutil_log(const clutil_context *context, clutil_log_level level,
+                           const char *format, ...) CLUTIL_PRINTF(3, 4);
+
+/* Names this thread's next commands in the trace, until NULL gives them their own names back. */
+CLUTIL_API void clutil_trace_label(clutil_context *context, const char *label);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
