@@ -1,0 +1,64 @@
+#include "support.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OPEN_FOLDERS = 16, SCRATCH_DIRS = 16 };
+
+static char scratch_root[PATH_MAX / 2];
+
+const char *test_scratch_dir(void)
+{
+    static char paths[SCRATCH_DIRS][PATH_MAX];
+    static size_t made;
+
+    char *path = paths[made++ % SCRATCH_DIRS];
+    snprintf(path, PATH_MAX, "%s/XXXXXX", scratch_root);
+    ck_assert_ptr_nonnull(mkdtemp(path));
+    return path;
+}
+
+size_t test_setting(const char *variable, size_t fallback)
+{
+    const char *text = getenv(variable);
+    return text && *text ? (size_t)strtoull(text, NULL, 0) : fallback;
+}
+
+TCase *test_case(Suite *suite, const char *name)
+{
+    TCase *added = tcase_create(name);
+    suite_add_tcase(suite, added);
+    return added;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+int main(void)
+{
+    const char *temporary = getenv("TMPDIR");
+    snprintf(scratch_root, sizeof scratch_root, "%s/clutil-test-XXXXXX",
+             temporary ? temporary : "/tmp");
+    if (!mkdtemp(scratch_root)) {
+        perror(scratch_root);
+        return EXIT_FAILURE;
+    }
+    /* A suite run by hand keeps out of the user's cache too. */
+    setenv("CLUTIL_CACHE_DIR", scratch_root, 0);
+    /* Long enough for cold compiles on a busy machine: the timeout is only there to end a hang. */
+    setenv("CK_DEFAULT_TIMEOUT", "240", 0);
+
+    SRunner *runner = srunner_create(test_suite());
+    srunner_run_all(runner, CK_ENV);
+    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+
+    nftw(scratch_root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
