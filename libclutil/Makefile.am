@@ -27,8 +27,14 @@ libclutil_libruntime_la_SOURCES = \
 	libclutil/base/type.c
 
 libclutil_libruntime_la_SOURCES += \
-	libclutil/base/hardware.h \
-	libclutil/base/settings.h
+	libclutil/base/facts.c libclutil/base/facts.h \
+	libclutil/base/hardware.c libclutil/base/hardware.h \
+	libclutil/base/inventory.c libclutil/base/inventory.h \
+	libclutil/base/ranks.c libclutil/base/ranks.h \
+	libclutil/base/selection.c libclutil/base/selection.h \
+	libclutil/base/settings.c libclutil/base/settings.h \
+	libclutil/base/subdevices.c libclutil/base/subdevices.h \
+	libclutil/base/text.c libclutil/base/text.h
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/program/build.h \

@@ -21,4 +21,9 @@ struct clu_settings {
 clutil_status clu_settings_read(struct clu_settings *settings, const clutil_open_options *options);
 void clu_settings_free(struct clu_settings *settings);
 
+enum clu_trace_format { CLU_TRACE_UNKNOWN, CLU_TRACE_JSON, CLU_TRACE_SVG };
+
+/* By the ending of a file's name, in any case. */
+enum clu_trace_format clu_trace_format_of(const char *path);
+
 #endif
