@@ -41,4 +41,10 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/program/signature.h
 
 libclutil_libruntime_la_SOURCES += \
-	libclutil/trace/trace.h
+	libclutil/base/escape.c libclutil/base/escape.h \
+	libclutil/trace/bars.c libclutil/trace/picture.h libclutil/trace/svg.c \
+	libclutil/trace/figures.c \
+	libclutil/trace/json.c \
+	libclutil/trace/labels.c libclutil/trace/labels.h \
+	libclutil/trace/timeline.c libclutil/trace/timeline.h \
+	libclutil/trace/trace.c libclutil/trace/trace.h

@@ -365,6 +365,7 @@ typedef struct clutil_trace_figures {
     double compute_seconds;  /* while a kernel ran */
     double transfer_seconds; /* while a transfer ran */
     double hidden_share;     /* of the transfer time, how much lay under compute: 0 to 1 */
+    size_t dropped;          /* commands left out of the above: the trace was full */
 } clutil_trace_figures;
 
 /* For one device, or with NULL for all: times and bytes then add up, and the span covers them. */

@@ -34,6 +34,8 @@ struct clu_span {
     bool failed;
 };
 
+enum { CLU_MAX_SPANS = 1 << 18 };
+
 struct clu_trace;
 
 /* Borrows the devices. NULL on failure. */
