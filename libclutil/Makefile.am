@@ -37,7 +37,17 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/base/text.c libclutil/base/text.h
 
 libclutil_libruntime_la_SOURCES += \
-	libclutil/program/build.h \
+	libclutil/program/build.c libclutil/program/build.h \
+	libclutil/program/bytes.c libclutil/program/bytes.h \
+	libclutil/program/compile.c libclutil/program/compile.h \
+	libclutil/program/describe.c libclutil/program/describe.h \
+	libclutil/program/directives.c libclutil/program/directives.h \
+	libclutil/program/flags.c libclutil/program/flags.h \
+	libclutil/program/includes.c libclutil/program/includes.h \
+	libclutil/program/probe.c libclutil/program/probe.h \
+	libclutil/program/sha256.c libclutil/program/sha256.h \
+	libclutil/program/source.c libclutil/program/source.h \
+	libclutil/program/unit.c libclutil/program/unit.h \
 	libclutil/program/signature.h
 
 libclutil_libruntime_la_SOURCES += \

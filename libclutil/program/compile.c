@@ -1,0 +1,126 @@
+#include "program/compile.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Adds the program's build log, if the driver has one. */
+static void print_log(const struct clu_unit *unit, cl_program program, struct clu_bytes *message)
+{
+    cl_device_id device = unit->device->id;
+    size_t size = 0;
+    if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
+        return;
+    char *const log = calloc(size + 1, 1);
+    if (log && clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
+                   CL_SUCCESS) {
+        for (size = strlen(log); size > 0 && strchr(" \n", log[size - 1]); size--)
+            log[size - 1] = '\0';
+        clu_flags_print_log(&unit->flags, log, message);
+    }
+    free(log);
+}
+
+static clutil_status report(const struct clu_unit *unit, cl_program program, cl_int code,
+                            const char *origin)
+{
+    if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS &&
+        code != CL_INVALID_COMPILER_OPTIONS && code != CL_INVALID_BINARY)
+        return clutil_fail_cl(code, "building a program");
+    struct clu_bytes log = {0};
+    if (program)
+        print_log(unit, program, &log);
+    const char *const name = unit->source->name, *const device = unit->device->facts.name;
+    const char *const options = unit->source->options ? unit->source->options : "";
+    const char *const detail = log.size ? log.data : "(the compiler left no log)";
+    /* NVIDIA reports bad options as a failure to compile. */
+    if (code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
+        strstr(detail, "Error in processing command line"))
+        clutil_fail(CLUTIL_ERROR_BUILD, "bad build options \"%s\" for %s on %s:\n%s", options, name,
+                    device, detail);
+    else if (origin)
+        clutil_fail(CLUTIL_ERROR_BUILD, "%s of %s does not build on %s:\n%s", origin, name, device,
+                    detail);
+    else
+        clutil_fail(CLUTIL_ERROR_BUILD, "%s does not compile for %s:\n%s", name, device, detail);
+    clu_bytes_free(&log);
+    return CLUTIL_ERROR_BUILD;
+}
+
+/* Builds a program whose creation returned `code`. */
+static clutil_status finish(const struct clu_unit *unit, cl_program *program, cl_int code,
+                            const char *options, const char *origin)
+{
+    if (code == CL_SUCCESS)
+        code = clBuildProgram(*program, 1, &unit->device->id, options, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return CLUTIL_OK;
+    const clutil_status status = report(unit, *program, code, origin);
+    if (*program)
+        clReleaseProgram(*program);
+    *program = NULL;
+    return status;
+}
+
+static void log_warnings(const struct clu_unit *unit, cl_program program)
+{
+    struct clu_bytes log = {0};
+    if (unit->settings->logger)
+        print_log(unit, program, &log);
+    if (log.size)
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "the compiler says:\n%s", log.data);
+    clu_bytes_free(&log);
+}
+
+clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
+                                 cl_program *program)
+{
+    *program = NULL;
+    struct clu_bytes options = {0};
+    clu_bytes_print(&options, "%s%s", unit->options.data, probe ? " -w" : "");
+    clutil_status status = clu_bytes_check(&options);
+    if (!status) {
+        const char *pieces[] = {unit->text.data, probe};
+        cl_int code = CL_SUCCESS;
+        *program =
+            clCreateProgramWithSource(unit->device->context, probe ? 2 : 1, pieces, NULL, &code);
+        status = finish(unit, program, code, options.data, NULL);
+    }
+    if (!status && !probe)
+        log_warnings(unit, *program);
+    clu_bytes_free(&options);
+    return status;
+}
+
+clutil_status clu_compile_binary(const struct clu_unit *unit, const void *binary, size_t size,
+                                 const char *origin, cl_program *program)
+{
+    const unsigned char *bytes = binary;
+    cl_int code = CL_INVALID_BINARY;
+    *program = size == 0 ? NULL
+                         : clCreateProgramWithBinary(unit->device->context, 1, &unit->device->id,
+                                                     &size, &bytes, NULL, &code);
+    /* Some options, such as a limit on registers, act on this last step. */
+    return finish(unit, program, code, unit->options.data, origin);
+}
+
+clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary)
+{
+    size_t size = 0;
+    cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    if (code != CL_SUCCESS)
+        return clutil_fail_cl(code, "asking for the size of a program's binary");
+    if (size == 0)
+        return clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "the driver gives no binary of the program");
+    char *bytes = calloc(size + 1, 1);
+    if (!bytes)
+        return clu_fail_memory();
+    code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
+    if (code != CL_SUCCESS) {
+        free(bytes);
+        return clutil_fail_cl(code, "asking for a program's binary");
+    }
+    *binary = (struct clu_bytes){.data = bytes, .size = size, .room = size + 1};
+    return CLUTIL_OK;
+}

@@ -1,0 +1,18 @@
+/* The calls to the driver's compiler. A program is NULL after a failure. */
+#ifndef CLU_COMPILE_H
+#define CLU_COMPILE_H
+
+#include "program/unit.h"
+
+/* `probe`, unless NULL, follows the unit's text, and turns warnings off. */
+clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
+                                 cl_program *program);
+
+/* `origin` is for messages: "the cached binary". */
+clutil_status clu_compile_binary(const struct clu_unit *unit, const void *binary, size_t size,
+                                 const char *origin, cl_program *program);
+
+/* Fills an empty text with a program's binary. */
+clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary);
+
+#endif
