@@ -3,6 +3,7 @@
 #   SUITES += test/test-NAME
 #   test_test_NAME_LDADD = $(SUITE_LIBS)
 #
+# To run on the strict driver of driver/strict.h, link $(STRICT_SUITE_LIBS) instead.
 # To reach the runtime's internals, link $(INTERNAL_SUITE_LIBS) instead, and add
 #
 #   test_test_NAME_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
@@ -14,6 +15,7 @@ check_PROGRAMS += $(SUITES)
 TESTS += $(SUITES)
 
 SUITE_LIBS = test/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS)
+STRICT_SUITE_LIBS = test/driver/libstrict.la $(SUITE_LIBS)
 INTERNAL_SUITE_LIBS = test/libsupport.la libclutil/libruntime.la
 INTERNAL_SUITE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/libclutil
 
@@ -30,5 +32,19 @@ if HAVE_CHECK
 check_LTLIBRARIES += test/libsupport.la
 test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c
 test_libsupport_la_LIBADD = $(CHECK_LIBS)
+
+# -rpath makes libtool build a shared library, though nothing installs it.
+check_LTLIBRARIES += test/driver/libstrict.la
+test_driver_libstrict_la_SOURCES = test/driver/strict.h test/driver/layer.h \
+	test/driver/aliasing.c test/driver/command.c test/driver/control.c test/driver/create.c \
+	test/driver/device.c test/driver/kernel.c test/driver/objects.c test/driver/queue.c \
+	test/driver/transfer.c
+test_driver_libstrict_la_LIBADD = $(OPENCL_LIBS) -ldl
+test_driver_libstrict_la_LDFLAGS = -avoid-version -rpath '$(libdir)' \
+	-Wl,--version-script=$(srcdir)/test/driver/exports.map
+EXTRA_DIST += test/driver/exports.map
+
+SUITES += test/test-strict
+test_test_strict_LDADD = $(STRICT_SUITE_LIBS)
 
 endif

@@ -1,0 +1,79 @@
+/* Platforms and devices, and their disguises. */
+#include "layer.h"
+
+#include <string.h>
+
+enum { MAX_LISTED = 32 };
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    const cl_int code = call_begin(__func__, NULL, STRICT_ANY_OBJECT);
+    return code ? code : real.clGetPlatformIDs(room, platforms, count);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                      cl_device_id *devices, cl_uint *count)
+{
+    const cl_int code = call_begin(__func__, NULL, STRICT_ANY_OBJECT);
+    return code ? code : real.clGetDeviceIDs(platform, type, room, devices, count);
+}
+
+cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
+                          cl_uint room, cl_device_id *devices, cl_uint *count)
+{
+    cl_uint made = 0;
+    cl_int code = call_begin(__func__, NULL, STRICT_ANY_OBJECT);
+    if (code == CL_SUCCESS)
+        code = real.clCreateSubDevices(device, properties, room, devices, &made);
+    for (cl_uint i = 0; code == CL_SUCCESS && devices && i < made; i++)
+        call_made(devices[i], STRICT_SUB_DEVICE, NULL, code, NULL);
+    if (count)
+        *count = made;
+    return code;
+}
+
+static cl_device_id root_of(cl_device_id device)
+{
+    cl_device_id parent = NULL;
+    real.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent, NULL);
+    return parent ? root_of(parent) : device;
+}
+
+static bool is_among(cl_device_id device, uint32_t chosen)
+{
+    if (chosen == 0)
+        return false;
+
+    cl_platform_id platforms[MAX_LISTED];
+    cl_uint platform_count = 0;
+    real.clGetPlatformIDs(MAX_LISTED, platforms, &platform_count);
+    device = root_of(device);
+    for (cl_uint p = 0; p < platform_count && p < MAX_LISTED; p++) {
+        cl_device_id devices[MAX_LISTED];
+        cl_uint count = 0;
+        real.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_LISTED, devices, &count);
+        for (cl_uint d = 0; d < count && d < MAX_LISTED; d++, chosen >>= 1)
+            if (devices[d] == device)
+                return chosen & 1;
+    }
+    return false;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
+                       size_t *size)
+{
+    layer_lock();
+    const struct layer_settings now = settings;
+    const cl_int code = layer_unlock(fault_of_call(__func__, NO_DEVICE));
+    if (code)
+        return code;
+
+    if (name == CL_DRIVER_VERSION && now.driver_version)
+        return answer(now.driver_version, strlen(now.driver_version) + 1, room, value, size);
+    if (name == CL_DEVICE_TYPE && is_among(device, now.gpus))
+        return answer(&(cl_device_type){CL_DEVICE_TYPE_GPU}, sizeof(cl_device_type), room, value,
+                      size);
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && is_among(device, now.discrete | now.gpus))
+        return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), room, value, size);
+    return real.clGetDeviceInfo(device, name, room, value, size);
+}

@@ -1,0 +1,100 @@
+/* The strict driver: a layer between a program and the real OpenCL, for tests. Link it ahead of
+ * libOpenCL with $(STRICT_SUITE_LIBS), or put libstrict.so in LD_PRELOAD.
+ *
+ * It keeps commands to itself until their queue is flushed, and then a thread for each queue hands
+ * them to the real driver one by one. It prints a line and aborts on:
+ *
+ *   - an event, buffer or kernel of another context, and any use of a released object;
+ *   - a wait on an event of another queue that has not been flushed;
+ *   - a buffer and its sub-buffer, or overlapping sub-buffers, in commands that nothing orders, if
+ *     one writes. A kernel writes each parameter that is neither const nor named unwritten*;
+ *   - user events and event callbacks, which hang some drivers.
+ *
+ * It knows buffers and kernels, not images or shared virtual memory. Each variable named below is
+ * read at start, and has the effect of the call. All calls are safe from any thread. */
+#ifndef STRICT_H
+#define STRICT_H
+
+#include <CL/cl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Timing ---------------------------------------------------------------------------------- */
+
+/* Delays some commands by up to this long, 0 at first. $STRICT_SEED, $STRICT_DELAY_US */
+void strict_delay(uint64_t seed, unsigned microseconds);
+/* While paused, no kernel, transfer or fill starts. */
+void strict_pause(bool paused);
+/* Ignores wait lists, to show that a test notices. $STRICT_DROP_WAITS=1 */
+void strict_drop_waits(bool drop);
+
+/* ---- Disguises: set them before the devices are opened --------------------------------------- */
+
+#define STRICT_ALL_DEVICES UINT32_MAX
+
+/* Bit i stands for the machine's device i, in the order of the platforms. */
+void strict_look_discrete(uint32_t devices);     /* no unified memory. $STRICT_DISCRETE */
+void strict_look_like_gpu(uint32_t devices);     /* that, and of type GPU. $STRICT_GPU */
+void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_VERSION */
+
+/* ---- Failures: `nth` counts from 1, from now on, and each fault strikes once ----------------- */
+
+/* Fails a call of the function named, such as "clCreateBuffer", or with NULL of any function but
+ * retains and releases. $STRICT_FAIL_CALL=nth, with CL_OUT_OF_RESOURCES */
+void strict_fail_call(const char *function, size_t nth, cl_int code);
+
+enum strict_command {
+    STRICT_ANY_COMMAND,
+    STRICT_KERNEL,
+    STRICT_WRITE,
+    STRICT_READ,
+    STRICT_COPY,
+    STRICT_FILL,
+    STRICT_OTHER_COMMAND, /* markers, barriers, maps and unmaps */
+    STRICT_COMMAND_KINDS,
+};
+
+/* The command is accepted, does nothing, and ends with CL_OUT_OF_RESOURCES. Commands with its event
+ * in their wait list fail too; if it has no event, the next on its queue does.
+ * $STRICT_FAIL_COMMAND=nth */
+void strict_fail_command(enum strict_command kind, size_t nth);
+
+/* After the device has run this many more commands, every command and every call that makes or
+ * enqueues something on it fails for good. `device` counts the live cl_contexts in the order made,
+ * so it is the clutil index if one clutil context is open. $STRICT_LOSE_DEVICE, $STRICT_LOSE_AFTER
+ */
+void strict_lose_device(size_t device, size_t after_commands);
+
+/* Withdraws all three. Returns whether any had struck, so a sweep can tell when it is through. */
+bool strict_heal(void);
+
+/* ---- Counts, since the process began --------------------------------------------------------- */
+
+size_t strict_calls(const char *function); /* as for strict_fail_call */
+size_t strict_commands(enum strict_command kind);
+
+enum strict_object {
+    STRICT_ANY_OBJECT,
+    STRICT_SUB_DEVICE,
+    STRICT_CONTEXT,
+    STRICT_QUEUE,
+    STRICT_MEM,
+    STRICT_PROGRAM,
+    STRICT_KERNEL_OBJECT,
+    STRICT_EVENT,
+    STRICT_OBJECT_KINDS,
+};
+
+/* Objects that the program has yet to release. CLBlast keeps programs until CLBlastClearCache. */
+size_t strict_live(enum strict_object kind);
+/* "2 mem, 1 event", or "" if there is none. It lasts until this thread's next call. */
+const char *strict_leaks(void);
+
+/* ---- Violations ------------------------------------------------------------------------------ */
+
+/* Makes a violation fail its call in silence, in place of the abort. */
+void strict_tolerate_violations(void);
+const char *strict_last_violation(void); /* or "" */
+
+#endif
