@@ -100,7 +100,7 @@ static clutil_status read_memory(struct clu_settings *settings, struct value val
     const uint64_t unit = unit_bytes(rest);
     if (unit == 0 || (unit == 1 && number.fraction > 0))
         return refuse(value, advice);
-    const uint64_t extra = (uint64_t)(number.fraction * (double)unit);
+    const uint64_t extra = ((uint64_t)(2 * number.fraction * (double)unit) + 1) / 2; /* rounded */
     if (extra > SIZE_MAX || number.whole > (SIZE_MAX - extra) / unit)
         return refuse(value, "that size is too large");
     settings->memory_bytes = (size_t)(number.whole * unit + extra);
