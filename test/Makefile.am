@@ -47,4 +47,18 @@ EXTRA_DIST += test/driver/exports.map
 SUITES += test/test-strict
 test_test_strict_LDADD = $(STRICT_SUITE_LIBS)
 
+# Settings, devices and the trace.
+SUITES += test/test-settings
+test_test_settings_LDADD = $(INTERNAL_SUITE_LIBS)
+test_test_settings_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+SUITES += test/test-selection
+test_test_selection_LDADD = $(INTERNAL_SUITE_LIBS)
+test_test_selection_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+SUITES += test/test-hardware
+test_test_hardware_LDADD = $(INTERNAL_SUITE_LIBS)
+test_test_hardware_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+SUITES += test/test-timeline
+test_test_timeline_LDADD = $(INTERNAL_SUITE_LIBS)
+test_test_timeline_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+
 endif
