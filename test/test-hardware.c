@@ -28,12 +28,12 @@ static struct fake_platform {
     cl_int answer;
     cl_uint count;
     struct fake_device *devices;
-} platforms[] = {{CL_INVALID_PLATFORM, 0, NULL},
-                 {CL_SUCCESS, 1, cpu},
-                 {CL_DEVICE_NOT_FOUND, 0, NULL},
-                 {CL_SUCCESS, 3, gpus}};
+} machine[] = {{CL_INVALID_PLATFORM, 0, NULL},
+               {CL_SUCCESS, 1, cpu},
+               {CL_DEVICE_NOT_FOUND, 0, NULL},
+               {CL_SUCCESS, 3, gpus}};
 
-static cl_uint platform_count = CLU_LENGTH(platforms);
+static cl_uint platform_count = CLU_LENGTH(machine);
 static size_t calls, failing_call, live_contexts;
 
 static bool fails(void)
@@ -41,10 +41,10 @@ static bool fails(void)
     return ++calls == failing_call;
 }
 
-cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *list, cl_uint *num_platforms)
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
     for (size_t i = 0; i < num_entries; i++)
-        list[i] = (cl_platform_id)&platforms[i];
+        platforms[i] = (cl_platform_id)&machine[i];
     if (num_platforms)
         *num_platforms = platform_count;
     if (fails())
@@ -203,7 +203,7 @@ START_TEST(a_machine_without_devices_says_why)
     ASSERT_FAILS(reopen(NULL, NULL), CLUTIL_ERROR_NO_DEVICE, "there is no OpenCL platform");
     platform_count = 1;
     ASSERT_FAILS(reopen(NULL, NULL), CLUTIL_ERROR_NO_DEVICE, "CL_INVALID_PLATFORM");
-    platform_count = CLU_LENGTH(platforms);
+    platform_count = CLU_LENGTH(machine);
 }
 END_TEST
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define EVERY_PART SIZE_MAX
 
@@ -42,15 +41,16 @@ static clutil_status refuse(const struct selector *selector, clutil_status statu
 /* Returns what is wrong, or NULL. */
 static const char *parse_split(struct item *item)
 {
-    const char *const slash = memrchr(item->subject.at, '/', item->subject.length);
-    if (!slash)
+    size_t after_slash = item->subject.length;
+    while (after_slash > 0 && item->subject.at[after_slash - 1] != '/')
+        after_slash--;
+    if (after_slash == 0)
         return NULL;
-    const size_t before = (size_t)(slash - item->subject.at);
-    struct clu_text rest =
-        clu_text_trim((struct clu_text){slash + 1, item->subject.length - before - 1});
+    struct clu_text rest = clu_text_trim(
+        (struct clu_text){item->subject.at + after_slash, item->subject.length - after_slash});
     if (!clu_text_take_number(&rest, &item->parts))
         return NULL; /* names have slashes too */
-    item->subject = clu_text_trim((struct clu_text){item->subject.at, before});
+    item->subject = clu_text_trim((struct clu_text){item->subject.at, after_slash - 1});
 
     rest = clu_text_trim(rest);
     const bool one_part = rest.length > 0;
