@@ -1,0 +1,145 @@
+/* gemm for CPUs. A group is one work-item, so the driver's threads deal the blocks among the cores.
+ *
+ * A chunk is a row of slivers, each SLIVER_M (or SLIVER_N) elements across and as deep as the
+ * chunk, with the elements of one depth side by side. The inner loop multiplies a sliver of A, read
+ * as vectors of LANES, by one of B, and keeps that patch of C in registers. The sliver of B stays
+ * in the first cache while the chunk of A streams past it from the second. */
+
+/* One fused instruction where there is one. Where there is not, fma() would be emulated. */
+#pragma OPENCL FP_CONTRACT ON
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+typedef JOIN(REAL, LANES) lanes;
+#define load_lanes JOIN(vload, LANES)
+#define store_lanes JOIN(vstore, LANES)
+
+#define VECTORS (SLIVER_M / LANES) /* in one column of a patch */
+
+#if SLIVER_M % LANES || BLOCK_M % SLIVER_M || BLOCK_N % SLIVER_N || THREADS > 1 || PACK_THREADS > 1
+#error "blocks are whole slivers, slivers of A are whole vectors, and a group is one work-item"
+#endif
+
+INLINE uint round_up(uint x, uint multiple)
+{
+    return (x + multiple - 1) / multiple * multiple;
+}
+
+/* Where the chunk that holds `count` rows from `first` on, from depth `d` on, starts. */
+INLINE ulong chunk_start(uint first, uint count, uint sliver, uint d, uint depth)
+{
+    return (ulong)first * depth + (ulong)round_up(count, sliver) * d;
+}
+
+INLINE void pack(global const REAL *restrict source, ulong extent_stride, ulong depth_stride,
+                 uint extent, uint depth, global REAL *restrict packed, uint block, uint sliver)
+{
+    const uint steps = (depth + BLOCK_K - 1) / BLOCK_K;
+    const uint first = get_group_id(0) / steps * block, d0 = get_group_id(0) % steps * BLOCK_K;
+    const uint count = min(block, extent - first), length = min((uint)BLOCK_K, depth - d0);
+    const uint whole = count / sliver * sliver;
+
+    source += first * extent_stride + d0 * depth_stride;
+    packed += chunk_start(first, count, sliver, d0, depth);
+
+    /* Follow the source's runs, whichever way they lie. */
+    if (extent_stride == 1) {
+        for (size_t d = 0; d < length; d++)
+            for (size_t e = 0; e < whole; e += sliver)
+                UNROLL for (size_t i = 0; i < sliver; i++)
+                    packed[e * length + d * sliver + i] = source[d * depth_stride + e + i];
+    } else {
+        for (size_t e = 0; e < whole; e += sliver)
+            for (size_t d = 0; d < length; d++)
+                UNROLL for (size_t i = 0; i < sliver; i++)
+                    packed[e * length + d * sliver + i] =
+                        source[(e + i) * extent_stride + d * depth_stride];
+    }
+
+    if (whole < count)
+        for (size_t d = 0; d < length; d++)
+            for (size_t e = whole; e < whole + sliver; e++)
+                packed[whole * length + d * sliver + e - whole] =
+                    e < count ? source[e * extent_stride + d * depth_stride] : 0;
+}
+
+kernel void pack_a(global const REAL *source, ulong offset, ulong extent_stride, ulong depth_stride,
+                   uint extent, uint depth, global uchar *packed)
+{
+    pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
+         BLOCK_M, SLIVER_M);
+}
+
+kernel void pack_b(global const REAL *source, ulong offset, ulong extent_stride, ulong depth_stride,
+                   uint extent, uint depth, global uchar *packed)
+{
+    pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
+         BLOCK_N, SLIVER_N);
+}
+
+/* Vectors go by value, which also tells LLVM not to split those of 512 bits in two. */
+INLINE lanes multiply_add(lanes a, lanes b, lanes c)
+{
+    return a * b + c;
+}
+
+/* c = alpha a b + beta c, for two slivers and the first rows x columns of their patch. */
+INLINE void multiply_patch(global const lanes *a, global const REAL *b, uint length, REAL alpha,
+                           REAL beta, global REAL *c, ulong ldc, uint rows, uint columns)
+{
+    lanes sum[SLIVER_N][VECTORS];
+    UNROLL for (uint j = 0; j < SLIVER_N; j++)
+        UNROLL for (uint v = 0; v < VECTORS; v++)
+            sum[j][v] = 0;
+
+    _Pragma("unroll 4") for (uint d = 0; d < length; d++, a += VECTORS, b += SLIVER_N)
+        UNROLL for (uint j = 0; j < SLIVER_N; j++)
+            UNROLL for (uint v = 0; v < VECTORS; v++)
+                sum[j][v] = multiply_add(a[v], b[j], sum[j][v]);
+
+    if (rows >= SLIVER_M && columns >= SLIVER_N) {
+        UNROLL for (uint j = 0; j < SLIVER_N; j++, c += ldc)
+            UNROLL for (uint v = 0; v < VECTORS; v++) {
+                const lanes old = beta == 0 ? 0 : beta * load_lanes(v, c);
+                store_lanes(multiply_add(alpha, sum[j][v], old), v, c);
+            }
+        return;
+    }
+
+    /* A copy, because indexing `sum` by a variable would take it out of the registers. */
+    REAL patch[SLIVER_N][SLIVER_M];
+    UNROLL for (uint j = 0; j < SLIVER_N; j++)
+        UNROLL for (uint v = 0; v < VECTORS; v++)
+            store_lanes(sum[j][v], v, patch[j]);
+    for (uint j = 0; j < min(columns, (uint)SLIVER_N); j++, c += ldc)
+        for (uint i = 0; i < min(rows, (uint)SLIVER_M); i++) {
+            const REAL old = beta == 0 ? 0 : beta * c[i];
+            c[i] = alpha * patch[j][i] + old;
+        }
+}
+
+kernel void multiply(uint m, uint n, uint k, REAL alpha, global const uchar *a,
+                     global const uchar *b, REAL beta, global REAL *c, ulong c_offset, ulong ldc)
+{
+    const uint blocks_down = (m + BLOCK_M - 1) / BLOCK_M;
+    const uint top = get_group_id(0) % blocks_down * BLOCK_M;
+    const uint left = get_group_id(0) / blocks_down * BLOCK_N;
+    const uint rows = min((uint)BLOCK_M, m - top), columns = min((uint)BLOCK_N, n - left);
+
+    c += c_offset + left * ldc + top;
+    for (uint d = 0; d < k; d += BLOCK_K, beta = 1) {
+        const uint length = min((uint)BLOCK_K, k - d);
+        global const REAL *const chunk_a =
+            (global const REAL *)a + chunk_start(top, rows, SLIVER_M, d, k);
+        global const REAL *const chunk_b =
+            (global const REAL *)b + chunk_start(left, columns, SLIVER_N, d, k);
+
+        for (uint j = 0; j < columns; j += SLIVER_N)
+            for (uint i = 0; i < rows; i += SLIVER_M)
+                multiply_patch((global const lanes *)(chunk_a + i * length), chunk_b + j * length,
+                               length, alpha, beta, c + j * ldc + i, ldc, rows - i, columns - j);
+    }
+}
