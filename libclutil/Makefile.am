@@ -39,9 +39,11 @@ libclutil_libruntime_la_SOURCES += \
 libclutil_libruntime_la_SOURCES += \
 	libclutil/program/build.c libclutil/program/build.h \
 	libclutil/program/bytes.c libclutil/program/bytes.h \
+	libclutil/program/cache.c libclutil/program/cache.h \
 	libclutil/program/compile.c libclutil/program/compile.h \
 	libclutil/program/describe.c libclutil/program/describe.h \
 	libclutil/program/directives.c libclutil/program/directives.h \
+	libclutil/program/entry.c libclutil/program/entry.h \
 	libclutil/program/flags.c libclutil/program/flags.h \
 	libclutil/program/includes.c libclutil/program/includes.h \
 	libclutil/program/probe.c libclutil/program/probe.h \

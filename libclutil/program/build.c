@@ -1,11 +1,124 @@
 #include "program/build.h"
 
 #include "base/error.h"
+#include "base/system.h"
+#include "program/cache.h"
 #include "program/compile.h"
 #include "program/describe.h"
+#include "program/entry.h"
 #include "program/probe.h"
 
 #include <stdlib.h>
+
+static clutil_status build_filtered(const struct clu_unit *unit, const struct clu_bytes *binary,
+                                    cl_program *program)
+{
+    size_t size = binary->size;
+    const unsigned long mark = clu_callback_begin();
+    void *const edited = unit->source->filter(binary->data, &size);
+    if (!edited) {
+        const bool explained = clu_callback_begin() != mark && clutil_last_status();
+        return explained ? clutil_last_status()
+                         : clutil_fail(CLUTIL_ERROR_USER, "the binary filter of %s returned NULL",
+                                       unit->source->name);
+    }
+    /* The copy ends in a 0, for drivers that read their binaries as strings. */
+    struct clu_bytes copy = {0};
+    clu_bytes_add(&copy, edited, size);
+    free(edited);
+    clutil_status status = clu_bytes_check(&copy);
+    if (!status)
+        status = clu_compile_binary(unit, &copy, "the filtered binary", program);
+    clu_bytes_free(&copy);
+    return status;
+}
+
+enum lookup { ABSENT, UNUSABLE, LOADED };
+
+static enum lookup load(struct clu_build *build, const struct clu_cache *cache)
+{
+    const struct clu_unit *const unit = cache->unit;
+    struct clu_bytes entry = {0}, binary = {0};
+    enum lookup found = UNUSABLE;
+    if (!clu_cache_read(cache, &entry))
+        found = ABSENT;
+    else if (!clu_entry_unpack(&entry, &unit->key, build, &binary))
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "the cache entry is damaged");
+    else if (unit->source->filter
+                 ? build_filtered(unit, &binary, &build->program)
+                 : clu_compile_binary(unit, &binary, "the cached binary", &build->program))
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "the cache entry is rejected: %s", clutil_last_error());
+    else
+        found = LOADED;
+    if (found != LOADED)
+        clu_build_free(build);
+    clu_bytes_free(&entry);
+    clu_bytes_free(&binary);
+    return found;
+}
+
+static void store(const struct clu_build *build, const struct clu_bytes *binary,
+                  struct clu_cache *cache)
+{
+    const struct clu_unit *const unit = cache->unit;
+    if (!clu_unit_is_current(unit)) {
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: an included file changed meanwhile");
+        return;
+    }
+    struct clu_bytes entry = {0};
+    clu_entry_pack(&entry, &unit->key, build, binary);
+    if (!entry.failed)
+        clu_cache_write(cache, &entry);
+    clu_bytes_free(&entry);
+}
+
+static clutil_status compile(struct clu_build *build, struct clu_cache *cache, bool claimed)
+{
+    const struct clu_unit *const unit = cache->unit;
+    clutil_status status = clu_compile_source(unit, NULL, &build->program);
+    if (!status)
+        status = clu_describe_kernels(build);
+    if (status)
+        return status;
+    const bool keep = clu_probe_types(unit, build) && claimed;
+    /* PoCL generates code for every kernel when asked for the binary, so ask only to use it. */
+    if (!keep && !unit->source->filter)
+        return CLUTIL_OK;
+
+    struct clu_bytes binary = {0};
+    status = clu_compiled_binary(build->program, &binary);
+    if (status && !unit->source->filter) {
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: %s", clutil_last_error());
+        return CLUTIL_OK;
+    }
+    if (!status && keep)
+        store(build, &binary, cache);
+    if (!status && unit->source->filter) {
+        clReleaseProgram(build->program);
+        build->program = NULL;
+        status = build_filtered(unit, &binary, &build->program);
+    }
+    clu_bytes_free(&binary);
+    return status;
+}
+
+static clutil_status load_or_compile(struct clu_build *build, const struct clu_unit *unit)
+{
+    const clu_time start = clu_now();
+    struct clu_cache cache;
+    clu_cache_open(&cache, unit);
+    enum lookup found = load(build, &cache);
+    const bool claimed = found != LOADED && clu_cache_claim(&cache);
+    if (claimed && found == ABSENT)
+        found = load(build, &cache);
+    const clutil_status status = found == LOADED ? CLUTIL_OK : compile(build, &cache, claimed);
+    clu_cache_close(&cache);
+    if (!status)
+        clu_unit_log(unit, found == LOADED ? CLUTIL_LOG_DEBUG : CLUTIL_LOG_INFO, "%s in %lld ms",
+                     found == LOADED ? "loaded from the cache" : "compiled",
+                     (long long)((clu_now() - start) / CLU_MILLISECOND));
+    return status;
+}
 
 clutil_status clu_build_create(struct clu_build *build, const struct clu_source *source,
                                const struct clu_hardware *device,
@@ -15,11 +128,7 @@ clutil_status clu_build_create(struct clu_build *build, const struct clu_source 
     struct clu_unit unit;
     clutil_status status = clu_unit_prepare(&unit, source, device, settings);
     if (!status)
-        status = clu_compile_source(&unit, NULL, &build->program);
-    if (!status)
-        status = clu_describe_kernels(build);
-    if (!status)
-        clu_probe_types(&unit, build);
+        status = load_or_compile(build, &unit);
     if (status)
         clu_build_free(build);
     clu_unit_free(&unit);

@@ -93,10 +93,11 @@ clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
     return status;
 }
 
-clutil_status clu_compile_binary(const struct clu_unit *unit, const void *binary, size_t size,
+clutil_status clu_compile_binary(const struct clu_unit *unit, const struct clu_bytes *binary,
                                  const char *origin, cl_program *program)
 {
-    const unsigned char *bytes = binary;
+    const unsigned char *bytes = (const unsigned char *)binary->data;
+    const size_t size = binary->size;
     cl_int code = CL_INVALID_BINARY;
     *program = size == 0 ? NULL
                          : clCreateProgramWithBinary(unit->device->context, 1, &unit->device->id,

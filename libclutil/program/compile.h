@@ -9,10 +9,10 @@ clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
                                  cl_program *program);
 
 /* `origin` is for messages: "the cached binary". */
-clutil_status clu_compile_binary(const struct clu_unit *unit, const void *binary, size_t size,
+clutil_status clu_compile_binary(const struct clu_unit *unit, const struct clu_bytes *binary,
                                  const char *origin, cl_program *program);
 
-/* Fills an empty text with a program's binary. */
+/* `binary` starts empty. */
 clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary);
 
 #endif

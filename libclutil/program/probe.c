@@ -17,8 +17,10 @@ _Static_assert(CLU_SIGNED == 1 && CLU_UNSIGNED == 2 && CLU_REAL == 3, "the probe
 #define ANSWER(number, lanes, size)                                                                \
     "*clu_out++ = " number "; *clu_out++ = " lanes "; *clu_out++ = " size ";"
 
-/* Compiles for every complete type and for void, given the extensions of clang. */
+/* Compiles for every complete type and for void, given the extensions of clang. The #undef lines
+ * are for sources that say `#define double float`. */
 static const char by_comparison[] =
+    "#undef half\n#undef float\n#undef double\n#undef int\n#undef long\n"
     "#define CLU_IS(T, U) __builtin_types_compatible_p(T, U)\n"
     "#define CLU_LANES(T, U) (CLU_IS(T, U) + 2 * CLU_IS(T, U##2) + 4 * CLU_IS(T, U##3) + "
     "4 * CLU_IS(T, U##4) + 8 * CLU_IS(T, U##8) + 16 * CLU_IS(T, U##16))\n"
