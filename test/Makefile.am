@@ -33,6 +33,18 @@ check_LTLIBRARIES += test/libsupport.la
 test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c
 test_libsupport_la_LIBADD = $(CHECK_LIBS)
 
+# Programs: sources, signatures and the disk cache.
+check_LTLIBRARIES += test/libbuilds.la
+test_libbuilds_la_SOURCES = test/support/builds.c test/support/builds.h
+test_libbuilds_la_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+SUITES += test/test-build test/test-cache test/test-signature
+test_test_build_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+test_test_build_LDADD = test/libbuilds.la $(INTERNAL_SUITE_LIBS)
+test_test_cache_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+test_test_cache_LDADD = test/libbuilds.la $(INTERNAL_SUITE_LIBS)
+test_test_signature_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+test_test_signature_LDADD = test/libbuilds.la $(INTERNAL_SUITE_LIBS)
+
 # -rpath makes libtool build a shared library, though nothing installs it.
 check_LTLIBRARIES += test/driver/libstrict.la
 test_driver_libstrict_la_SOURCES = test/driver/strict.h test/driver/layer.h \

@@ -22,30 +22,26 @@ static void print_log(const struct clu_unit *unit, cl_program program, struct cl
     free(log);
 }
 
-static clutil_status report(const struct clu_unit *unit, cl_program program, cl_int code,
-                            const char *origin)
+static clutil_status explain(const struct clu_unit *unit, cl_int code, const char *origin,
+                             const char *log)
 {
-    if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS &&
-        code != CL_INVALID_COMPILER_OPTIONS && code != CL_INVALID_BINARY)
-        return clutil_fail_cl(code, "building a program");
-    struct clu_bytes log = {0};
-    if (program)
-        print_log(unit, program, &log);
     const char *const name = unit->source->name, *const device = unit->device->facts.name;
     const char *const options = unit->source->options ? unit->source->options : "";
-    const char *const detail = log.size ? log.data : "(the compiler left no log)";
+    const char *const detail = *log ? log : "(the compiler left no log)";
     /* NVIDIA reports bad options as a failure to compile. */
     if (code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
-        strstr(detail, "Error in processing command line"))
-        clutil_fail(CLUTIL_ERROR_BUILD, "bad build options \"%s\" for %s on %s:\n%s", options, name,
-                    device, detail);
-    else if (origin)
-        clutil_fail(CLUTIL_ERROR_BUILD, "%s of %s does not build on %s:\n%s", origin, name, device,
-                    detail);
-    else
-        clutil_fail(CLUTIL_ERROR_BUILD, "%s does not compile for %s:\n%s", name, device, detail);
-    clu_bytes_free(&log);
-    return CLUTIL_ERROR_BUILD;
+        strstr(log, "Error in processing command line"))
+        return clutil_fail(CLUTIL_ERROR_BUILD, "bad build options \"%s\" for %s on %s:\n%s",
+                           options, name, device, detail);
+    if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BINARY) {
+        const clutil_status status = clutil_fail_cl(code, "building a program");
+        return clutil_fail(status, "%s on %s: %s%s%s", name, device, clutil_last_error(),
+                           *log ? "\n" : "", log);
+    }
+    if (origin)
+        return clutil_fail(CLUTIL_ERROR_BUILD, "%s of %s does not build on %s:\n%s", origin, name,
+                           device, detail);
+    return clutil_fail(CLUTIL_ERROR_BUILD, "%s does not compile for %s:\n%s", name, device, detail);
 }
 
 /* Builds a program whose creation returned `code`. */
@@ -56,10 +52,14 @@ static clutil_status finish(const struct clu_unit *unit, cl_program *program, cl
         code = clBuildProgram(*program, 1, &unit->device->id, options, NULL, NULL);
     if (code == CL_SUCCESS)
         return CLUTIL_OK;
-    const clutil_status status = report(unit, *program, code, origin);
-    if (*program)
+    struct clu_bytes log = {0};
+    if (*program) {
+        print_log(unit, *program, &log);
         clReleaseProgram(*program);
-    *program = NULL;
+        *program = NULL;
+    }
+    const clutil_status status = explain(unit, code, origin, clu_bytes_string(&log));
+    clu_bytes_free(&log);
     return status;
 }
 
