@@ -201,6 +201,15 @@ START_TEST(builds_need_no_folder)
 }
 END_TEST
 
+START_TEST(pocl_without_its_own_cache_gets_no_binaries)
+{
+    EXPECT(seven, 7, COMPILED);
+    setenv("POCL_KERNEL_CACHE", "0", 1);
+    EXPECT(seven, 7, strstr(test_device.facts.platform, "Portable") ? COMPILED : LOADED);
+    unsetenv("POCL_KERNEL_CACHE");
+}
+END_TEST
+
 /* A child writes more than a file may hold: SIGXFSZ kills it, or if ignored, the write fails. */
 static int overfill(void (*on_signal)(int))
 {
@@ -326,6 +335,7 @@ Suite *test_suite(void)
     tcase_add_test(disk, a_bad_entry_is_rebuilt);
     tcase_add_test(disk, the_folder_is_private_or_unused);
     tcase_add_test(disk, builds_need_no_folder);
+    tcase_add_test(disk, pocl_without_its_own_cache_gets_no_binaries);
     tcase_add_test(disk, a_full_disk_and_a_kill_leave_nothing);
     tcase_add_test(disk, only_unused_entries_are_cleared_away);
     tcase_add_test(test_case(suite, "processes"), many_processes_compile_once);

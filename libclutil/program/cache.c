@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -53,18 +54,31 @@ static bool is_private(int folder)
            !(facts.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+/* Why this unit goes without the cache, or NULL. */
+static const char *obstacle_for(const struct clu_unit *unit)
+{
+    if (!unit->settings->cache_dir)
+        return "there is no cache folder";
+    /* With its own cache off, PoCL unpacks all programs of one binary into the same folder, and
+     * deletes that when any of them is released. The others then abort. */
+    const char *const pocl_caches = getenv("POCL_KERNEL_CACHE");
+    if (pocl_caches && *pocl_caches != '1' &&
+        strcmp(unit->device->facts.platform, "Portable Computing Language") == 0)
+        return "POCL_KERNEL_CACHE is off";
+    return *unit->includes.doubt ? unit->includes.doubt : NULL;
+}
+
 void clu_cache_open(struct clu_cache *cache, const struct clu_unit *unit)
 {
     *cache = (struct clu_cache){.unit = unit, .folder = -1, .draft = -1};
     snprintf(cache->entry_name, sizeof cache->entry_name, "%s" ENTRY_SUFFIX, unit->key.hex);
     snprintf(cache->draft_name, sizeof cache->draft_name, "%s" DRAFT_SUFFIX, unit->key.hex);
-    const char *const path = unit->settings->cache_dir;
-    if (!path || *unit->includes.doubt) {
-        clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: %s",
-                     path ? unit->includes.doubt : "there is no cache folder");
+    const char *const obstacle = obstacle_for(unit);
+    if (obstacle) {
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: %s", obstacle);
         return;
     }
-    const int folder = open_folder(path);
+    const int folder = open_folder(unit->settings->cache_dir);
     if (folder < 0) {
         note(cache, "cannot open", errno);
     } else if (is_private(folder)) {
