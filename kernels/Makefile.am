@@ -1,6 +1,7 @@
 # Each becomes a string in kernels/embedded.h: kernels/a-b.cl is clb_a_b_cl.
 KERNEL_FILES = \
 	$(srcdir)/kernels/cpu.cl \
+	$(srcdir)/kernels/scale.cl \
 	$(srcdir)/kernels/transpose.cl
 
 kernels/embedded.h: $(srcdir)/kernels/embed.sh $(KERNEL_FILES) Makefile

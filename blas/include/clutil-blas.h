@@ -88,7 +88,8 @@ typedef struct clutil_gemm_stats {
     clutil_status status; /* why the device dropped out and left its work to the others */
 } clutil_gemm_stats;
 
-/* Does a part of the problem that no device could. Runs on the calling thread. */
+/* Does a part of the problem that no device could. The part is column-major, whatever the problem
+ * was, and its m, n, k and alpha are not 0. Runs on the calling thread. */
 typedef clutil_status (*clutil_gemm_fallback)(const clutil_gemm_problem *part, void *user);
 
 typedef struct clutil_gemm_options {

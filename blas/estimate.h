@@ -1,0 +1,21 @@
+/* How long a plan would take, in closed form. bench/gemm-model simulates the same in detail. */
+#ifndef CLB_ESTIMATE_H
+#define CLB_ESTIMATE_H
+
+#include "plan.h"
+
+#define CLB_COMMAND_SECONDS 8e-6
+
+double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
+
+/* The least that the host spends issuing the plan's commands. */
+double clb_plan_issue_seconds(const struct clb_plan *plan);
+
+/* Whether some results must be merged into C, and so first land beside it. */
+bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *request);
+
+/* The time of one product on a device that is kept full, and on one that has nothing else to do. */
+double clb_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k);
+double clb_lone_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k);
+
+#endif

@@ -1,0 +1,20 @@
+/* Runs one plan on the crew's chosen devices, until it is done or one of them fails. */
+#ifndef CLB_PIPELINE_H
+#define CLB_PIPELINE_H
+
+#include "crew.h"
+
+enum { CLB_STEPS_IN_FLIGHT = 64 }; /* on one device */
+
+struct clb_outcome {
+    size_t *parts_done; /* by tile number: how many of its parts C has; starts as zeros */
+    size_t jobs_done;
+};
+
+/* A device's failure is the crew's setback, and leaves jobs undone; the status is for failures of
+ * the host's. Nothing is in flight on return. `options` is for its progress callback. */
+clutil_status clb_pipeline_run(struct clb_crew *crew, const struct clb_problem *problem,
+                               const struct clb_plan *plan, const clutil_gemm_options *options,
+                               struct clb_outcome *outcome);
+
+#endif

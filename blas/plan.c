@@ -1,0 +1,196 @@
+/* The search for the best plan: tries grids of devices and sizes of tiles against an estimate. */
+#include "plan.h"
+#include "estimate.h"
+#include "sizes.h"
+
+#include <math.h>
+
+enum { LOOKAHEAD = 4 }; /* tiles held of a side that has no reuse, so that uploads run ahead */
+
+struct search {
+    const struct clb_plan_request *request;
+    size_t grid[2], parts;
+    struct clb_plan best;
+};
+
+static size_t sum_of_products(size_t a, size_t b, size_t c, size_t d)
+{
+    return clb_add(clb_multiply(a, b), clb_multiply(c, d));
+}
+
+/* Sets the cache's sizes. Returns whether they fit beside `fixed` bytes. */
+static bool try_cache(struct clb_plan *plan, const size_t held[2], size_t fixed, size_t budget,
+                      size_t kept_tiles, size_t passing_tiles)
+{
+    plan->cached[plan->kept] = kept_tiles;
+    plan->cached[!plan->kept] = passing_tiles;
+    plan->bytes =
+        clb_add(fixed, sum_of_products(plan->cached[0], held[0], plan->cached[1], held[1]));
+    return plan->bytes <= budget;
+}
+
+/* Takes the order with the most reuse whose tiles fit. `held` is the size of one, by side. */
+static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fixed, size_t budget)
+{
+    const enum clb_side kept = plan->kept, passing = !kept;
+    const size_t steps = clb_divide_up(plan->part_depth, plan->step_depth);
+    const size_t panels = plan->home[kept], others = plan->home[passing];
+    const size_t all_kept = clb_multiply(panels, steps);
+    const size_t kept_stream = clb_min(all_kept, LOOKAHEAD);
+    const size_t passing_stream = clb_min(clb_multiply(others, steps), LOOKAHEAD);
+
+    const size_t square = clb_divide_up(panels * plan->tile[kept], plan->tile[passing]);
+    const size_t shell_tiles = clb_multiply(clb_min(others, square + 2), steps);
+    if (try_cache(plan, held, fixed, budget, others > 1 ? all_kept : kept_stream,
+                  panels > 1 ? shell_tiles : passing_stream))
+        return true;
+
+    plan->shells = false;
+    if (try_cache(plan, held, fixed, budget, clb_multiply(2, steps), clb_multiply(2, steps))) {
+        const size_t tallest = 2 + (budget - plan->bytes) / (steps * held[kept]);
+        plan->band = clb_divide_up(panels, clb_divide_up(panels, tallest));
+        return try_cache(plan, held, fixed, budget, plan->band * steps, 2 * steps);
+    }
+    plan->band = 1;
+    return try_cache(plan, held, fixed, budget, clb_max(steps, kept_stream), passing_stream) ||
+           try_cache(plan, held, fixed, budget, kept_stream, passing_stream) ||
+           try_cache(plan, held, fixed, budget, clb_min(kept_stream, 2),
+                     clb_min(passing_stream, 2));
+}
+
+static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *request)
+{
+    const size_t c_bytes = clb_multiply(plan->tile[0] * request->element_size, plan->tile[1]);
+    const size_t deepest = clb_multiply(clb_max(plan->tile[0], plan->tile[1]), plan->step_depth);
+    const size_t limit = clb_min(request->budget, request->max_allocation);
+    if (c_bytes > limit || clb_multiply(deepest, request->element_size) > limit)
+        return false;
+
+    const struct clb_step_sizes sizes =
+        request->measure(plan->tile[0], plan->tile[1], plan->step_depth, request->user);
+    if (clb_max(sizes.scratch, clb_max(sizes.packed[0], sizes.packed[1])) > limit)
+        return false;
+
+    const size_t jobs = clb_divide_up(plan->jobs, plan->devices);
+    plan->slots = clb_min(request->most_slots, clb_max(request->budget / 4 / sizes.c, 2));
+    if (clb_plan_lands(plan, request))
+        plan->slots = clb_min(plan->slots, CLB_LANDING_LIMIT / c_bytes);
+    plan->slots = clb_min(plan->slots, jobs);
+    if (plan->slots < clb_min(jobs, 2))
+        return false;
+
+    const size_t steps =
+        clb_multiply(plan->jobs, clb_divide_up(plan->part_depth, plan->step_depth));
+    size_t held[2], fixed = sum_of_products(plan->slots, sizes.c,
+                                            clb_min(plan->jobs, CLB_COMPUTE_QUEUES), sizes.scratch);
+    for (size_t side = 0; side < 2; side++) {
+        held[side] = sizes.packed[side] != 0 ? sizes.packed[side] : sizes.raw[side];
+        if (sizes.packed[side] != 0)
+            fixed = clb_add(fixed, clb_multiply(clb_min(steps, CLB_RAW_RING), sizes.raw[side]));
+    }
+    return choose_order(plan, held, fixed, request->budget);
+}
+
+/* A plan with these tiles, ordered as if memory had no limit. */
+static struct clb_plan sketch(const struct search *search, size_t rows, size_t columns)
+{
+    const struct clb_plan_request *const request = search->request;
+    struct clb_plan plan = {
+        .extent = {request->m, request->n},
+        .tile = {rows, columns},
+        .k = request->k,
+        .part_depth = clb_piece_length(request->k, search->parts, request->granule),
+        .triangle = request->triangle,
+        .shells = true,
+    };
+    plan.parts = clb_divide_up(plan.k, plan.part_depth);
+    plan.devices = plan.parts * search->grid[0] * search->grid[1];
+    for (size_t side = 0; side < 2; side++) {
+        plan.tiles[side] = clb_divide_up(plan.extent[side], plan.tile[side]);
+        plan.home[side] = clb_divide_up(plan.tiles[side], search->grid[side]);
+    }
+    size_t tiles = plan.tiles[0] * plan.tiles[1];
+    if (plan.triangle != CLB_WHOLE)
+        tiles = (tiles + plan.tiles[0]) / 2;
+    plan.jobs = clb_multiply(tiles, plan.parts);
+    plan.kept = plan.home[0] * rows <= plan.home[1] * columns ? CLB_SIDE_A : CLB_SIDE_B;
+    plan.band = plan.home[plan.kept];
+    return plan;
+}
+
+static bool found(const struct search *search)
+{
+    return search->best.jobs != 0;
+}
+
+static void try_tile(struct search *search, size_t rows, size_t columns)
+{
+    const struct clb_plan_request *const request = search->request;
+    const struct clb_plan outline = sketch(search, rows, columns);
+    if (outline.jobs < outline.devices)
+        return;
+    for (size_t steps = 1;; steps *= 2) {
+        struct clb_plan plan = outline;
+        plan.step_depth = clb_piece_length(plan.part_depth, steps, request->granule);
+        if (clb_plan_issue_seconds(&plan) >= search->best.seconds)
+            return;
+        /* Measuring costs more than estimating, and too little memory makes no plan faster. */
+        if (clb_plan_estimate(&plan, request) < search->best.seconds &&
+            fit_memory(&plan, request)) {
+            plan.seconds = clb_plan_estimate(&plan, request);
+            if (plan.seconds < search->best.seconds)
+                search->best = plan;
+        }
+        if (plan.step_depth <= (found(search) ? request->granule : 1))
+            return;
+    }
+}
+
+/* An edge of about `target` that gives each home along this side the same number of tiles. */
+static size_t even_edge(const struct search *search, size_t side, size_t target)
+{
+    const size_t extent = side == CLB_SIDE_A ? search->request->m : search->request->n;
+    const size_t count = clb_round_up(clb_divide_up(extent, target), search->grid[side]);
+    return clb_piece_length(extent, count, search->request->granule);
+}
+
+static void try_grid(struct search *search)
+{
+    const struct clb_plan_request *const request = search->request;
+    const size_t longest = clb_max(clb_divide_up(request->m, search->grid[0]),
+                                   clb_divide_up(request->n, search->grid[1]));
+    for (size_t count = 1;; count += clb_max(count / 3, 1)) {
+        const size_t target = clb_divide_up(longest, count);
+        const size_t rows = even_edge(search, CLB_SIDE_A, target);
+        if (request->triangle != CLB_WHOLE) {
+            try_tile(search, rows, rows);
+        } else {
+            /* Taller tiles have longer runs in host memory. */
+            const size_t columns = even_edge(search, CLB_SIDE_B, target);
+            const size_t taller = even_edge(search, CLB_SIDE_A, 2 * target);
+            if (taller != rows)
+                try_tile(search, taller, columns);
+            try_tile(search, rows, columns);
+        }
+        if (target <= (found(search) ? request->granule : 1))
+            return;
+    }
+}
+
+bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request)
+{
+    struct search search = {.request = request, .best.seconds = INFINITY};
+    const size_t devices = request->devices;
+    for (search.parts = 1; search.parts <= clb_min(devices, request->k); search.parts++)
+        for (search.grid[0] = 1; search.parts * search.grid[0] <= devices; search.grid[0]++) {
+            search.grid[1] = devices / (search.parts * search.grid[0]);
+            try_grid(&search);
+        }
+    /* A small problem is done before a second device could be told of it. */
+    if (devices > 1) {
+        search.parts = search.grid[0] = search.grid[1] = 1;
+        try_grid(&search);
+    }
+    *plan = search.best;
+    return found(&search);
+}
