@@ -11,13 +11,28 @@
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
+#define PRAGMA(words) _Pragma(#words)
+#define UNROLL PRAGMA(unroll)
+#define UNROLL_BY(count) PRAGMA(unroll count)
 
 typedef JOIN(REAL, LANES) lanes;
 #define load_lanes JOIN(vload, LANES)
 #define store_lanes JOIN(vstore, LANES)
 
 #define VECTORS (SLIVER_M / LANES) /* in one column of a patch */
+
+/* If the inner loop of a large patch is unrolled, LLVM hoists its loads until the sums spill. */
+#if VECTORS * SLIVER_N > 12
+#define DEPTH_UNROLL 1
+#else
+#define DEPTH_UNROLL 4
+#endif
+
+/* The next two chunks are fetched while these are multiplied: so many bytes for each step of the
+ * inner loop. */
+#define PATCH_BYTES (SLIVER_M * SLIVER_N * REAL_BYTES)
+#define AHEAD_A ((PATCH_BYTES + BLOCK_N - 1) / BLOCK_N)
+#define AHEAD_B ((PATCH_BYTES + BLOCK_M - 1) / BLOCK_M)
 
 #if SLIVER_M % LANES || BLOCK_M % SLIVER_M || BLOCK_N % SLIVER_N || THREADS > 1 || PACK_THREADS > 1
 #error "blocks are whole slivers, slivers of A are whole vectors, and a group is one work-item"
@@ -86,19 +101,33 @@ INLINE lanes multiply_add(lanes a, lanes b, lanes c)
     return a * b + c;
 }
 
+/* Starts a load into the second cache. Any address will do. OpenCL's own prefetch() is ignored. */
+INLINE void fetch_ahead(size_t address)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void *)address, 0, 2);
+#endif
+}
+
 /* c = alpha a b + beta c, for two slivers and the first rows x columns of their patch. */
 INLINE void multiply_patch(global const lanes *a, global const REAL *b, uint length, REAL alpha,
-                           REAL beta, global REAL *c, ulong ldc, uint rows, uint columns)
+                           REAL beta, global REAL *c, ulong ldc, uint rows, uint columns,
+                           size_t next_a, size_t next_b)
 {
     lanes sum[SLIVER_N][VECTORS];
     UNROLL for (uint j = 0; j < SLIVER_N; j++)
         UNROLL for (uint v = 0; v < VECTORS; v++)
             sum[j][v] = 0;
 
-    _Pragma("unroll 4") for (uint d = 0; d < length; d++, a += VECTORS, b += SLIVER_N)
+    UNROLL_BY(DEPTH_UNROLL) for (uint d = 0; d < length; d++, a += VECTORS, b += SLIVER_N) {
+        if (d % 4 == 0) {
+            fetch_ahead(next_a + d * AHEAD_A);
+            fetch_ahead(next_b + d * AHEAD_B);
+        }
         UNROLL for (uint j = 0; j < SLIVER_N; j++)
             UNROLL for (uint v = 0; v < VECTORS; v++)
                 sum[j][v] = multiply_add(a[v], b[j], sum[j][v]);
+    }
 
     if (rows >= SLIVER_M && columns >= SLIVER_N) {
         UNROLL for (uint j = 0; j < SLIVER_N; j++, c += ldc)
@@ -136,10 +165,16 @@ kernel void multiply(uint m, uint n, uint k, REAL alpha, global const uchar *a,
             (global const REAL *)a + chunk_start(top, rows, SLIVER_M, d, k);
         global const REAL *const chunk_b =
             (global const REAL *)b + chunk_start(left, columns, SLIVER_N, d, k);
+        size_t next_a = (size_t)(chunk_a + round_up(rows, SLIVER_M) * length);
+        size_t next_b = (size_t)(chunk_b + round_up(columns, SLIVER_N) * length);
 
         for (uint j = 0; j < columns; j += SLIVER_N)
-            for (uint i = 0; i < rows; i += SLIVER_M)
+            for (uint i = 0; i < rows; i += SLIVER_M) {
                 multiply_patch((global const lanes *)(chunk_a + i * length), chunk_b + j * length,
-                               length, alpha, beta, c + j * ldc + i, ldc, rows - i, columns - j);
+                               length, alpha, beta, c + j * ldc + i, ldc, rows - i, columns - j,
+                               next_a, next_b);
+                next_a += length * AHEAD_A;
+                next_b += length * AHEAD_B;
+            }
     }
 }

@@ -15,8 +15,8 @@
 
 static const struct clb_recipe rows[] = {
     /* AVX-512 and NEON have 32 vector registers, and AVX2 has 16. */
-    CPU_RECIPE("cpu-512", 64, CLB_FOR_SINGLE, 16, 4, 6, 256, 192, 256),
-    CPU_RECIPE("cpu-512", 64, CLB_FOR_DOUBLE, 8, 4, 6, 128, 192, 256),
+    CPU_RECIPE("cpu-512", 64, CLB_FOR_SINGLE, 16, 3, 8, 240, 192, 256),
+    CPU_RECIPE("cpu-512", 64, CLB_FOR_DOUBLE, 8, 3, 8, 120, 192, 256),
     CPU_RECIPE("cpu-256", 32, CLB_FOR_SINGLE, 8, 2, 6, 128, 192, 256),
     CPU_RECIPE("cpu-256", 32, CLB_FOR_DOUBLE, 4, 2, 6, 64, 192, 256),
     CPU_RECIPE("cpu-128", 0, CLB_FOR_SINGLE, 4, 2, 8, 128, 192, 256),
