@@ -60,3 +60,53 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/trace/labels.c libclutil/trace/labels.h \
 	libclutil/trace/timeline.c libclutil/trace/timeline.h \
 	libclutil/trace/trace.c libclutil/trace/trace.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/base/cause.c libclutil/base/cause.h \
+	libclutil/base/driver.c libclutil/base/driver.h \
+	libclutil/base/interval.c libclutil/base/interval.h \
+	libclutil/base/ranges.c libclutil/base/ranges.h \
+	libclutil/base/region.c libclutil/base/region.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/submission/command.c libclutil/submission/command.h \
+	libclutil/submission/engine.c libclutil/submission/engine.h \
+	libclutil/submission/failure.c libclutil/submission/failure.h \
+	libclutil/submission/fill.c libclutil/submission/fill.h \
+	libclutil/submission/hazards.c libclutil/submission/hazards.h \
+	libclutil/submission/lane.c libclutil/submission/lane.h \
+	libclutil/submission/lifecycle.c libclutil/submission/lifecycle.h \
+	libclutil/submission/progress.c libclutil/submission/progress.h \
+	libclutil/submission/staging.c libclutil/submission/staging.h \
+	libclutil/submission/transfer.c libclutil/submission/transfer.h \
+	libclutil/submission/workers.c libclutil/submission/workers.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/memory/batch.c libclutil/memory/batch.h \
+	libclutil/memory/block.c libclutil/memory/block.h \
+	libclutil/memory/buffer.c libclutil/memory/buffer.h \
+	libclutil/memory/issue.c libclutil/memory/issue.h \
+	libclutil/memory/migration.c libclutil/memory/migration.h \
+	libclutil/memory/pinned.c libclutil/memory/pinned.h \
+	libclutil/memory/pool.c libclutil/memory/pool.h \
+	libclutil/memory/residency.c libclutil/memory/residency.h
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/commands/argument.c libclutil/commands/argument.h \
+	libclutil/commands/callback.c \
+	libclutil/commands/copy.c libclutil/commands/copy.h \
+	libclutil/commands/future.c \
+	libclutil/commands/grid.c libclutil/commands/grid.h \
+	libclutil/commands/launch.c \
+	libclutil/commands/program.c libclutil/commands/program.h \
+	libclutil/commands/scratch.c libclutil/commands/scratch.h \
+	libclutil/commands/tags.c \
+	libclutil/commands/tracing.c \
+	libclutil/commands/transfer.c \
+	libclutil/commands/wait.c
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/attachment.c \
+	libclutil/context.c libclutil/context.h \
+	libclutil/device.c \
+	libclutil/exit.c

@@ -139,3 +139,19 @@ clutil_status clu_callback_end(unsigned long mark, clutil_status status, const c
     return clutil_fail(status, "%s returned %s (%d)", name, clutil_status_name(status),
                        (int)status);
 }
+
+struct clu_error_state clu_error_set_aside(void)
+{
+    const struct clu_error_state state = {errors.last_status, errors.last_failure.status,
+                                          errors.last_failure.message, errors.failure_count};
+    errors.last_failure.message = NULL;
+    return state;
+}
+
+void clu_error_restore(struct clu_error_state state)
+{
+    free(errors.last_failure.message);
+    errors.last_failure = (struct failure){state.failure_status, state.message};
+    errors.last_status = state.last_status;
+    errors.failure_count = state.failure_count;
+}

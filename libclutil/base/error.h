@@ -29,9 +29,26 @@ static inline void *clu_handle_outcome(void *handle, const char *kind)
     return handle;
 }
 
+/* For a call that was given a NULL handle of one kind, and so cannot return one of another. */
+static inline void *clu_refuse_handle(const char *given, const char *wanted)
+{
+    clutil_refuse_null(given);
+    return clutil_null_handle(wanted);
+}
+
 /* Brackets a user's callback, so that a status returned without clutil_fail gets a message too. */
 unsigned long clu_callback_begin(void);
 clutil_status clu_callback_end(unsigned long mark, clutil_status status, const char *name);
+
+/* Brackets work that a thread does on behalf of others, whose failures are not its own. */
+struct clu_error_state {
+    clutil_status last_status, failure_status;
+    char *message;
+    unsigned long failure_count;
+};
+
+struct clu_error_state clu_error_set_aside(void);
+void clu_error_restore(struct clu_error_state state);
 
 /* A string from malloc, or NULL. */
 char *clu_vformat(const char *format, va_list arguments) CLUTIL_PRINTF(1, 0);

@@ -41,6 +41,18 @@ static inline void clu_list_remove(struct clu_link *item)
     clu_list_init(item);
 }
 
+/* Moves every item of `from` to the end of `list`. */
+static inline void clu_list_splice(struct clu_link *list, struct clu_link *from)
+{
+    if (clu_list_empty(from))
+        return;
+    from->next->previous = list->previous;
+    list->previous->next = from->next;
+    from->previous->next = list;
+    list->previous = from->previous;
+    clu_list_init(from);
+}
+
 /* Takes the first item off, or returns NULL. */
 static inline struct clu_link *clu_list_pop(struct clu_link *list)
 {

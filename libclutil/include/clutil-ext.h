@@ -61,7 +61,8 @@ CLUTIL_API clutil_status clutil_host_call(clutil_queue *queue, const char *label
 /* ---- Futures for many commands --------------------------------------------------------------- */
 
 /* The future covers every command that this thread issues from here to clutil_future_end, and has
- * the outcome of the first that fails. Pairs nest. */
+ * the outcome of the first that fails. Pairs nest. Once ended, they count as one command for
+ * clutil_last_future. */
 CLUTIL_API clutil_future *clutil_future_begin(clutil_context *context);
 CLUTIL_API clutil_status clutil_future_end(clutil_future *future);
 
@@ -71,8 +72,8 @@ CLUTIL_API clutil_status clutil_future_end(clutil_future *future);
 CLUTIL_API clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count,
                                                 double patience, size_t *index);
 
-/* Declares the failures that began in these commands dealt with, now or when they come:
- * clutil_finish does not report them. What they tainted stays tainted. */
+/* Declares these commands' failures dealt with, now or when they come: clutil_finish
+ * does not report them. What they tainted stays tainted. */
 CLUTIL_API void clutil_future_handle_failure(clutil_future *future);
 
 /* Bytes that these commands brought to their devices from elsewhere, puts aside. */

@@ -1,0 +1,117 @@
+/* Copy and fill. */
+#include "commands/copy.h"
+
+#include "base/error.h"
+#include "submission/fill.h"
+
+enum { FROM, TO };
+
+static clutil_status enqueue(struct clu_command *command, cl_command_queue queue,
+                             struct clu_waits waits)
+{
+    const struct clu_use *const from = &command->uses[FROM], *const to = &command->uses[TO];
+    const size_t from_offset = clu_use_offset(from), to_offset = clu_use_offset(to);
+    const size_t width = from->region.width, pitch = from->region.pitch;
+    if (from->region.rows == 1)
+        return clu_command_enqueued(command,
+                                    clEnqueueCopyBuffer(queue, from->mem, to->mem, from_offset,
+                                                        to_offset, width, waits.count, waits.events,
+                                                        clu_next_event(command)),
+                                    "clEnqueueCopyBuffer");
+
+    const size_t from_origin[3] = {from_offset % pitch, from_offset / pitch, 0};
+    const size_t to_origin[3] = {to_offset % pitch, to_offset / pitch, 0};
+    const size_t extent[3] = {width, from->region.rows, 1};
+    return clu_command_enqueued(
+        command,
+        clEnqueueCopyBufferRect(queue, from->mem, to->mem, from_origin, to_origin, extent, pitch, 0,
+                                pitch, 0, waits.count, waits.events, clu_next_event(command)),
+        "clEnqueueCopyBufferRect");
+}
+
+struct clu_step clu_copy_step(struct clu_access accesses[static 2], clutil_buffer *to,
+                              size_t to_offset, clutil_buffer *from, clutil_region region)
+{
+    static const struct clu_command_type type = {.activity = CLU_ACTIVITY_MEMORY,
+                                                 .enqueue = enqueue};
+    /* One command may not use both a buffer and its sub-buffer. */
+    const bool within = to->storage == from->storage;
+    accesses[FROM] = (struct clu_access){
+        .buffer = from, .region = region, .reads = true, .through_parent = within};
+    region.offset = to_offset;
+    accesses[TO] = (struct clu_access){
+        .buffer = to, .region = region, .writes = true, .through_parent = within};
+
+    struct clu_command *const command = clu_command_create(&type, "copy", 2, 0);
+    if (command)
+        command->bytes = clu_region_bytes(&region);
+    return (struct clu_step){command, accesses, NULL};
+}
+
+static clutil_status check_range(const clutil_queue *queue, const clutil_buffer *buffer,
+                                 size_t offset, size_t bytes, const char *what)
+{
+    if (!queue)
+        return clutil_refuse_null("queue");
+    const clutil_region range = clu_row(offset, bytes);
+    const clutil_status status = clu_buffer_check(buffer, queue->context);
+    return status == CLUTIL_OK ? clu_region_check(&range, buffer->size, what) : status;
+}
+
+clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offset,
+                          clutil_buffer *from, size_t from_offset, size_t bytes)
+{
+    clutil_status status = check_range(queue, to, to_offset, bytes, "the destination buffer");
+    if (status == CLUTIL_OK)
+        status = check_range(queue, from, from_offset, bytes, "the source buffer");
+    if (status != CLUTIL_OK)
+        return status;
+    if (bytes == 0)
+        return clu_issue_nothing(queue);
+
+    struct clu_access accesses[2][2];
+    const clutil_region source = clu_row(from_offset, bytes);
+    const size_t to_begin = to->offset + to_offset, from_begin = from->offset + from_offset;
+    if (to->storage != from->storage || to_begin >= from_begin + bytes ||
+        from_begin >= to_begin + bytes) {
+        const struct clu_step step = clu_copy_step(accesses[0], to, to_offset, from, source);
+        return clu_issue(queue, &step, 1);
+    }
+
+    clutil_buffer *const scratch = clutil_buffer_create(queue->context, bytes);
+    if (!scratch)
+        return clutil_last_status();
+    const struct clu_step steps[] = {
+        clu_copy_step(accesses[0], scratch, 0, from, source),
+        clu_copy_step(accesses[1], to, to_offset, scratch, clu_row(0, bytes)),
+    };
+    status = clu_issue(queue, steps, 2);
+    clutil_buffer_release(scratch);
+    return status;
+}
+
+clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t offset, size_t bytes,
+                          const void *pattern, size_t pattern_size)
+{
+    const clutil_status status = check_range(queue, buffer, offset, bytes, "the buffer");
+    if (status != CLUTIL_OK)
+        return status;
+    if (!pattern)
+        return clutil_refuse_null("pattern");
+    if (pattern_size == 0 || pattern_size > CLU_MAX_PATTERN || (pattern_size & (pattern_size - 1)))
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "a pattern's size must be a power of two up to %d bytes, not %zu",
+                           CLU_MAX_PATTERN, pattern_size);
+    if (bytes % pattern_size != 0)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "%zu bytes is not a multiple of the pattern's size, %zu", bytes,
+                           pattern_size);
+    if (bytes == 0)
+        return clu_issue_nothing(queue);
+
+    const struct clu_access access = {
+        .buffer = buffer, .region = clu_row(offset, bytes), .writes = true};
+    const struct clu_step step = {clu_fill_create("fill", pattern, pattern_size, bytes), &access,
+                                  NULL};
+    return clu_issue(queue, &step, 1);
+}

@@ -1,0 +1,82 @@
+#include "commands/grid.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+clutil_grid clutil_grid_1d(size_t n, size_t group)
+{
+    return (clutil_grid){.dimensions = 1, .size = {n, 1, 1}, .group = {group}};
+}
+
+clutil_grid clutil_grid_2d(size_t width, size_t height, size_t group_width, size_t group_height)
+{
+    return (clutil_grid){
+        .dimensions = 2, .size = {width, height, 1}, .group = {group_width, group_height}};
+}
+
+clutil_grid clutil_grid_3d(size_t width, size_t height, size_t depth, size_t group_width,
+                           size_t group_height, size_t group_depth)
+{
+    return (clutil_grid){.dimensions = 3,
+                         .size = {width, height, depth},
+                         .group = {group_width, group_height, group_depth}};
+}
+
+clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, size_t z)
+{
+    grid.offset[0] = x;
+    grid.offset[1] = y;
+    grid.offset[2] = z;
+    return grid;
+}
+
+static clutil_status check_group(const size_t *group, const size_t *required,
+                                 const struct clu_hardware *device)
+{
+    if (required[0] && memcmp(group, required, 3 * sizeof *group) != 0)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "the group is %zu x %zu x %zu, but the kernel requires %zu x %zu x %zu",
+                           group[0], group[1], group[2], required[0], required[1], required[2]);
+    const size_t *const most = device->max_group_extent;
+    if (group[0] <= most[0] && group[1] <= most[1] && group[2] <= most[2] &&
+        group[0] * group[1] * group[2] <= device->facts.max_group_size)
+        return CLUTIL_OK;
+    return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                       "a group of %zu x %zu x %zu is too large for %s, which takes at most %zu "
+                       "work-items, within %zu x %zu x %zu",
+                       group[0], group[1], group[2], device->facts.name,
+                       device->facts.max_group_size, most[0], most[1], most[2]);
+}
+
+clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instance,
+                           const struct clu_hardware *device)
+{
+    if (grid->dimensions < 1 || grid->dimensions > 3)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "a grid has 1, 2 or 3 dimensions, not %u",
+                           grid->dimensions);
+    for (size_t d = grid->dimensions; d < 3; d++) {
+        grid->size[d] = 1;
+        grid->group[d] = grid->offset[d] = 0;
+    }
+    const size_t *const required = instance->required_group;
+    const bool grouped = grid->group[0] || grid->group[1] || grid->group[2];
+    size_t items = 1;
+    for (size_t d = 0; d < 3; d++) {
+        const size_t step = clu_max(grid->group[d], 1);
+        size_t end = 0;
+        if (__builtin_mul_overflow(clu_divide_up(grid->size[d], step), step, &grid->size[d]) ||
+            __builtin_add_overflow(grid->size[d], grid->offset[d], &end) ||
+            __builtin_mul_overflow(items, grid->size[d], &items))
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT, "the grid's size overflows size_t");
+        grid->group[d] = grouped ? step : required[d];
+        if (!grouped && required[d] && grid->size[d] % required[d] != 0)
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                               "the grid's size, %zu, is not a multiple of the group that the "
+                               "kernel requires, %zu; name that group to round it up",
+                               grid->size[d], required[d]);
+    }
+    if (items == 0)
+        grid->dimensions = 0;
+    return grid->group[0] ? check_group(grid->group, required, device) : CLUTIL_OK;
+}

@@ -1,0 +1,113 @@
+/* Devices and their queues. */
+#include "base/error.h"
+#include "context.h"
+
+void clu_device_init(clutil_device *device, clutil_context *context,
+                     const struct clu_hardware *hardware)
+{
+    device->context = context;
+    device->hardware = hardware;
+    device->automatic = (clutil_queue){.context = context, .device = device};
+    clu_port_init(&device->port, hardware, context->settings.trace);
+    clu_pool_init(&device->pool, hardware);
+    clu_list_init(&device->replicas);
+}
+
+void clu_device_destroy(clutil_device *device)
+{
+    for (size_t i = 0; i < CLUTIL_MAX_QUEUES; i++)
+        clu_lane_destroy(device->numbered[i].lane);
+    clu_port_destroy(&device->port);
+}
+
+size_t clutil_device_count(const clutil_context *context)
+{
+    if (!context)
+        clutil_refuse_null("context");
+    return context ? context->device_count : 0;
+}
+
+clutil_device *clutil_device_at(clutil_context *context, size_t index)
+{
+    if (!context)
+        return clu_refuse_handle("context", "device");
+    if (index < context->device_count)
+        return clu_handle_outcome(&context->devices[index], "device");
+    clutil_fail(CLUTIL_ERROR_NO_DEVICE, "there is no device at index %zu: the context has %zu",
+                index, context->device_count);
+    return clutil_null_handle("device");
+}
+
+size_t clutil_device_index(const clutil_device *device)
+{
+    if (!device)
+        clutil_refuse_null("device");
+    return device ? device->hardware->index : SIZE_MAX;
+}
+
+clutil_context *clutil_device_context(const clutil_device *device)
+{
+    return device ? device->context : clu_refuse_handle("device", "context");
+}
+
+const clutil_device_facts *clutil_device_describe(const clutil_device *device)
+{
+    return device ? &device->hardware->facts : clu_refuse_handle("device", "facts");
+}
+
+cl_device_id clutil_device_cl_id(const clutil_device *device)
+{
+    return device ? device->hardware->id : NULL;
+}
+
+cl_context clutil_device_cl_context(const clutil_device *device)
+{
+    return device ? device->hardware->context : NULL;
+}
+
+size_t clutil_device_budget(const clutil_device *device)
+{
+    return device ? device->hardware->budget : 0;
+}
+
+size_t clutil_device_memory_in_use(const clutil_device *device)
+{
+    if (!device)
+        return 0;
+    clu_lock(&device->context->engine);
+    const size_t bytes = device->pool.owned;
+    clu_unlock(&device->context->engine);
+    return bytes;
+}
+
+clutil_queue *clutil_device_queue(clutil_device *device, int index)
+{
+    if (!device)
+        return clu_refuse_handle("device", "queue");
+    if (index == CLUTIL_AUTO)
+        return clu_handle_outcome(&device->automatic, "queue");
+    if (index < 0 || index >= CLUTIL_MAX_QUEUES) {
+        clutil_fail(CLUTIL_ERROR_ARGUMENT, "a queue's index is 0 to %d, or CLUTIL_AUTO; not %d",
+                    CLUTIL_MAX_QUEUES - 1, index);
+        return clutil_null_handle("queue");
+    }
+    clutil_queue *const queue = &device->numbered[index];
+    clu_lock(&device->context->engine);
+    if (!queue->lane)
+        *queue = (clutil_queue){.context = device->context,
+                                .device = device,
+                                .lane = clu_lane_create(&device->port, (unsigned)index, false)};
+    const bool made = queue->lane != NULL;
+    clu_unlock(&device->context->engine);
+    return clu_handle_outcome(made ? queue : NULL, "queue");
+}
+
+clutil_device *clutil_queue_device(const clutil_queue *queue)
+{
+    return queue ? queue->device : clu_refuse_handle("queue", "device");
+}
+
+clutil_context *clutil_queue_context(const clutil_queue *queue)
+{
+    return queue ? queue->context : clu_refuse_handle("queue", "context");
+}

@@ -1,0 +1,81 @@
+#include "memory/batch.h"
+
+#include "memory/pinned.h"
+#include "submission/lifecycle.h"
+
+static void bind_region(struct clu_use *use, struct clu_tracker *tracker, clutil_region region)
+{
+    use->tracker = tracker;
+    use->region = region;
+    use->interval.begin = region.offset;
+    use->interval.end = clu_region_end(&region);
+}
+
+clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
+                              const clutil_buffer *view, clutil_region region)
+{
+    struct clu_block *const block = replica->block;
+    bind_region(use, &block->tracker, region);
+    use->buffer_id = replica->storage->id;
+    use->sub_buffer = replica->device && !clu_buffer_is_whole(view) &&
+                      clu_buffer_is_aligned(view, replica->device);
+    if (!use->sub_buffer) {
+        use->resource = clu_resource_retain(&block->resource);
+        use->mem = block->mem;
+        use->host = block->host ? block->host + region.offset : NULL;
+        return CLUTIL_OK;
+    }
+
+    struct clu_window *const window =
+        clu_block_window(&replica->storage->context->engine, block, view->offset, view->size);
+    if (!window)
+        return clutil_last_status();
+    use->resource = clu_resource_retain(&window->resource);
+    use->mem = window->mem;
+    use->mem_origin = use->interval.begin = window->interval.begin;
+    use->interval.end = window->interval.end;
+    return CLUTIL_OK;
+}
+
+void clu_bind_host(struct clu_use *use, clutil_context *context, const clutil_device *device,
+                   const void *host, clutil_region region)
+{
+    use->host = (unsigned char *)host + region.offset;
+    use->view_origin = (uintptr_t)host;
+    region.offset += use->view_origin;
+    bind_region(use, &context->engine.program_memory, region);
+
+    struct clu_pinned *const pinned =
+        clu_pinned_find(context, use->interval.begin, use->interval.end);
+    if (pinned) {
+        use->resource = clu_resource_retain(&pinned->resource);
+        use->pinned = device && pinned->platform == device->hardware->platform;
+    }
+}
+
+clutil_status clu_batch_commit(struct clu_batch *batch, struct clu_command *command)
+{
+    clu_choose_route(command);
+    const clutil_status status = clu_commit(&batch->context->engine, command);
+    if (status == CLUTIL_OK) {
+        clu_group_join(batch->caller->group, command);
+        clu_list_append(&batch->commands, &command->job.link);
+    }
+    return status;
+}
+
+clutil_status clu_batch_let_go(struct clu_batch *batch, clutil_status status)
+{
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&batch->commands));) {
+        struct clu_command *const command = clu_command_in_line(link);
+        const bool asked_for = !command->implied;
+        if (asked_for && status != CLUTIL_OK) {
+            clu_command_fail(command);
+            command->refused = command->handled = true;
+        }
+        const clutil_status started = clu_let_go(&batch->context->engine, command, asked_for);
+        if (status == CLUTIL_OK)
+            status = started;
+    }
+    return status;
+}

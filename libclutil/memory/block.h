@@ -1,0 +1,43 @@
+/* One allocation, on a device or on the host, with the commands that use it. It lives until the
+ * last of them retires. Everything here needs the engine's lock. */
+#ifndef CLU_BLOCK_H
+#define CLU_BLOCK_H
+
+#include "submission/engine.h"
+
+struct clu_pool;
+
+struct clu_block {
+    struct clu_resource resource;
+    struct clu_tracker tracker;
+    size_t size;
+    cl_mem mem;          /* on a device */
+    unsigned char *host; /* or on the host */
+    struct clu_tree windows;
+    size_t window_count;
+
+    struct clu_pool *pool;       /* NULL on the host */
+    struct clu_interval by_size; /* its places in the pool, while it is free */
+    struct clu_job job;          /* its link is the place by age */
+    uint64_t freed_at;
+};
+
+/* A sub-buffer, kept for as long as its block has one owner. */
+struct clu_window {
+    struct clu_resource resource;
+    struct clu_interval interval;
+    struct clu_block *block;
+    cl_mem mem;
+    struct clu_job job;
+};
+
+/* With one reference; NULL on failure. A host block starts as zeros. */
+struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size);
+struct clu_block *clu_block_on_host(size_t size);
+
+/* Borrowed from the block until its next window is made. NULL on failure. */
+struct clu_window *clu_block_window(struct clu_engine *engine, struct clu_block *block,
+                                    size_t offset, size_t size);
+void clu_block_drop_windows(struct clu_engine *engine, struct clu_block *block);
+
+#endif

@@ -1,0 +1,96 @@
+#include "memory/pool.h"
+
+#include "base/numbers.h"
+
+enum { GRAIN = 256, MAX_FREE_BLOCKS = 512 };
+
+/* Reusing a busy block makes its new owner wait, so that is left until this much is busy, in at
+ * least two blocks: enough for double buffering, and for many small independent commands. */
+#define BUSY_BYTES_BEFORE_REUSE (64 * CLU_MIB)
+#define ALWAYS_KEPT (64 * CLU_MIB)
+
+size_t clutil_buffer_footprint(size_t bytes)
+{
+    return bytes > SIZE_MAX - GRAIN ? SIZE_MAX : clu_round_up(bytes, GRAIN);
+}
+
+size_t clu_pool_footprint(const struct clu_pool *pool, size_t bytes)
+{
+    const size_t limit = clu_min(pool->hardware->facts.max_buffer_size, pool->hardware->budget);
+    return clu_max(bytes, clu_min(clutil_buffer_footprint(bytes), limit));
+}
+
+void clu_pool_init(struct clu_pool *pool, const struct clu_hardware *hardware)
+{
+    *pool = (struct clu_pool){.hardware = hardware};
+    clu_list_init(&pool->free_by_age);
+}
+
+static struct clu_block *own(struct clu_pool *pool, struct clu_block *block)
+{
+    pool->owned += block->size;
+    pool->most_owned = clu_max(pool->most_owned, pool->owned);
+    return block;
+}
+
+static struct clu_block *unlist(struct clu_pool *pool, struct clu_block *block)
+{
+    clu_tree_remove(&pool->free_by_size, &block->by_size);
+    clu_list_remove(&block->job.link);
+    pool->free -= block->size;
+    pool->free_count--;
+    return block;
+}
+
+struct clu_block *clu_pool_reuse(struct clu_pool *pool, size_t size, bool short_of_room)
+{
+    struct clu_block *oldest = NULL;
+    size_t busy = 0;
+    CLU_EACH_OVERLAP (at, &pool->free_by_size, size, size + 1) {
+        struct clu_block *const block = CLU_OWNER(at, struct clu_block, by_size);
+        if (block->tracker.all_tainted)
+            continue;
+        if (block->resource.references == 1)
+            return own(pool, unlist(pool, block));
+        if (!oldest || block->freed_at < oldest->freed_at)
+            oldest = block;
+        busy++;
+    }
+    const bool plenty = busy >= 2 && busy * size >= BUSY_BYTES_BEFORE_REUSE;
+    return oldest && (short_of_room || plenty) ? own(pool, unlist(pool, oldest)) : NULL;
+}
+
+struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size)
+{
+    struct clu_block *const block = clu_block_on_device(pool, size);
+    return block ? own(pool, block) : NULL;
+}
+
+bool clu_pool_shed(struct clu_engine *engine, struct clu_pool *pool)
+{
+    if (pool->free_count == 0)
+        return false;
+    struct clu_block *const block =
+        unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link));
+    pool->leaving += block->size;
+    clu_resource_release(&block->resource, engine);
+    return true;
+}
+
+void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
+{
+    struct clu_pool *const pool = block->pool;
+    clu_block_drop_windows(engine, block);
+    block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};
+    block->freed_at = engine->next_id;
+    clu_tree_insert(&pool->free_by_size, &block->by_size);
+    clu_list_append(&pool->free_by_age, &block->job.link);
+    pool->owned -= block->size;
+    pool->free += block->size;
+    pool->free_count++;
+
+    /* Twice the most that was ever owned covers a working set and its double buffers. */
+    const size_t kept = clu_max(ALWAYS_KEPT, 2 * pool->most_owned);
+    while (pool->free_count > MAX_FREE_BLOCKS || pool->free > kept)
+        clu_pool_shed(engine, pool);
+}

@@ -1,0 +1,190 @@
+#include "submission/lane.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "submission/progress.h"
+
+#include <stdlib.h>
+
+enum { MAX_LANES = CLUTIL_MAX_QUEUES + CLU_MAX_AUTO_LANES + 1 };
+
+/* The last command that must come first on each other lane. */
+struct wait_list {
+    size_t count;
+    struct {
+        struct clu_lane *lane;
+        uint64_t ticket;
+    } sources[MAX_LANES];
+    cl_event events[MAX_LANES];
+};
+
+struct clu_lane *clu_lane_create(const struct clu_port *port, unsigned number, bool timed)
+{
+    struct clu_lane *const lane = malloc(sizeof *lane);
+    if (!lane) {
+        clu_fail_memory();
+        return NULL;
+    }
+    *lane = (struct clu_lane){.number = number, .timed = timed || port->timed};
+    lane->queue = clu_cl_queue_create(port->hardware, lane->timed);
+    if (!lane->queue) {
+        free(lane);
+        return NULL;
+    }
+    pthread_mutex_init(&lane->lock, NULL);
+    clu_list_init(&lane->enqueued);
+    clu_list_init(&lane->busy);
+    return lane;
+}
+
+void clu_lane_destroy(struct clu_lane *lane)
+{
+    if (!lane)
+        return;
+    clReleaseCommandQueue(lane->queue);
+    pthread_mutex_destroy(&lane->lock);
+    free(lane);
+}
+
+void clu_port_init(struct clu_port *port, const struct clu_hardware *hardware, bool timed)
+{
+    *port = (struct clu_port){.hardware = hardware, .timed = timed};
+    clu_ring_init(&port->ring, hardware);
+}
+
+void clu_port_destroy(struct clu_port *port)
+{
+    clu_ring_destroy(&port->ring);
+    for (size_t i = 0; i < port->auto_lane_count; i++)
+        clu_lane_destroy(port->auto_lanes[i]);
+}
+
+/* A chain stays on its lane, where order is free. Anything else gets a lane to itself if it can:
+ * drivers run different in-order queues at once, where they serialise an out-of-order one. */
+static struct clu_lane *choose_lane(const struct clu_command *command)
+{
+    for (size_t i = 0; i < command->edge_count; i++) {
+        const struct clu_command *const before = command->edges[i].before;
+        if (before && before->lane->last_id == before->id &&
+            before->lane->number >= CLU_LANE_FIRST_AUTO)
+            return before->lane;
+    }
+
+    struct clu_port *const port = command->port;
+    struct clu_lane *best = NULL;
+    for (size_t i = 0; i < port->auto_lane_count && !(best && best->load == 0); i++) {
+        struct clu_lane *const lane = port->auto_lanes[i];
+        if (!best || lane->load < best->load ||
+            (lane->load == best->load && lane->last_id < best->last_id))
+            best = lane;
+    }
+    const size_t useful = clu_clamp(port->hardware->facts.compute_units, 2, CLU_MAX_AUTO_LANES);
+    if (best && (best->load == 0 || port->auto_lane_count == useful))
+        return best;
+
+    struct clu_lane *const added =
+        clu_lane_create(port, CLU_LANE_FIRST_AUTO + (unsigned)port->auto_lane_count, false);
+    if (added)
+        port->auto_lanes[port->auto_lane_count++] = added;
+    return added ? added : best;
+}
+
+static void gather_waits(struct wait_list *list, const struct clu_command *command)
+{
+    list->count = 0;
+    for (size_t i = 0; i < command->edge_count; i++) {
+        const struct clu_command *const before = command->edges[i].before;
+        if (!before || before->state != CLU_ENQUEUED || before->lane == command->lane)
+            continue;
+        size_t at = 0;
+        while (at < list->count && list->sources[at].lane != before->lane)
+            at++;
+        if (at < list->count && list->sources[at].ticket > before->ticket)
+            continue;
+        list->count += at == list->count;
+        list->sources[at].lane = before->lane;
+        list->sources[at].ticket = before->ticket;
+        list->events[at] = before->events[before->event_count - 1];
+    }
+}
+
+cl_int clu_lane_flush(struct clu_engine *engine, struct clu_lane *lane)
+{
+    const uint64_t ticket = lane->tickets;
+    clu_unlock(engine);
+    const cl_int code = clFlush(lane->queue);
+    clu_lock(engine);
+    if (code == CL_SUCCESS && ticket > lane->flushed)
+        lane->flushed = ticket;
+    return code;
+}
+
+/* Retains the events, which could retire while the lock is dropped, and flushes their queues. The
+ * list keeps those that it retained. */
+static clutil_status secure_waits(struct clu_engine *engine, struct wait_list *list)
+{
+    cl_int code = CL_SUCCESS;
+    size_t retained = 0;
+    while (retained < list->count && (code = clRetainEvent(list->events[retained])) == CL_SUCCESS)
+        retained++;
+    list->count = retained;
+    if (code != CL_SUCCESS)
+        return clutil_fail_cl(code, "clRetainEvent");
+    for (size_t i = 0; i < list->count && code == CL_SUCCESS; i++)
+        if (list->sources[i].ticket > list->sources[i].lane->flushed)
+            code = clu_lane_flush(engine, list->sources[i].lane);
+    return clu_check_cl(code, "clFlush");
+}
+
+static void line_up(struct clu_engine *engine, struct clu_command *command)
+{
+    struct clu_lane *const lane = command->lane;
+    command->state = CLU_ENQUEUED;
+    command->ticket = ++lane->tickets;
+    command->trace_lane = lane->number;
+    clu_list_append(&lane->enqueued, &command->job.link);
+    if (clu_list_empty(&lane->busy)) {
+        clu_list_append(&engine->busy_lanes, &lane->busy);
+        pthread_cond_broadcast(&engine->changed);
+    }
+}
+
+clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *command)
+{
+    if (!command->lane)
+        command->lane = choose_lane(command);
+    struct clu_lane *const lane = command->lane;
+    if (!lane)
+        return clutil_last_status();
+    /* An idle queue is flushed at once. On a busy one that can wait for the next poll. */
+    const bool was_idle = lane->load++ == 0;
+    lane->last_id = command->id;
+
+    struct wait_list list;
+    gather_waits(&list, command);
+    clutil_status status = secure_waits(engine, &list);
+    clu_unlock(engine);
+
+    pthread_mutex_lock(&lane->lock);
+    if (lane->timed)
+        command->started = clu_now();
+    const struct clu_waits waits = {(cl_uint)list.count, list.count ? list.events : NULL};
+    if (status == CLUTIL_OK)
+        status = command->type->enqueue(command, lane->queue, waits);
+    const bool enqueued = command->event_count > 0;
+    const bool flushed = enqueued && was_idle && clFlush(lane->queue) == CL_SUCCESS;
+    for (size_t i = 0; i < list.count; i++)
+        clReleaseEvent(list.events[i]);
+
+    clu_lock(engine);
+    if (enqueued)
+        line_up(engine, command);
+    else
+        lane->load--;
+    if (flushed)
+        lane->flushed = lane->tickets;
+    if (!flushed || engine->held_count > 0)
+        clu_wake_submitter(engine);
+    pthread_mutex_unlock(&lane->lock);
+    return status;
+}

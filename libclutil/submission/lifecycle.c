@@ -1,0 +1,284 @@
+#include "submission/lifecycle.h"
+
+#include "base/error.h"
+#include "submission/failure.h"
+#include "submission/hazards.h"
+#include "submission/lane.h"
+#include "submission/progress.h"
+
+#include <stdlib.h>
+
+/* Whether the driver can keep `after` behind `before`. */
+static bool can_follow(const struct clu_command *before, const struct clu_command *after)
+{
+    const bool in_driver = before->state >= CLU_ENQUEUED && before->event_count > 0;
+    return in_driver && !before->cause && after->route == CLU_ROUTE_DRIVER &&
+           after->port == before->port && !after->wary;
+}
+
+static clutil_status commit_after_found(struct clu_engine *engine, struct clu_command *command)
+{
+    const size_t count = engine->found_count;
+    command->edges =
+        count <= CLU_INLINE_EDGES ? command->inline_edges : malloc(count * sizeof *command->edges);
+    if (!command->edges)
+        return clu_fail_memory();
+
+    command->edge_count = command->unretired = count;
+    command->blockers = 1;
+    for (size_t i = 0; i < count; i++) {
+        struct clu_command *const before = engine->found[i];
+        struct clu_edge *const edge = &command->edges[i];
+        *edge =
+            (struct clu_edge){before, command, before->dependents, !can_follow(before, command)};
+        before->dependents = edge;
+        command->blockers += edge->blocks;
+    }
+    for (size_t i = 0; i < command->use_count; i++) {
+        command->uses[i].command = command;
+        clu_track(&command->uses[i]);
+    }
+    command->id = engine->next_id++;
+    command->state = CLU_HELD;
+    clu_list_append(&engine->in_flight, &command->in_flight);
+    engine->in_flight_count++;
+    engine->held_count++;
+    return CLUTIL_OK;
+}
+
+clutil_status clu_commit(struct clu_engine *engine, struct clu_command *command)
+{
+    clu_search_begin(engine);
+    for (size_t i = 0; i < command->use_count; i++)
+        if (!clu_search_conflicts(engine, &command->uses[i]))
+            return clu_fail_memory();
+    return commit_after_found(engine, command);
+}
+
+struct clu_command *clu_mark_found(struct clu_engine *engine)
+{
+    struct clu_command *const marker = clu_marker_create();
+    if (!marker || commit_after_found(engine, marker) != CLUTIL_OK) {
+        clu_command_release(marker);
+        return NULL;
+    }
+    clu_let_go(engine, clu_command_retain(marker), false);
+    return marker;
+}
+
+static void release_resources(struct clu_engine *engine, struct clu_command *command)
+{
+    for (size_t i = 0; i < command->use_count; i++)
+        clu_untrack(&command->uses[i]);
+    for (size_t i = 0; i < command->use_count; i++)
+        clu_resource_release(command->uses[i].resource, engine);
+    clu_resource_release(command->resource, engine);
+}
+
+void clu_discard(struct clu_engine *engine, struct clu_command *command)
+{
+    release_resources(engine, command);
+    clu_command_release(command);
+}
+
+/* ---- Starting ---- */
+
+static void run_on_worker(struct clu_job *job, struct clu_engine *engine, unsigned worker)
+{
+    struct clu_command *const command = CLU_OWNER(job, struct clu_command, job);
+    command->trace_lane = worker;
+    command->started = clu_now();
+    const clutil_status status = command->type->run(command);
+    command->ended = clu_now();
+    clu_lock(engine);
+    if (status != CLUTIL_OK)
+        clu_command_fail(command);
+    clu_finish(engine, command);
+    clu_unlock(engine);
+}
+
+/* Whether a taint is real depends on the commands before this one: they may overwrite it. */
+static void hold_until_dependencies_retire(struct clu_command *command)
+{
+    command->wary = true;
+    command->blockers = command->unretired;
+    for (size_t i = 0; i < command->edge_count; i++)
+        command->edges[i].blocks = command->edges[i].before != NULL;
+}
+
+static bool hand_to_stager(struct clu_engine *engine, struct clu_command *command)
+{
+    const struct clu_error_state own = clu_error_set_aside();
+    const bool staged = clu_stage(engine, command) == CLUTIL_OK;
+    if (!staged)
+        clu_command_fail(command);
+    clu_error_restore(own);
+    return staged;
+}
+
+/* Returns false if the command has ended already: skipped, failed, or only a marker. Does all but
+ * enqueue, so it never drops the lock. */
+static bool set_running(struct clu_engine *engine, struct clu_command *command)
+{
+    command->state = CLU_RUNNING;
+    engine->held_count--;
+    engine->running_count++;
+    if (!command->cause)
+        command->cause = clu_cause_retain(clu_tainted_input(engine, command));
+    if (command->cause || command->route == CLU_ROUTE_NONE)
+        return false;
+    if (command->route == CLU_ROUTE_WORKER) {
+        command->job.run = run_on_worker;
+        clu_workers_post(engine, &command->job);
+    }
+    return command->route != CLU_ROUTE_STAGED || hand_to_stager(engine, command);
+}
+
+static void set_finished(struct clu_engine *engine, struct clu_command *command,
+                         struct clu_link *retiring)
+{
+    command->state = CLU_FINISHED;
+    engine->running_count--;
+    if (command->unretired == 0)
+        clu_list_append(retiring, &command->job.link);
+}
+
+/* Returns whether the command is for the caller to start, rather than for the submitter. */
+static bool unblock(struct clu_engine *engine, struct clu_edge *edge)
+{
+    struct clu_command *const command = edge->after;
+    edge->blocks = false;
+    if (--command->blockers > 0)
+        return false;
+    if (command->route != CLU_ROUTE_DRIVER && !engine->paused)
+        return true;
+    clu_list_append(&engine->ready, &command->job.link);
+    pthread_cond_signal(&engine->submitter_needed);
+    return false;
+}
+
+static clutil_status start(struct clu_engine *engine, struct clu_command *command, bool answer)
+{
+    if (command->unretired > 0 && clu_tainted_input(engine, command)) {
+        hold_until_dependencies_retire(command);
+        clu_hurry(engine);
+        return CLUTIL_OK;
+    }
+    if (!set_running(engine, command)) {
+        clu_finish(engine, command);
+        return CLUTIL_OK;
+    }
+    if (command->route != CLU_ROUTE_DRIVER)
+        return CLUTIL_OK;
+
+    const clutil_status status = clu_lane_submit(engine, command);
+    if (status != CLUTIL_OK) {
+        clu_command_fail(command);
+        command->handled = command->handled || answer;
+        command->refused = answer && command->event_count == 0 && !command->may_have_written;
+        clu_cause_raise(command->cause);
+    }
+    if (command->state != CLU_ENQUEUED) {
+        clu_finish(engine, command);
+        return status;
+    }
+    for (struct clu_edge *edge = command->dependents; edge; edge = edge->next)
+        if (edge->blocks && can_follow(command, edge->after))
+            unblock(engine, edge);
+    return status;
+}
+
+void clu_start(struct clu_engine *engine, struct clu_command *command)
+{
+    start(engine, command, false);
+}
+
+clutil_status clu_let_go(struct clu_engine *engine, struct clu_command *command, bool answer)
+{
+    if (--command->blockers > 0) {
+        clu_hurry(engine);
+        return CLUTIL_OK;
+    }
+    if (answer)
+        return start(engine, command, true);
+    const struct clu_error_state own = clu_error_set_aside();
+    start(engine, command, false);
+    clu_error_restore(own);
+    return CLUTIL_OK;
+}
+
+/* ---- Retiring ---- */
+
+static void record(struct clu_trace *trace, const struct clu_command *command)
+{
+    const struct clu_span span = {
+        .label = command->label,
+        .device = command->port ? command->port->hardware->index : CLU_TRACE_HOST,
+        .lane = command->trace_lane,
+        .activity = command->type->activity,
+        .start = command->started,
+        .end = command->ended,
+        .bytes = command->bytes,
+        .failed = command->cause != NULL,
+    };
+    clu_trace_record(trace, &span);
+}
+
+static void count_retirement(struct clu_command *waiting, struct clu_link *retiring)
+{
+    if (--waiting->unretired == 0 && waiting->state == CLU_FINISHED)
+        clu_list_append(retiring, &waiting->job.link);
+}
+
+static void retire(struct clu_engine *engine, struct clu_command *command,
+                   struct clu_link *retiring)
+{
+    command->state = CLU_RETIRED;
+    if (command->id) {
+        clu_list_remove(&command->in_flight);
+        engine->in_flight_count--;
+    }
+    clu_settle_outcome(engine, command);
+    if (engine->trace && command->ended)
+        record(engine->trace, command);
+    release_resources(engine, command);
+
+    for (struct clu_edge *edge = command->dependents; edge; edge = edge->next) {
+        edge->before = NULL;
+        count_retirement(edge->after, retiring);
+        if (edge->blocks && unblock(engine, edge) && !set_running(engine, edge->after))
+            set_finished(engine, edge->after, retiring);
+    }
+    struct clu_command *const group = command->group;
+    if (group) {
+        if (!group->cause)
+            group->cause = clu_cause_retain(command->cause);
+        group->bytes_migrated += command->bytes_migrated;
+        count_retirement(group, retiring);
+    }
+    clu_list_append(&engine->retired, &command->job.link);
+}
+
+/* One retirement leads to others. They wait in line, as a chain is too long for recursion. */
+void clu_finish(struct clu_engine *engine, struct clu_command *command)
+{
+    struct clu_link retiring;
+    clu_list_init(&retiring);
+    set_finished(engine, command, &retiring);
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&retiring));)
+        retire(engine, clu_command_in_line(link), &retiring);
+    pthread_cond_broadcast(&engine->changed);
+}
+
+void clu_group_join(struct clu_command *group, struct clu_command *member)
+{
+    member->group = clu_command_retain(group);
+    if (group)
+        group->unretired++;
+}
+
+void clu_group_close(struct clu_engine *engine, struct clu_command *group)
+{
+    engine->running_count++;
+    clu_finish(engine, group);
+}

@@ -1,0 +1,277 @@
+#include "submission/progress.h"
+
+#include "base/error.h"
+#include "submission/lane.h"
+#include "submission/lifecycle.h"
+
+enum {
+    MAX_IN_FLIGHT = 1024,
+    RESUME_IN_FLIGHT = MAX_IN_FLIGHT * 3 / 4,
+    POLL_BATCH = 64,
+};
+
+#define FLUSH_DELAY CLU_MILLISECOND
+#define LONGEST_PATIENCE (5 * CLU_MILLISECOND)
+
+static cl_int command_status(const struct clu_command *command)
+{
+    const cl_int last = clu_event_status(command->events[command->event_count - 1]);
+    for (size_t i = 0; last <= CL_COMPLETE && i + 1 < command->event_count; i++) {
+        const cl_int status = clu_event_status(command->events[i]);
+        if (status != CL_COMPLETE)
+            return status;
+    }
+    return last;
+}
+
+static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *time)
+{
+    return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
+}
+
+/* The device has its own clock, which is tied to ours at the moment of the enqueue. */
+static void read_times(struct clu_command *command)
+{
+    const cl_profiling_info begins =
+        command->type->opens_with_barrier ? CL_PROFILING_COMMAND_END : CL_PROFILING_COMMAND_START;
+    cl_ulong queued = 0, start = 0, end = 0;
+    const bool known =
+        stamp(command->events[0], CL_PROFILING_COMMAND_QUEUED, &queued) &&
+        stamp(command->events[0], begins, &start) &&
+        stamp(command->events[command->event_count - 1], CL_PROFILING_COMMAND_END, &end);
+    if (known && start > queued)
+        command->started += (clu_time)(start - queued);
+    command->ended = command->started + (known && end > start ? (clu_time)(end - start) : 0);
+}
+
+/* A failure that a poll finds belongs to the command, and not to the thread that polled. */
+static void fail_quietly(struct clu_command *command, cl_int code)
+{
+    const struct clu_error_state own = clu_error_set_aside();
+    clutil_fail_cl(code, "the driver ended it");
+    clu_command_fail(command);
+    clu_error_restore(own);
+}
+
+/* Polls commands up to a ticket. Those on a queue that cannot be flushed would never end, so they
+ * end with `broken`. Returns whether there may be more to finish. */
+static bool poll_batch(struct clu_engine *engine, struct clu_lane *lane, uint64_t last_ticket,
+                       cl_int broken)
+{
+    struct clu_command *batch[POLL_BATCH];
+    size_t count = 0;
+    CLU_EACH (at, &lane->enqueued) {
+        if (count == POLL_BATCH || clu_command_in_line(at)->ticket > last_ticket)
+            break;
+        batch[count++] = clu_command_in_line(at);
+    }
+
+    clu_unlock(engine);
+    cl_int statuses[POLL_BATCH];
+    size_t ended = 0;
+    for (; ended < count; ended++) {
+        statuses[ended] = command_status(batch[ended]);
+        if (statuses[ended] > CL_COMPLETE && broken == CL_SUCCESS)
+            break;
+        if (lane->timed)
+            read_times(batch[ended]);
+    }
+    clu_lock(engine);
+
+    for (size_t i = 0; i < ended; i++) {
+        if (statuses[i] != CL_COMPLETE)
+            fail_quietly(batch[i], statuses[i] < 0 ? statuses[i] : broken);
+        clu_list_remove(&batch[i]->job.link);
+        lane->load--;
+        clu_finish(engine, batch[i]);
+    }
+    return ended == POLL_BATCH;
+}
+
+static void poll_lane(struct clu_engine *engine, struct clu_lane *lane)
+{
+    const uint64_t last_ticket = lane->tickets;
+    const cl_int code = last_ticket > lane->flushed ? clu_lane_flush(engine, lane) : CL_SUCCESS;
+    if (code != CL_SUCCESS) {
+        clu_unlock(engine);
+        clFinish(lane->queue);
+        clu_lock(engine);
+    }
+    while (poll_batch(engine, lane, last_ticket, code))
+        continue;
+}
+
+static void release_retired(struct clu_engine *engine)
+{
+    if (clu_list_empty(&engine->retired))
+        return;
+    struct clu_link retired;
+    clu_list_init(&retired);
+    clu_list_splice(&retired, &engine->retired);
+    clu_unlock(engine);
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&retired));) {
+        clu_command_release_events(clu_command_in_line(link));
+        clu_command_release(clu_command_in_line(link));
+    }
+    clu_lock(engine);
+}
+
+/* One thread polls at a time, and only it takes commands and lanes off their lists. */
+void clu_poll(struct clu_engine *engine)
+{
+    if (engine->polling)
+        return;
+    engine->polling = true;
+    for (struct clu_link *at = engine->busy_lanes.next; at != &engine->busy_lanes;) {
+        struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
+        poll_lane(engine, lane);
+        at = at->next;
+        if (clu_list_empty(&lane->enqueued))
+            clu_list_remove(&lane->busy);
+    }
+    release_retired(engine);
+    engine->polling = false;
+}
+
+static bool has_unflushed(const struct clu_engine *engine)
+{
+    CLU_EACH (at, &engine->busy_lanes) {
+        const struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
+        if (lane->tickets > lane->flushed)
+            return true;
+    }
+    return false;
+}
+
+void clu_wake_submitter(struct clu_engine *engine)
+{
+    if (engine->submitter_parked && engine->waiters == 0) {
+        engine->submitter_parked = false;
+        pthread_cond_signal(&engine->submitter_needed);
+    }
+}
+
+void clu_hurry(struct clu_engine *engine)
+{
+    engine->hurried_at = clu_now();
+    if (!clu_list_empty(&engine->busy_lanes))
+        clu_wake_submitter(engine);
+}
+
+static void resume(struct clu_engine *engine)
+{
+    if (engine->paused)
+        pthread_cond_signal(&engine->submitter_needed);
+    engine->paused = false;
+}
+
+static void poll_until(struct clu_engine *engine, clu_condition holds, const void *argument,
+                       clu_time patience)
+{
+    if (holds(engine, argument))
+        return;
+    engine->waiters++;
+    engine->hurried_at = clu_now();
+    for (clu_poll(engine); !holds(engine, argument); clu_poll(engine)) {
+        /* With nothing in the driver, whoever makes progress says so. */
+        const clu_time backoff = clu_list_empty(&engine->busy_lanes)
+                                     ? LONGEST_PATIENCE
+                                     : clu_backoff(clu_now() - engine->hurried_at);
+        clu_nap(&engine->changed, &engine->lock, backoff > patience ? backoff : patience);
+    }
+    engine->waiters--;
+    if (engine->held_count > 0 || has_unflushed(engine))
+        clu_wake_submitter(engine);
+}
+
+void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
+              clu_time patience)
+{
+    resume(engine);
+    poll_until(engine, holds, argument, patience < LONGEST_PATIENCE ? patience : LONGEST_PATIENCE);
+}
+
+static bool has_retired(const struct clu_engine *engine, const void *command)
+{
+    (void)engine;
+    return ((const struct clu_command *)command)->state == CLU_RETIRED;
+}
+
+void clu_wait_for(struct clu_engine *engine, const struct clu_command *command)
+{
+    clu_wait(engine, has_retired, command, 0);
+}
+
+static bool has_reached(const struct clu_engine *engine, const void *id)
+{
+    return clu_oldest_id(engine) >= *(const uint64_t *)id;
+}
+
+void clu_wait_for_all(struct clu_engine *engine)
+{
+    const uint64_t horizon = engine->next_id;
+    clu_wait(engine, has_reached, &horizon, 0);
+}
+
+static bool has_caught_up(const struct clu_engine *engine, const void *unused)
+{
+    (void)unused;
+    return engine->in_flight_count <= RESUME_IN_FLIGHT;
+}
+
+void clu_throttle(struct clu_engine *engine)
+{
+    resume(engine);
+    if (engine->in_flight_count >= MAX_IN_FLIGHT)
+        poll_until(engine, has_caught_up, NULL, 100 * CLU_MICROSECOND);
+    release_retired(engine);
+}
+
+static bool is_still(const struct clu_engine *engine, const void *deadline)
+{
+    return (engine->running_count == 0 && engine->workers.unfinished == 0 && !engine->polling) ||
+           clu_now() > *(const clu_time *)deadline;
+}
+
+void clu_pause(struct clu_engine *engine, clu_time limit)
+{
+    const clu_time deadline = clu_now() + limit;
+    engine->paused = true;
+    poll_until(engine, is_still, &deadline, 0);
+}
+
+/* How long the submitter may rest before its next poll, or -1 if nothing needs one. */
+static clu_time submitter_nap(const struct clu_engine *engine)
+{
+    if (engine->waiters > 0 || engine->paused || clu_list_empty(&engine->busy_lanes))
+        return -1;
+    if (engine->held_count > 0)
+        return clu_backoff(clu_now() - engine->hurried_at);
+    return has_unflushed(engine) ? FLUSH_DELAY : -1;
+}
+
+void *clu_submitter_main(void *argument)
+{
+    struct clu_engine *const engine = argument;
+    clu_lock(engine);
+    while (!engine->stopping) {
+        struct clu_link *const ready = engine->paused ? NULL : clu_list_pop(&engine->ready);
+        if (ready) {
+            clu_start(engine, clu_command_in_line(ready));
+            engine->hurried_at = clu_now();
+            pthread_cond_broadcast(&engine->changed); /* a waiter should flush it now */
+            continue;
+        }
+        const clu_time nap = submitter_nap(engine);
+        engine->submitter_parked = nap < 0;
+        if (nap < 0)
+            pthread_cond_wait(&engine->submitter_needed, &engine->lock);
+        else
+            clu_nap(&engine->submitter_needed, &engine->lock, nap);
+        engine->submitter_parked = false;
+        if (nap >= 0 && !engine->paused && clu_list_empty(&engine->ready))
+            clu_poll(engine);
+    }
+    clu_unlock(engine);
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* Learning what the driver has finished, by polling: on some drivers a blocking call spins, and an
+ * event callback comes milliseconds late. A thread that waits polls for itself. While none does,
+ * the submitter polls, if anything depends on it. */
+#ifndef CLU_PROGRESS_H
+#define CLU_PROGRESS_H
+
+#include "submission/engine.h"
+
+/* Flushes, and finishes what the driver has. Drops the lock meanwhile. */
+void clu_poll(struct clu_engine *engine);
+
+typedef bool (*clu_condition)(const struct clu_engine *engine, const void *argument);
+
+/* Polls until the condition holds, napping at least `patience` in between. */
+void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
+              clu_time patience);
+void clu_wait_for(struct clu_engine *engine, const struct clu_command *command);
+/* For all that was issued before the call. */
+void clu_wait_for_all(struct clu_engine *engine);
+/* Holds a caller that has run far ahead of the devices. */
+void clu_throttle(struct clu_engine *engine);
+
+/* Starts nothing more until the next issue or wait, and gives what is running time to end. */
+void clu_pause(struct clu_engine *engine, clu_time limit);
+
+/* There is something to flush or to poll. */
+void clu_wake_submitter(struct clu_engine *engine);
+/* A command is held, and should not be kept waiting. */
+void clu_hurry(struct clu_engine *engine);
+
+void *clu_submitter_main(void *argument);
+
+#endif

@@ -1,0 +1,37 @@
+/* Moving rows between the host and a device. */
+#ifndef CLU_TRANSFER_H
+#define CLU_TRANSFER_H
+
+#include "submission/command.h"
+
+enum clu_direction { CLU_UP, CLU_DOWN };
+
+/* A transfer's two uses. */
+enum { CLU_DEVICE_SIDE, CLU_HOST_SIDE };
+
+struct clu_rows {
+    size_t width, count;
+    size_t device_pitch, host_pitch;
+};
+
+/* A transfer's payload. */
+struct clu_transfer {
+    enum clu_direction direction;
+    struct clu_rows rows; /* one, if neither side has gaps */
+    /* The stager's, under its lock. */
+    size_t piece_size;
+    size_t bytes_dealt, pieces_out;
+    struct clu_cause *cause;
+};
+
+struct clu_command *clu_transfer_create(enum clu_direction direction, const char *label,
+                                        struct clu_rows rows);
+
+/* For any command, once its uses are bound: a transfer may have to be staged. */
+void clu_choose_route(struct clu_command *command);
+
+clutil_status clu_enqueue_rows(cl_command_queue queue, enum clu_direction direction, cl_mem mem,
+                               size_t offset, void *host, const struct clu_rows *rows,
+                               struct clu_waits waits, cl_event *event);
+
+#endif
