@@ -26,6 +26,24 @@ AC_DEFINE([CL_TARGET_OPENCL_VERSION], [120], [The oldest OpenCL that clutil runs
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+# The drop-in, and its sample for clusters.
+AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
+AC_CHECK_FUNC([dlopen], [], [AC_SUBST([DL_LIBS], [-ldl])])
+IFS=: read -r library_current _ library_age <<EOF
+$LIBRARY_VERSION
+EOF
+AC_DEFINE_UNQUOTED([CLB_BLAS_SONAME], ["libclutil-blas.so.$((library_current - library_age))"],
+    [The library that the drop-in loads.])
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out the ScaLAPACK sample])])
+have_scalapack=no
+AS_IF([test "$with_mpi" != no], [
+    for package in scalapack scalapack-openmpi scalapack-mpich; do
+        PKG_CHECK_EXISTS([$package], [have_scalapack=yes; break])
+    done])
+AS_IF([test "$have_scalapack" = yes], [PKG_CHECK_MODULES([SCALAPACK], [$package])],
+    [test "$with_mpi" = yes], [AC_MSG_ERROR([--with-mpi needs ScaLAPACK and its pkg-config file])])
+AM_CONDITIONAL([HAVE_SCALAPACK], [test "$have_scalapack" = yes])
+
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat the compiler's warnings as errors])])
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"

@@ -1,0 +1,32 @@
+# The drop-in links nothing but libc, and loads libclutil-blas from its own folder when it needs it.
+if BUILD_SHARED
+lib_LTLIBRARIES += blas/libclutil-preload.la
+endif
+blas_libclutil_preload_la_SOURCES = \
+	blas/preload/call.c blas/preload/call.h \
+	blas/preload/devices.c blas/preload/devices.h \
+	blas/preload/dispatch.c blas/preload/dispatch.h \
+	blas/preload/entries.c \
+	blas/preload/host.c blas/preload/host.h \
+	blas/preload/loader.c blas/preload/loader.h \
+	blas/preload/model.c blas/preload/model.h \
+	blas/preload/number.h blas/preload/plain.c \
+	blas/preload/prefault.c blas/preload/prefault.h \
+	blas/preload/route.c \
+	blas/preload/settings.c blas/preload/settings.h
+blas_libclutil_preload_la_CFLAGS = $(LIBRARY_CFLAGS) -shared
+blas_libclutil_preload_la_LDFLAGS = -shared -avoid-version -no-undefined -pthread -Wl,-z,nodelete
+blas_libclutil_preload_la_LIBADD = $(DL_LIBS)
+
+# The sample and the benchmarks that go with it.
+if HAVE_SCALAPACK
+noinst_PROGRAMS += samples/scalapack
+samples_scalapack_LDADD = $(SCALAPACK_LIBS)
+samples_scalapack_LDFLAGS = -export-dynamic
+endif
+
+if BUILD_SHARED
+noinst_PROGRAMS += bench/drop-in
+bench_drop_in_LDADD = blas/libclutil-preload.la $(BENCH_LIBS) $(DL_LIBS)
+endif
+EXTRA_DIST += bench/numpy

@@ -1,0 +1,77 @@
+/* What the drop-in adds to a call that stays on the host.
+ *
+ *   bench/drop-in [BLAS LIBRARY] */
+#include "support/bench.h"
+
+#include <clutil-blas.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef void c_gemm(int layout, int trans_a, int trans_b, int m, int n, int k, float alpha,
+                    const float *a, int lda, const float *b, int ldb, float beta, float *c,
+                    int ldc);
+typedef void fortran_gemm(const char *trans_a, const char *trans_b, const int *m, const int *n,
+                          const int *k, const float *alpha, const float *a, const int *lda,
+                          const float *b, const int *ldb, const float *beta, float *c,
+                          const int *ldc);
+c_gemm cblas_sgemm; /* the drop-in's */
+fortran_gemm sgemm_;
+
+enum { LARGEST = 8, CALLS = 2000, ROUNDS = 301 };
+
+struct caller {
+    c_gemm *c; /* one of the two */
+    fortran_gemm *fortran;
+    int n;
+};
+
+static float ones[LARGEST * LARGEST];
+
+static void call_many_times(void *user)
+{
+    const struct caller *const caller = user;
+    const int n = caller->n;
+    const float one = 1;
+    float c[LARGEST * LARGEST] = {0};
+    for (int i = 0; i < CALLS; i++)
+        if (caller->c)
+            caller->c(CLUTIL_COL_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS, n, n, n, 1, ones, n, ones,
+                      n, 1, c, n);
+        else
+            caller->fortran("N", "N", &n, &n, &n, &one, ones, &n, ones, &n, &one, c, &n);
+    for (int i = 0; i < n * n; i++)
+        if (c[i] != (float)(n * CALLS))
+            bench_die("wrong result");
+}
+
+static void compare(const char *name, struct caller through, struct caller direct)
+{
+    if (!direct.c && !direct.fortran)
+        bench_die("the BLAS lacks %s", name);
+    bench_entry entries[] = {{.job = call_many_times, .user = &through},
+                             {.job = call_many_times, .user = &direct}};
+    bench_time_in_turns(entries, BENCH_LENGTH(entries), ROUNDS);
+    const double with = entries[0].timing.warm * 1e9 / CALLS;
+    const double without = entries[1].timing.warm * 1e9 / CALLS;
+    bench_row(with, without, "ns", "%s, n = %d: %+.0f ns", name, direct.n, with - without);
+}
+
+int main(int argc, char **argv)
+{
+    void *const blas = dlopen(argc > 1 ? argv[1] : "libblas.so.3", RTLD_NOW | RTLD_LOCAL);
+    if (!blas)
+        bench_die("%s", dlerror());
+    unsetenv("CLUTIL_OFFLOAD_MIN");
+    for (size_t i = 0; i < BENCH_LENGTH(ones); i++)
+        ones[i] = 1;
+
+    bench_heading("A small call", "drop-in", "direct");
+    for (int n = 1; n <= LARGEST; n *= LARGEST) {
+        compare("cblas_sgemm", (struct caller){.c = cblas_sgemm, .n = n},
+                (struct caller){.c = (c_gemm *)dlsym(blas, "cblas_sgemm"), .n = n});
+        compare("sgemm_", (struct caller){.fortran = sgemm_, .n = n},
+                (struct caller){.fortran = (fortran_gemm *)dlsym(blas, "sgemm_"), .n = n});
+    }
+    return EXIT_SUCCESS;
+}

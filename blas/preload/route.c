@@ -1,0 +1,116 @@
+/* Finds each caller's own BLAS. A process may hold several that share names and even differ in the
+ * width of their integers, each loaded with RTLD_LOCAL by the module that needs it. */
+#include "host.h"
+#include "loader.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Routes are appended and never removed, so readers need no lock. */
+struct clb_route {
+    struct clb_segment callers;
+    struct clb_host host;
+    struct clb_route *_Atomic next;
+};
+
+/* Two copies of the drop-in must not take each other for the host. */
+static bool is_drop_in(clb_function function)
+{
+    Dl_info place;
+    return dladdr((const void *)function, &place) && place.dli_fname &&
+           strstr(place.dli_fname, "libclutil-preload");
+}
+
+/* Asks for the largest of n = 2 numbers, where the bytes after that 2 make it negative to a reader
+ * of 64 bits, who then answers 0. */
+static bool takes_wide_integers(void *library)
+{
+    typedef int32_t isamax(const void *n, const float *x, const int64_t *stride);
+    isamax *const largest = (isamax *)clb_loader_function(library, "isamax_");
+    if (!largest || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        return false;
+    _Alignas(int64_t) const int32_t n[] = {2, -1};
+    const float x[] = {1, 2};
+    const int64_t stride = 1;
+    return largest(n, x, &stride) == 0;
+}
+
+/* Takes the routine that this handle leads to, if any. Its library is then kept loaded for good. */
+static bool adopt(void *handle, void *user)
+{
+    struct clb_host *const host = user;
+    const clb_function routine = clb_loader_function(handle, host->symbol->name);
+    if (!routine || is_drop_in(routine))
+        return false;
+    host->routine = routine;
+
+    void *const library = clb_loader_library_at((const void *)routine);
+    if (library) {
+        const clb_function gemm = clb_loader_function(library, host->symbol->gemm_name);
+        host->gemm = gemm && !is_drop_in(gemm) ? gemm : NULL;
+        if (host->symbol->standard)
+            host->wide = takes_wide_integers(library);
+    }
+    return true;
+}
+
+static bool adopt_and_close(void *handle, struct clb_host *host)
+{
+    if (!handle)
+        return false;
+    const bool adopted = adopt(handle, host);
+    dlclose(handle);
+    return adopted;
+}
+
+/* First where the loader would have looked: the global scope, then the caller's dependencies. Then
+ * anywhere, since a tail call hides the caller. Last, the system's BLAS, which the linker leaves
+ * out of a program that gets all it needs from the drop-in. */
+static void resolve(struct clb_route *route, const void *caller)
+{
+    struct clb_host *const host = &route->host;
+    if (adopt(RTLD_NEXT, host)) {
+        route->callers = (struct clb_segment){0, UINTPTR_MAX};
+        return;
+    }
+    route->callers = clb_loader_segment_at(caller);
+    if (!adopt_and_close(clb_loader_library_at(caller), host))
+        clb_loader_each_library(adopt, host);
+    if (!host->routine && host->symbol->standard)
+        adopt_and_close(dlopen("libblas.so.3", RTLD_LAZY), host);
+}
+
+static void append(struct clb_symbol *symbol, struct clb_route *route)
+{
+    struct clb_route *_Atomic *link = &symbol->routes;
+    struct clb_route *occupant = NULL;
+    while (!atomic_compare_exchange_strong(link, &occupant, route)) {
+        link = &occupant->next;
+        occupant = NULL;
+    }
+}
+
+__attribute__((cold, noinline)) static struct clb_host add_route(struct clb_symbol *symbol,
+                                                                 const void *caller)
+{
+    struct clb_route found = {.host = {.symbol = symbol, .wide = symbol->wide}};
+    clb_loader_enter();
+    resolve(&found, caller);
+    clb_loader_leave();
+
+    struct clb_route *const route = malloc(sizeof *route);
+    if (route) { /* otherwise the next call searches again */
+        *route = found;
+        append(symbol, route);
+    }
+    return found.host;
+}
+
+struct clb_host clb_host_find(struct clb_symbol *symbol, const void *caller)
+{
+    for (const struct clb_route *route = symbol->routes; route; route = route->next)
+        if ((uintptr_t)caller - route->callers.begin < route->callers.size)
+            return route->host;
+    return add_route(symbol, caller);
+}

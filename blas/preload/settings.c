@@ -1,0 +1,96 @@
+#include "settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { MESSAGE_SIZE = 1024 };
+
+static struct clb_settings settings;
+static atomic_bool settings_read;
+
+void clb_explain(const char *format, ...)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&said))
+        return;
+    char cause[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "clutil: using the host's BLAS: %s\n", cause);
+}
+
+static void read_offload_min(const char *text)
+{
+    char *end;
+    errno = 0;
+    settings.offload_min = strtoul(text, &end, 10);
+    settings.policy = CLB_BY_SIZE;
+    if (!isdigit((unsigned char)*text) || *end || errno) {
+        clb_explain("CLUTIL_OFFLOAD_MIN is \"%s\", not a whole number such as 0 or 2048", text);
+        settings.policy = CLB_NEVER;
+    }
+}
+
+static void read_log(const char *text)
+{
+    settings.log = strcasecmp(text, "info") == 0 || strcasecmp(text, "debug") == 0;
+    if (!settings.log && strcasecmp(text, "off") != 0) {
+        clb_explain("CLUTIL_LOG is \"%s\", not info, debug or off", text);
+        settings.policy = CLB_NEVER;
+    }
+}
+
+static size_t count_cores(void)
+{
+    cpu_set_t allowed;
+    const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                           ? CPU_COUNT(&allowed)
+                           : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (size_t)count : 1;
+}
+
+/* As the runtime reads its variables: without the blanks around them, and empty means unset. */
+static void read_variable(const char *name, void (*read_value)(const char *text))
+{
+    const char *text = secure_getenv(name);
+    if (!text)
+        return;
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    char value[MESSAGE_SIZE / 2];
+    snprintf(value, sizeof value, "%.*s", (int)length, text);
+    if (length > 0)
+        read_value(value);
+}
+
+static void read_settings(void)
+{
+    const int saved_errno = errno;
+    read_variable("CLUTIL_OFFLOAD_MIN", read_offload_min);
+    read_variable("CLUTIL_LOG", read_log);
+    settings.cores = count_cores();
+    settings_read = true;
+    errno = saved_errno;
+}
+
+const struct clb_settings *clb_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!settings_read)
+        pthread_once(&once, read_settings);
+    return &settings;
+}
