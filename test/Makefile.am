@@ -74,3 +74,5 @@ test_test_timeline_LDADD = $(INTERNAL_SUITE_LIBS)
 test_test_timeline_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
 
 endif
+
+include test/drop-in/Makefile.am

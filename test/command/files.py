@@ -1,0 +1,173 @@
+"""`clutil gemm A.npy B.npy -o C.npy`, on files that NumPy wrote."""
+
+import os
+import resource
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+COMMAND = [os.environ["CLUTIL"], "gemm", "a.npy", "b.npy", "-o"]
+GENERATOR = np.random.default_rng(1)
+
+
+def values(shape: tuple[int, ...], dtype: str) -> Array:
+    """Whole numbers, so that every product is exact."""
+    real, imaginary = GENERATOR.integers(0 if "u" in dtype else -9, 10, (2, *shape))
+    return np.asarray(real + 1j * imaginary if "c" in dtype else real).astype(dtype)
+
+
+def save(name: str, array: Array, version: int = 1) -> None:
+    formats: Any = np.lib.format
+    with open(name, "wb") as file:
+        formats.write_array(file, array, version=(version, 0))
+
+
+def gemm(output: str = "c.npy") -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([*COMMAND, output], capture_output=True, text=True, check=False)
+
+
+class Files(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        os.chdir(folder.name)
+        save("a.npy", values((5, 7), "f4"))
+        save("b.npy", values((7, 3), "f4"))
+        Path("c.npy").write_text("precious")
+
+    def assert_no_litter(self) -> None:
+        self.assertLessEqual(set(os.listdir()), {"a.npy", "b.npy", "c.npy"})
+
+    def multiply(self, a: Array, b: Array, dtype: str, version: int = 1) -> str:
+        save("a.npy", a, version)
+        save("b.npy", b, version)
+        run = gemm()
+        self.assertEqual(run.returncode, 0, run.stderr)
+        c, expected = np.load("c.npy"), a.astype(dtype) @ b.astype(dtype)
+        self.assertEqual((c.dtype, c.shape), (np.dtype(dtype), expected.shape))
+        np.testing.assert_array_equal(c, expected)
+        self.assert_no_litter()
+        return run.stderr
+
+    def assert_refused(self, name: str, cause: str, output: str = "c.npy") -> None:
+        run = gemm(output)
+        self.assertEqual(run.returncode, 1, run.stderr)
+        self.assertRegex(run.stderr, rf"\Aclutil: {name}.*{cause}.*\n\Z")
+        self.assertEqual(Path("c.npy").read_text(), "precious")
+        self.assert_no_litter()
+
+    def test_types_versions_and_orders(self) -> None:
+        for version, left, right, orders in [
+            (1, "<f4", "<f4", "CF"),
+            (2, ">f8", "<f8", "FC"),
+            (3, "<c8", ">c8", "FF"),
+            (1, ">c16", "<c16", "CC"),
+        ]:
+            a, b = values((33, 17), left), values((17, 9), right)
+            a = np.asfortranarray(a) if orders[0] == "F" else a
+            b = np.asfortranarray(b) if orders[1] == "F" else b
+            self.assertEqual(self.multiply(a, b, left[1:], version), "")
+
+    def test_conversions(self) -> None:
+        for left, right, result in [
+            (">i2", "f4", "f4"),
+            ("i1", "u1", "f8"),
+            ("?", ">i8", "f8"),
+            ("u4", "f2", "f8"),
+            ("f8", "c8", "c16"),
+        ]:
+            note = self.multiply(values((4, 6), left), values((6, 5), right), result)
+            names = np.dtype(left).name, np.dtype(result).name
+            self.assertIn(f"a.npy was converted from {names[0]} to {names[1]}", note)
+
+    def test_every_half(self) -> None:
+        halves = np.arange(1 << 16).astype("u2").view("f2").reshape(-1, 1)
+        with np.errstate(invalid="ignore"):
+            self.multiply(halves, np.ones((1, 1), "f2"), "f4")
+
+    def test_vectors_and_empty_shapes(self) -> None:
+        shapes: list[tuple[tuple[int, ...], tuple[int, ...]]] = [
+            ((6,), (6, 4)),
+            ((4, 6), (6,)),
+            ((6,), (6,)),
+            ((3, 0), (0, 2)),
+            ((0, 3), (3, 2)),
+        ]
+        for left, right in shapes:
+            self.multiply(values(left, "f4"), values(right, "f4"), "f4")
+
+    def test_output_replaces_an_input_through_a_link(self) -> None:
+        expected = np.load("a.npy") @ np.load("b.npy")
+        os.remove("c.npy")
+        os.symlink("a.npy", "c.npy")
+        os.chmod("a.npy", 0o640)
+        self.assertEqual(gemm().returncode, 0)
+        np.testing.assert_array_equal(np.load("a.npy"), expected)
+        self.assertEqual(os.stat("a.npy").st_mode & 0o777, 0o640)
+
+    def test_arrays_that_will_not_do(self) -> None:
+        for array, cause in [
+            (np.full((5, 7), None), "object array"),
+            (np.zeros((5, 7), [("x", "f4")]), "structured"),
+            (np.full((5, 7), "text"), "fits no gemm type"),
+            (np.zeros((2, 5, 7)), "3 dimensions"),
+            (np.array(1.0), "0 dimensions"),
+            (np.zeros((5, 6)), r"\(5, 6\) does not fit b.npy with shape \(7, 3\)"),
+            (np.full((5, 7), 2**53 + 1), "cannot hold exactly"),
+            (np.zeros(1, [(f"field{i}", "f4") for i in range(5000)]), "oversized"),
+        ]:
+            save("a.npy", array, version=2)
+            self.assert_refused("a.npy", cause)
+
+    def test_files_that_will_not_do(self) -> None:
+        whole = Path("b.npy").read_bytes()
+        for content, cause in [
+            (whole[:-1], "truncated"),
+            (whole[:50], "truncated"),
+            (b"", "empty"),
+            (b"1,2,3\n", "not an .npy"),
+        ]:
+            Path("b.npy").write_bytes(content)
+            self.assert_refused("b.npy", cause)
+        with open("b.npy", "wb") as file:
+            np.savez(file, b=np.zeros((7, 3)))
+        self.assert_refused("b.npy", "npz")
+        os.remove("b.npy")
+        self.assert_refused("b.npy", "No such file")
+        os.mkfifo("b.npy")
+        self.assert_refused("b.npy", "not a regular file")
+
+    def test_outputs_that_will_not_do(self) -> None:
+        self.assert_refused("missing/c.npy", "No such file", output="missing/c.npy")
+        self.assert_refused(r"\.", "not a regular file", output=".")
+
+    def test_no_room_for_the_output(self) -> None:
+        save("a.npy", values((4096, 1), "f4"))
+        save("b.npy", values((1, 4096), "f4"))
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_FSIZE, before)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 24, before[1]))
+        self.assert_refused("c.npy", "cannot reserve")
+
+    def test_termination_leaves_the_old_output(self) -> None:
+        save("a.npy", np.ones((4096, 4096), "i1"))
+        save("b.npy", np.ones((4096, 4096), "i1"))
+        with subprocess.Popen([*COMMAND, "c.npy"]) as process:
+            while len(os.listdir()) == 3 and process.poll() is None:
+                time.sleep(0.001)
+            time.sleep(0.02)
+            process.terminate()
+        self.assertLess(process.returncode, 0)
+        self.assertEqual(Path("c.npy").read_text(), "precious")
+        self.assert_no_litter()
+
+
+if __name__ == "__main__":
+    unittest.main()

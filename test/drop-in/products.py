@@ -1,0 +1,64 @@
+"""An ordinary NumPy program. Prints how many gemm and syrk calls it made, if all came out right."""
+
+import os
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+GENERATOR = np.random.default_rng(1)
+
+
+def matrix(rows: int, columns: int, dtype: str) -> Array:
+    """Whole numbers, so that every product is exact."""
+    real, imaginary = GENERATOR.integers(-8, 9, (2, rows, columns))
+    values: Array = real + 1j * imaginary if "complex" in dtype else real
+    return values.astype(dtype)
+
+
+def check(result: Array, a: Array, b: Array) -> None:
+    without_blas = (a[:, :, None] * b[None, :, :]).sum(axis=1)
+    np.testing.assert_array_equal(result, without_blas)
+
+
+def use_numpy(dtype: str) -> int:
+    a, b = matrix(37, 29, dtype), matrix(29, 41, dtype)
+    pairs = [(a, b), (np.asfortranarray(a), b), (b.T, a.T), (a[3:, :20], b[:20, 5:])]
+    if "float" in dtype:
+        pairs += [(a, a.T), (a.T, a)]
+    for left, right in pairs:
+        check(left @ right, left, right)
+    check(np.dot(a, b), a, b)
+    return len(pairs) + 1
+
+
+def use_scipy(dtype: str) -> int:
+    blas = __import__("scipy.linalg").linalg.blas
+    a, b, c = matrix(37, 29, dtype), matrix(29, 41, dtype), matrix(37, 41, dtype)
+    gemm = blas.get_blas_funcs("gemm", (a, b))
+    check(gemm(1, a, b, beta=2, c=c) - 2 * c, a, b)
+    return 1
+
+
+def use_a_child() -> None:
+    child = os.fork()
+    if child == 0:
+        use_numpy("float32")
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def main() -> None:
+    warnings.simplefilter("error", RuntimeWarning)
+    users = [use_numpy, use_scipy] if "--scipy" in sys.argv else [use_numpy]
+    dtypes = ["float32", "float64", "complex64", "complex128"]
+    calls = sum(use(dtype) for dtype in dtypes for use in users)
+    use_a_child()
+    print(calls)
+
+
+if __name__ == "__main__":
+    main()

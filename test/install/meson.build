@@ -1,0 +1,3 @@
+project('multiply', 'c')
+
+executable('multiply', 'multiply.c', dependencies: dependency('clutil-blas'))

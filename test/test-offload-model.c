@@ -1,0 +1,140 @@
+/* The drop-in's cost model, on simulated machines. */
+#include "preload/model.h"
+#include "support/support.h"
+
+enum { CORES = 16, CALLS = 400 };
+
+struct machine {
+    double host_flops;
+    double device_flops, device_bytes, device_latency;
+};
+
+static const struct machine machines[] = {
+    {1.2e12, 100e12, 40e9, 0.3e-3}, /* the nominal one */
+    {4e12, 50e12, 10e9, 1e-3},      /* a faster host and a slower link */
+    {1.2e12, 0.3e12, 8e9, 0.5e-3},  /* a GPU that never wins */
+    {5e9, 100e12, 40e9, 0.3e-3},    /* the reference BLAS */
+};
+
+static struct clb_model model;
+
+static struct clb_job square(size_t n)
+{
+    return clb_model_job(&(clutil_gemm_problem){.type = CLUTIL_FLOAT, .m = n, .n = n, .k = n},
+                         CORES);
+}
+
+static double true_seconds(const struct machine *machine, enum clb_side side, size_t size)
+{
+    const double n = (double)size, flops = 2 * n * n * n;
+    if (side == CLB_HOST)
+        return 20e-6 + flops / machine->host_flops;
+    return machine->device_latency + flops / machine->device_flops +
+           12 * n * n / machine->device_bytes;
+}
+
+static enum clb_side call(const struct machine *machine, size_t n, bool ready, double slowdown)
+{
+    const struct clb_job job = square(n);
+    const enum clb_side side = clb_model_choose(&model, &job, ready);
+    clb_model_record(&model, &job, side, slowdown * true_seconds(machine, side, n));
+    return side;
+}
+
+static double mean_seconds(const struct machine *machine, size_t n)
+{
+    double total = 0;
+    for (size_t i = 0; i < CALLS; i++)
+        total += true_seconds(machine, call(machine, n, true, 1), n);
+    return total / CALLS;
+}
+
+/* Never much behind the host, and once it has learnt, not much behind the devices either. */
+static void assert_near_the_best(const struct machine *machine, size_t n)
+{
+    const double early = mean_seconds(machine, n), late = mean_seconds(machine, n);
+    const double host = true_seconds(machine, CLB_HOST, n);
+    const double devices = true_seconds(machine, CLB_DEVICES, n);
+    ck_assert_msg(early < 1.05 * host && late < 1.05 * host && late < 1.15 * devices,
+                  "n = %zu takes %g s and then %g, against %g on the host and %g on the devices", n,
+                  early, late, host, devices);
+}
+
+START_TEST(every_size_settles_on_the_faster_side)
+{
+    for (size_t n = 128; n <= 16384; n += n / 4) {
+        for (size_t i = 0; i < 4; i++)
+            call(&machines[_i], n, true, 1);
+        assert_near_the_best(&machines[_i], n);
+    }
+}
+END_TEST
+
+START_TEST(one_middling_call_opens_nothing)
+{
+    ck_assert_int_eq(call(machines, 128, false, 100), CLB_HOST); /* the host starts its threads */
+    ck_assert_int_eq(call(machines, 8192, false, 1), CLB_HOST);
+}
+END_TEST
+
+START_TEST(one_huge_call_opens_the_devices)
+{
+    ck_assert_int_eq(call(machines, 16384, false, 1), CLB_DEVICES);
+}
+END_TEST
+
+START_TEST(many_middling_calls_open_the_devices)
+{
+    double spent = 0;
+    while (spent < 10 && call(machines, 2048, false, 1) == CLB_HOST)
+        spent += true_seconds(machines, CLB_HOST, 2048);
+    ck_assert(spent > 1 && spent < 3);
+}
+END_TEST
+
+START_TEST(calls_that_would_gain_nothing_never_open_them)
+{
+    size_t offloaded = 0;
+    for (size_t i = 0; i < 100000; i++)
+        offloaded += call(machines, 256, false, 1) == CLB_DEVICES;
+    ck_assert_uint_eq(offloaded, 0);
+}
+END_TEST
+
+START_TEST(a_slow_first_offload_is_forgiven)
+{
+    ck_assert_int_eq(call(machines, 2048, true, 100), CLB_DEVICES);
+    ck_assert_int_eq(call(machines, 2048, true, 1), CLB_DEVICES);
+}
+END_TEST
+
+START_TEST(a_busy_gpu_is_left_and_later_tried_again)
+{
+    const struct machine busy = {1.2e12, 0.5e12, 40e9, 0.3e-3};
+    for (size_t i = 0; i < 4; i++)
+        call(&busy, 2048, true, 1);
+    assert_near_the_best(&busy, 2048);
+    assert_near_the_best(machines, 2048);
+}
+END_TEST
+
+static void reset(void)
+{
+    memset(&model, 0, sizeof model);
+}
+
+Suite *test_suite(void)
+{
+    Suite *const suite = suite_create("offload model");
+    TCase *const all = test_case(suite, "choices");
+    tcase_add_checked_fixture(all, reset, NULL);
+    tcase_add_loop_test(all, every_size_settles_on_the_faster_side, 0,
+                        sizeof machines / sizeof *machines);
+    tcase_add_test(all, one_middling_call_opens_nothing);
+    tcase_add_test(all, one_huge_call_opens_the_devices);
+    tcase_add_test(all, many_middling_calls_open_the_devices);
+    tcase_add_test(all, calls_that_would_gain_nothing_never_open_them);
+    tcase_add_test(all, a_slow_first_offload_is_forgiven);
+    tcase_add_test(all, a_busy_gpu_is_left_and_later_tried_again);
+    return suite;
+}
