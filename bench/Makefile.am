@@ -3,3 +3,18 @@ noinst_LTLIBRARIES += bench/libsupport.la
 bench_libsupport_la_SOURCES = bench/support/bench.h bench/support/inputs.c \
 	bench/support/report.c bench/support/timing.c
 BENCH_LIBS = bench/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS) -lm
+
+# gemm: from host memory, on the device, and on a simulated machine.
+noinst_LTLIBRARIES += bench/libmultiply.la
+bench_libmultiply_la_SOURCES = bench/multiply/multiply.c bench/multiply/multiply.h \
+	bench/multiply/libraries.c bench/multiply/libraries.h
+bench_libmultiply_la_LIBADD = -ldl
+noinst_PROGRAMS += bench/gemm bench/gemm-device bench/gemm-model
+bench_gemm_SOURCES = bench/gemm.c bench/multiply/peers.c bench/multiply/peers.h
+bench_gemm_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS)
+bench_gemm_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(CLBLAST_LIBS) $(BENCH_LIBS)
+bench_gemm_device_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
+bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
+	bench/multiply/simulation.h
+bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)

@@ -185,13 +185,16 @@ static struct clb_rates rates_of(const struct clb_member *lead, const struct clb
         .packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0,
     };
     if (facts->kind == CLUTIL_DEVICE_CPU) {
-        /* One core copies each tile. */
+        /* One core copies each tile, and every command wakes a pool of threads. */
+        rates.copies_on_lanes = true;
+        rates.command = 50e-6;
         rates.flops = lead->nominal_flops;
         rates.link = 8e9;
         rates.host = 2 * rates.link * (double)devices;
     } else {
         /* The kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
         rates.flops = lead->nominal_flops * (rates.packs ? 1.5 : 0.5);
+        rates.command = 8e-6;
         rates.link = 48e9;
         rates.host = fmin(1.4 * rates.link * (double)devices, 200e9);
     }
@@ -229,14 +232,16 @@ static bool plan_for_chosen(struct clb_crew *crew, const struct clb_problem *pro
             poorest = member;
     }
     request.budget = poorest->budget;
-    if (clb_plan_make(plan, &request))
+    if (clb_plan_make(plan, &request)) {
+        if (plan->devices < homes) /* the planner found that more would not help */
+            crew->chosen_count = plan->devices;
         return true;
-    drop_out(
-        crew, poorest,
-        clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                    "the %zu bytes to be had on device %zu hold no tiles of this multiply: see "
-                    "CLUTIL_MEMORY",
-                    poorest->budget, clutil_device_index(poorest->device)));
+    }
+    drop_out(crew, poorest,
+             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                         "a budget of %zu bytes on device %zu holds no tiles of this multiply: see "
+                         "CLUTIL_MEMORY",
+                         poorest->budget, clutil_device_index(poorest->device)));
     return false;
 }
 

@@ -7,6 +7,7 @@
 enum {
     BLOCK_EDGE = 128,     /* of the piece of C that a lane works on */
     EPILOGUE_DEPTH = 100, /* updating C costs as much as this many terms of the sum */
+    FIRST_COMMANDS = 6,   /* of a job: two puts, two packs, a multiply and a get */
     REARRANGE_EDGE = 200, /* a kernel that does not pack loses this many rows, columns and terms */
 };
 
@@ -35,9 +36,9 @@ static double steps_of(const struct clb_plan *plan)
     return (double)clb_divide_up(plan->part_depth, plan->step_depth);
 }
 
-double clb_plan_issue_seconds(const struct clb_plan *plan)
+double clb_plan_issue_seconds(const struct clb_plan *plan, const struct clb_rates *rates)
 {
-    return (double)plan->jobs * (steps_of(plan) + 1) * CLB_COMMAND_SECONDS;
+    return (double)plan->jobs * (steps_of(plan) + 1) * rates->command;
 }
 
 /* One device's work. The times are in seconds, each for one job or one panel. */
@@ -57,7 +58,7 @@ static struct load load_of(const struct clb_plan *plan, const struct clb_plan_re
         .jobs = (double)(ragged ? clb_divide_up(plan->jobs, plan->devices)
                                 : plan->home[0] * plan->home[1]),
         .steps = steps_of(plan),
-        .download = (double)plan->tile[0] * (double)plan->tile[1] * element + CLB_COMMAND_SECONDS,
+        .download = (double)plan->tile[0] * (double)plan->tile[1] * element + rates->command,
     };
 
     /* The other queue's kernel takes up some of the lanes that this one leaves idle. */
@@ -65,12 +66,12 @@ static struct load load_of(const struct clb_plan *plan, const struct clb_plan_re
     const double lone =
         clb_lone_product_seconds(rates, plan->tile[0], plan->tile[1], plan->step_depth);
     const double step = load.jobs > 1 ? (lone + fmax(full, lone / CLB_COMPUTE_QUEUES)) / 2 : lone;
-    load.compute = step * (double)plan->part_depth / (double)plan->step_depth +
-                   load.steps * CLB_COMMAND_SECONDS;
+    load.compute =
+        step * (double)plan->part_depth / (double)plan->step_depth + load.steps * rates->command;
 
     for (size_t side = 0; side < 2; side++)
         load.upload[side] = (double)plan->tile[side] * (double)plan->part_depth * element +
-                            load.steps * CLB_COMMAND_SECONDS;
+                            load.steps * rates->command;
     const size_t kept = plan->kept, bands = clb_divide_up(plan->home[kept], plan->band);
     const bool stays = plan->shells || (double)plan->cached[kept] >= load.steps;
     load.panels[kept] = stays ? (double)plan->home[kept] : load.jobs;
@@ -107,20 +108,26 @@ double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_requ
     const double downloads = load.jobs * load.download;
     const double last_step = load.compute / load.steps;
     /* Two queues finish their last jobs together, and merges of one tile follow each other. */
-    const double merge = clb_plan_lands(plan, request) ? load.download : 0;
+    const double merge =
+        clb_plan_lands(plan, request) ? load.download * (double)clb_max(plan->parts - 1, 1) : 0;
     const double drain = fmin(load.jobs, 1.5) * load.download + merge;
 
-    const double compute_bound = starvation(plan, &load) + load.jobs * load.compute + drain;
+    const double copying = rates->copies_on_lanes ? 1 / (double)rates->lanes : 0;
+    const double compute_bound = load.jobs * load.compute + copying * (uploads + downloads) +
+                                 (1 - copying) * (starvation(plan, &load) + drain);
     const double upload_bound = uploads + last_step + load.download + merge +
                                 (double)(plan->band - 1) * fmax(load.compute, load.download);
     const double download_bound = load.upload[0] + load.upload[1] + last_step + downloads + merge;
+    const double merged = 1 - 1 / (double)plan->parts;
+    const double traffic = uploads + downloads * (1 + merged * CLB_MERGE_TRAFFIC);
     const double host_bound =
-        (uploads + downloads) * fmin(rates->link * devices / rates->host, 1) + last_step + merge;
+        traffic * fmin(rates->link * devices / rates->host, 1) + last_step + merge;
     const double transfers = (load.panels[0] + load.panels[1]) * load.steps * devices;
     const double issue =
-        clb_plan_issue_seconds(plan) + transfers * (rates->packs ? 2 : 1) * CLB_COMMAND_SECONDS;
+        clb_plan_issue_seconds(plan, rates) + transfers * (rates->packs ? 2 : 1) * rates->command;
 
     const double bound = fmax(fmax(compute_bound, upload_bound), fmax(download_bound, host_bound));
     /* Between plans that are nearly as fast, prefer fewer commands and less traffic. */
-    return fmax(bound, issue) + issue / 4 + (uploads + downloads) / 20;
+    const double last_to_start = (devices - 1) * FIRST_COMMANDS * rates->command;
+    return fmax(bound + last_to_start, issue) + issue / 4 + (uploads + downloads) * devices / 50;
 }

@@ -4,12 +4,12 @@
 
 #include "plan.h"
 
-#define CLB_COMMAND_SECONDS 8e-6
+#define CLB_MERGE_TRAFFIC 3 /* a merge reads the tile and C, and writes C */
 
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* The least that the host spends issuing the plan's commands. */
-double clb_plan_issue_seconds(const struct clb_plan *plan);
+double clb_plan_issue_seconds(const struct clb_plan *plan, const struct clb_rates *rates);
 
 /* Whether some results must be merged into C, and so first land beside it. */
 bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *request);

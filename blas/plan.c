@@ -132,7 +132,7 @@ static void try_tile(struct search *search, size_t rows, size_t columns)
     for (size_t steps = 1;; steps *= 2) {
         struct clb_plan plan = outline;
         plan.step_depth = clb_piece_length(plan.part_depth, steps, request->granule);
-        if (clb_plan_issue_seconds(&plan) >= search->best.seconds)
+        if (clb_plan_issue_seconds(&plan, &request->rates) >= search->best.seconds)
             return;
         /* Measuring costs more than estimating, and too little memory makes no plan faster. */
         if (clb_plan_estimate(&plan, request) < search->best.seconds &&
@@ -179,18 +179,15 @@ static void try_grid(struct search *search)
 
 bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request)
 {
+    /* Fewer devices may be faster: each costs commands, and uploads that share the host's
+     * bandwidth. */
     struct search search = {.request = request, .best.seconds = INFINITY};
     const size_t devices = request->devices;
+    size_t *const grid = search.grid;
     for (search.parts = 1; search.parts <= clb_min(devices, request->k); search.parts++)
-        for (search.grid[0] = 1; search.parts * search.grid[0] <= devices; search.grid[0]++) {
-            search.grid[1] = devices / (search.parts * search.grid[0]);
-            try_grid(&search);
-        }
-    /* A small problem is done before a second device could be told of it. */
-    if (devices > 1) {
-        search.parts = search.grid[0] = search.grid[1] = 1;
-        try_grid(&search);
-    }
+        for (grid[0] = 1; search.parts * grid[0] <= devices; grid[0]++)
+            for (grid[1] = devices / (search.parts * grid[0]); grid[1] > 0; grid[1]--)
+                try_grid(&search);
     *plan = search.best;
     return found(&search);
 }

@@ -26,10 +26,12 @@ struct clb_step_sizes {
 
 /* Nominal figures, good enough to rank plans. */
 struct clb_rates {
-    double flops;      /* multiplications and additions of elements, per second and device */
-    double link, host; /* bytes per second: one device one way, and all of them both ways */
-    size_t lanes;      /* blocks of C that one device works on at once */
-    bool packs;        /* if not, the kernel pays for rearranging its inputs at every step */
+    double flops;         /* multiplications and additions of elements, per second and device */
+    double link, host;    /* bytes per second: one device one way, and all of them both ways */
+    double command;       /* seconds that each costs */
+    bool copies_on_lanes; /* a transfer takes a lane from the arithmetic, as on a CPU */
+    size_t lanes;         /* blocks of C that one device works on at once */
+    bool packs;           /* if not, the kernel pays for rearranging its inputs at every step */
 };
 
 struct clb_plan_request {

@@ -59,6 +59,19 @@ EXTRA_DIST += test/driver/exports.map
 SUITES += test/test-strict
 test_test_strict_LDADD = $(STRICT_SUITE_LIBS)
 
+# gemm: the planner, host memory, buffers, blocked matrices and lost devices.
+check_LTLIBRARIES += test/libproducts.la
+test_libproducts_la_SOURCES = test/support/products.c test/support/products.h
+PRODUCT_LIBS = test/libproducts.la blas/libclutil-blas.la
+SUITES += test/test-gemm-plan test/test-gemm test/test-gemm-enqueue test/test-matrix \
+	test/test-gemm-loss
+test_test_gemm_plan_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+test_test_gemm_plan_LDADD = blas/libgemm.la $(SUITE_LIBS)
+test_test_gemm_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
+test_test_gemm_enqueue_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
+test_test_matrix_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
+test_test_gemm_loss_LDADD = test/driver/libstrict.la $(PRODUCT_LIBS) $(SUITE_LIBS)
+
 # Settings, devices and the trace.
 SUITES += test/test-settings
 test_test_settings_LDADD = $(INTERNAL_SUITE_LIBS)

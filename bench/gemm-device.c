@@ -1,0 +1,178 @@
+/* clutil_enqueue_sgemm and dgemm on data that is on the device, packing included, beside cuBLAS. */
+#include "multiply/libraries.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char usage[] =
+    "usage: gemm-device [OPTION]... SHAPE...     a shape is N or MxNxK\n"
+    "  --types s,d                       (s)\n"
+    "  --modes auto,strict,clblast,tf32  (auto)\n"
+    "  --transposes nn,nt,tn,tt          (nn)\n"
+    "  --repeats N                       the most warm runs to take the median of (5)\n"
+    "It uses the first device of $CLUTIL_DEVICES.\n";
+
+enum option_index { TYPES, MODES, TRANSPOSES, REPEATS, OPTIONS };
+
+struct bench {
+    char *options[OPTIONS];
+    size_t repeats;
+    clutil_context *context;
+    clutil_queue *queue;
+    struct multiply host, cuda; /* the same shape and inputs; cuda.a is NULL without cuBLAS */
+    clutil_buffer *a, *b, *c;
+    size_t batch; /* multiplies between two waits, so that a short one is not timed by its wait */
+};
+
+static void run_clutil(void *user)
+{
+    const struct bench *const bench = user;
+    const struct multiply *const x = &bench->host;
+#define GEMM(function)                                                                             \
+    function(bench->queue, CLUTIL_COL_MAJOR, x->trans_a ? CLUTIL_TRANS : CLUTIL_NO_TRANS,          \
+             x->trans_b ? CLUTIL_TRANS : CLUTIL_NO_TRANS, x->m, x->n, x->k, 1, bench->a,           \
+             multiply_lda(x), bench->b, multiply_ldb(x), 0, bench->c, x->m)
+    for (size_t i = 0; i < bench->batch; i++)
+        bench_check(x->doubles ? GEMM(clutil_enqueue_dgemm) : GEMM(clutil_enqueue_sgemm));
+#undef GEMM
+    bench_check(clutil_finish(bench->context));
+}
+
+static void run_cublas(void *user)
+{
+    const struct bench *const bench = user;
+    cublas_multiply(&bench->cuda, bench->batch);
+}
+
+static double rate_of(bench_job job, struct bench *bench)
+{
+    const double seconds = multiply_time(job, bench, 1, bench->repeats).warm;
+    return multiply_teraflops(&bench->host, seconds / (double)bench->batch);
+}
+
+static double cublas_rate(struct bench *bench, const struct multiply_samples *samples)
+{
+    if (!bench->cuda.a)
+        return 0;
+    const double rate = rate_of(run_cublas, bench);
+    const size_t size = multiply_element_size(&bench->host);
+    for (size_t s = 0; s < MULTIPLY_SAMPLES; s++)
+        cuda_copy((char *)bench->host.c + samples->index[s] * size,
+                  (char *)bench->cuda.c + samples->index[s] * size, size);
+    multiply_verify(&bench->host, samples, false, "cuBLAS");
+    return rate;
+}
+
+static double clutil_rate(struct bench *bench, const struct multiply_samples *samples,
+                          clutil_gemm_mode mode, const char *kernel)
+{
+    const size_t size = multiply_element_size(&bench->host);
+    const size_t bytes = bench->host.m * bench->host.n * size;
+    bench_check(clutil_fill(bench->queue, bench->c, 0, bytes, &(uint32_t){UINT32_MAX}, 4));
+    const double rate = rate_of(run_clutil, bench);
+    multiply_spoil(&bench->host, samples);
+    for (size_t s = 0; s < MULTIPLY_SAMPLES; s++)
+        bench_check(clutil_get(bench->queue, bench->c, samples->index[s] * size, size,
+                               (char *)bench->host.c + samples->index[s] * size));
+    bench_check(clutil_finish(bench->context));
+    multiply_verify(&bench->host, samples, mode == CLUTIL_GEMM_TF32, kernel);
+    return rate;
+}
+
+static void measure(struct bench *bench, const char *shape, const char *transposes)
+{
+    static const char *const modes[] = {[CLUTIL_GEMM_AUTO] = "auto",
+                                        [CLUTIL_GEMM_STRICT] = "strict",
+                                        [CLUTIL_GEMM_CLBLAST] = "clblast",
+                                        [CLUTIL_GEMM_TF32] = "tf32"};
+    const struct multiply sizes = multiply_parse(shape);
+    struct multiply *const copies[] = {&bench->host, &bench->cuda};
+    for (size_t i = 0; i < BENCH_LENGTH(copies); i++) {
+        copies[i]->m = sizes.m;
+        copies[i]->n = sizes.n;
+        copies[i]->k = sizes.k;
+        copies[i]->trans_a = transposes[0] == 't';
+        copies[i]->trans_b = transposes[1] == 't';
+    }
+    clutil_device *const device = clutil_queue_device(bench->queue);
+    const double teraflop = multiply_teraflops(&sizes, 1);
+    const bool on_cpu = clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU;
+    bench->batch = on_cpu || teraflop > 2 ? 1 : teraflop > 0.1 ? 4 : 32;
+
+    const struct multiply_samples samples = multiply_sample(&bench->host);
+    const double peer = cublas_rate(bench, &samples);
+    for (clutil_gemm_mode mode = CLUTIL_GEMM_AUTO; mode <= CLUTIL_GEMM_TF32; mode++) {
+        if (!multiply_listed(bench->options[MODES], modes[mode]))
+            continue;
+        bench_check(clutil_gemm_set_mode(bench->context, mode));
+        const char *const kernel =
+            clutil_gemm_prepare(device, bench->host.doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT);
+        bench_check(kernel ? CLUTIL_OK : clutil_last_status());
+        bench_row(clutil_rate(bench, &samples, mode, kernel), peer, "TFLOP/s", "%s %s %s: %s",
+                  shape, transposes, modes[mode], kernel);
+    }
+}
+
+static void measure_type(struct bench *bench, bool doubles, char *const *shapes, size_t count)
+{
+    static const char *const transposes[] = {"nn", "nt", "tn", "tt"};
+    const struct multiply_room room = multiply_room_for(shapes, count);
+    bench->host = bench->cuda = (struct multiply){.doubles = doubles};
+    const size_t size = multiply_element_size(&bench->host);
+    const size_t bytes[] = {room.a * size, room.b * size, room.c * size};
+    void **const host[] = {&bench->host.a, &bench->host.b, &bench->host.c};
+    void **const cuda[] = {&bench->cuda.a, &bench->cuda.b, &bench->cuda.c};
+    clutil_buffer **const buffers[] = {&bench->a, &bench->b, &bench->c};
+    const clutil_device_facts *const facts =
+        clutil_device_describe(clutil_queue_device(bench->queue));
+    const bool with_cuda = facts->kind == CLUTIL_DEVICE_GPU && have_cuda();
+
+    for (size_t i = 0; i < 3; i++) {
+        *host[i] = bench_alloc(bytes[i]);
+        *buffers[i] = bench_need(clutil_buffer_create(bench->context, bytes[i]));
+        *cuda[i] = with_cuda ? cuda_alloc(bytes[i]) : NULL;
+    }
+    multiply_randomize(&bench->host, room);
+    for (size_t i = 0; i < 2; i++) {
+        bench_check(clutil_put(bench->queue, *buffers[i], 0, bytes[i], *host[i]));
+        if (with_cuda)
+            cuda_copy(*cuda[i], *host[i], bytes[i]);
+    }
+    bench_check(clutil_finish(bench->context));
+
+    bench_heading(doubles ? "dgemm on the device" : "sgemm on the device", "clutil", "cuBLAS");
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < BENCH_LENGTH(transposes); j++)
+            if (multiply_listed(bench->options[TRANSPOSES], transposes[j]))
+                measure(bench, shapes[i], transposes[j]);
+
+    for (size_t i = 0; i < 3; i++) {
+        free(*host[i]);
+        clutil_buffer_release(*buffers[i]);
+        if (with_cuda)
+            cuda_free(*cuda[i]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const names[OPTIONS] = {"types", "modes", "transposes", "repeats"};
+    struct bench bench = {.options = {"s", "auto", "nn", "5"}};
+    char *const *const shapes =
+        multiply_read_options(argc, argv, names, bench.options, OPTIONS, usage);
+    const size_t count = (size_t)(argv + argc - shapes);
+    multiply_check_list(bench.options[TYPES], "s,d");
+    multiply_check_list(bench.options[MODES], "auto,strict,clblast,tf32");
+    multiply_check_list(bench.options[TRANSPOSES], "nn,nt,tn,tt");
+    bench.repeats = bench_argument(OPTIONS, bench.options, REPEATS, 0);
+
+    bench.context = bench_need(clutil_open(NULL));
+    bench.queue = bench_need(clutil_device_queue(clutil_device_at(bench.context, 0), 0));
+    bench_print_devices(bench.context);
+    if (multiply_listed(bench.options[TYPES], "s"))
+        measure_type(&bench, false, shapes, count);
+    if (multiply_listed(bench.options[TYPES], "d"))
+        measure_type(&bench, true, shapes, count);
+    bench_check(clutil_close(bench.context));
+    return EXIT_SUCCESS;
+}

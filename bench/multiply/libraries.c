@@ -1,0 +1,186 @@
+#include "libraries.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CUDA_MEMCPY_DEFAULT = 4 };
+
+/* The single and double forms of each differ only in what their pointers point at. */
+typedef int cublas_gemm(void *, int, int, int, int, int, const void *, const void *, int,
+                        const void *, int, const void *, void *, int);
+typedef int cublas_xt_gemm(void *, int, int, size_t, size_t, size_t, const void *, const void *,
+                           size_t, const void *, size_t, const void *, void *, size_t);
+
+static struct {
+    int (*alloc)(void **, size_t);
+    int (*release)(void *);
+    int (*copy)(void *, const void *, size_t, int);
+    int (*pin)(void *, size_t, unsigned);
+    int (*unpin)(void *);
+    int (*synchronize)(void);
+    int (*set_block)(void *, int);
+    cublas_gemm *gemm[2];
+    cublas_xt_gemm *xt_gemm[2];
+    void *handle, *xt_handle;
+} cuda;
+
+static struct {
+    void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
+                  float, float *, int);
+    void (*dgemm)(int, int, int, int, int, int, double, const double *, int, const double *, int,
+                  double, double *, int);
+} openblas;
+
+static void *load(const char *name)
+{
+    static const char *const folders[] = {"", "/usr/local/cuda/lib64/"};
+    static const char *const versions[] = {"", ".13", ".12", ".11", ".0"};
+    for (size_t i = 0; i < BENCH_LENGTH(folders); i++)
+        for (size_t j = 0; j < BENCH_LENGTH(versions); j++) {
+            char path[128];
+            snprintf(path, sizeof path, "%s%s.so%s", folders[i], name, versions[j]);
+            void *const library = dlopen(path, RTLD_NOW);
+            if (library)
+                return library;
+        }
+    fprintf(stderr, "%s is not on the library path, so that peer is left out\n", name);
+    return NULL;
+}
+
+static void bind_function(void *function_pointer, void *library, const char *name)
+{
+    void *const address = dlsym(library, name);
+    if (!address)
+        bench_die("%s", dlerror());
+    memcpy(function_pointer, &address, sizeof address);
+}
+
+bool have_openblas(void)
+{
+    static bool tried;
+    void *const library = tried ? NULL : load("libopenblas");
+    tried = true;
+    if (library) {
+        bind_function(&openblas.sgemm, library, "cblas_sgemm");
+        bind_function(&openblas.dgemm, library, "cblas_dgemm");
+    }
+    return openblas.sgemm != NULL;
+}
+
+void openblas_multiply(const struct multiply *multiply)
+{
+    const int m = (int)multiply->m, n = (int)multiply->n, k = (int)multiply->k;
+    const int lda = (int)multiply_lda(multiply), ldb = (int)multiply_ldb(multiply);
+    const int trans_a = CLUTIL_NO_TRANS + multiply->trans_a;
+    const int trans_b = CLUTIL_NO_TRANS + multiply->trans_b;
+    if (multiply->doubles)
+        openblas.dgemm(CLUTIL_COL_MAJOR, trans_a, trans_b, m, n, k, 1, multiply->a, lda,
+                       multiply->b, ldb, 0, multiply->c, m);
+    else
+        openblas.sgemm(CLUTIL_COL_MAJOR, trans_a, trans_b, m, n, k, 1, multiply->a, lda,
+                       multiply->b, ldb, 0, multiply->c, m);
+}
+
+static void check(int code, const char *what)
+{
+    if (code != 0)
+        bench_die("%s failed with code %d", what, code);
+}
+
+static void start_cuda(void *runtime, void *blas)
+{
+    bind_function(&cuda.alloc, runtime, "cudaMalloc");
+    bind_function(&cuda.release, runtime, "cudaFree");
+    bind_function(&cuda.copy, runtime, "cudaMemcpy");
+    bind_function(&cuda.pin, runtime, "cudaHostRegister");
+    bind_function(&cuda.unpin, runtime, "cudaHostUnregister");
+    bind_function(&cuda.synchronize, runtime, "cudaDeviceSynchronize");
+    bind_function(&cuda.set_block, blas, "cublasXtSetBlockDim");
+    bind_function(&cuda.gemm[0], blas, "cublasSgemm_v2");
+    bind_function(&cuda.gemm[1], blas, "cublasDgemm_v2");
+    bind_function(&cuda.xt_gemm[0], blas, "cublasXtSgemm");
+    bind_function(&cuda.xt_gemm[1], blas, "cublasXtDgemm");
+
+    int (*create)(void **) = NULL, (*create_xt)(void **) = NULL;
+    int (*select_devices)(void *, int, int *) = NULL;
+    bind_function(&create, blas, "cublasCreate_v2");
+    bind_function(&create_xt, blas, "cublasXtCreate");
+    bind_function(&select_devices, blas, "cublasXtDeviceSelect");
+    if (cuda.synchronize() != 0) {
+        fputs("CUDA finds no device, so cuBLAS is left out\n", stderr);
+        return;
+    }
+    check(create(&cuda.handle), "cublasCreate");
+    check(create_xt(&cuda.xt_handle), "cublasXtCreate");
+    check(select_devices(cuda.xt_handle, 1, (int[]){0}), "cublasXtDeviceSelect");
+}
+
+bool have_cuda(void)
+{
+    static bool tried;
+    void *const runtime = tried ? NULL : load("libcudart");
+    void *const blas = runtime ? load("libcublas") : NULL;
+    tried = true;
+    if (blas)
+        start_cuda(runtime, blas);
+    return cuda.handle != NULL;
+}
+
+void *cuda_alloc(size_t bytes)
+{
+    void *memory = NULL;
+    check(cuda.alloc(&memory, bytes), "cudaMalloc");
+    return memory;
+}
+
+void cuda_free(void *memory)
+{
+    check(cuda.release(memory), "cudaFree");
+}
+
+void cuda_copy(void *to, const void *from, size_t bytes)
+{
+    check(cuda.copy(to, from, bytes, CUDA_MEMCPY_DEFAULT), "cudaMemcpy");
+}
+
+void cuda_pin(void *host, size_t bytes)
+{
+    check(cuda.pin(host, bytes, 0), "cudaHostRegister");
+}
+
+void cuda_unpin(void *host)
+{
+    check(cuda.unpin(host), "cudaHostUnregister");
+}
+
+static const void *one(const struct multiply *multiply)
+{
+    static const float single = 1;
+    static const double twice = 1;
+    return multiply->doubles ? (const void *)&twice : (const void *)&single;
+}
+
+static const double zero = 0; /* in either precision */
+
+void cublas_multiply(const struct multiply *multiply, size_t times)
+{
+    for (size_t i = 0; i < times; i++)
+        check(cuda.gemm[multiply->doubles](cuda.handle, multiply->trans_a, multiply->trans_b,
+                                           (int)multiply->m, (int)multiply->n, (int)multiply->k,
+                                           one(multiply), multiply->a, (int)multiply_lda(multiply),
+                                           multiply->b, (int)multiply_ldb(multiply), &zero,
+                                           multiply->c, (int)multiply->m),
+              "cuBLAS's gemm");
+    check(cuda.synchronize(), "cudaDeviceSynchronize");
+}
+
+void cublas_xt_multiply(const struct multiply *multiply, size_t block)
+{
+    check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
+    check(cuda.xt_gemm[multiply->doubles](cuda.xt_handle, multiply->trans_a, multiply->trans_b,
+                                          multiply->m, multiply->n, multiply->k, one(multiply),
+                                          multiply->a, multiply_lda(multiply), multiply->b,
+                                          multiply_ldb(multiply), &zero, multiply->c, multiply->m),
+          "cuBLASXt's gemm");
+}

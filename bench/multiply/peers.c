@@ -1,0 +1,186 @@
+#include "peers.h"
+
+#include "libraries.h"
+
+#include <clblast_c.h>
+#include <clutil-ext.h>
+#include <math.h>
+#include <string.h>
+
+enum { A, B, C, MATRICES };
+
+static size_t bytes_of(const struct multiply *multiply, size_t matrix)
+{
+    const size_t rows = matrix == B ? multiply->k : multiply->m;
+    const size_t columns = matrix == A ? multiply->k : multiply->n;
+    return rows * columns * multiply_element_size(multiply);
+}
+
+static void *host_of(const struct multiply *multiply, size_t matrix)
+{
+    return matrix == A ? multiply->a : matrix == B ? multiply->b : multiply->c;
+}
+
+/* ---- CLBlast --------------------------------------------------------------------------------- */
+
+struct raw {
+    struct multiply multiply;
+    cl_command_queue queue;
+    cl_mem mems[MATRICES];
+};
+
+static void check_cl(cl_int code, const char *what)
+{
+    if (code != CL_SUCCESS)
+        bench_check(clutil_fail_cl(code, what));
+}
+
+static void upload(const struct raw *raw)
+{
+    for (size_t i = A; i <= B; i++)
+        check_cl(clEnqueueWriteBuffer(raw->queue, raw->mems[i], CL_FALSE, 0,
+                                      bytes_of(&raw->multiply, i), host_of(&raw->multiply, i), 0,
+                                      NULL, NULL),
+                 "clEnqueueWriteBuffer");
+}
+
+static void enqueue_clblast(struct raw *raw, size_t m, size_t n, size_t k)
+{
+#define GEMM(function)                                                                             \
+    function(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 1,            \
+             raw->mems[A], 0, m, raw->mems[B], 0, k, 0, raw->mems[C], 0, m, &raw->queue, NULL)
+    check_cl(raw->multiply.doubles ? GEMM(CLBlastDgemm) : GEMM(CLBlastSgemm), "CLBlast's gemm");
+#undef GEMM
+}
+
+static void download(const struct raw *raw)
+{
+    check_cl(clEnqueueReadBuffer(raw->queue, raw->mems[C], CL_TRUE, 0, bytes_of(&raw->multiply, C),
+                                 raw->multiply.c, 0, NULL, NULL),
+             "clEnqueueReadBuffer");
+}
+
+/* Ready to be timed from its first call: CLBlast compiled, and the inputs on the device. */
+static struct raw open_raw(const struct peer_task *task)
+{
+    cl_context context = clutil_device_cl_context(task->device);
+    struct raw raw = {.multiply = task->multiply};
+    cl_int code = CL_SUCCESS;
+    raw.queue = clCreateCommandQueue(context, clutil_device_cl_id(task->device), 0, &code);
+    check_cl(code, "clCreateCommandQueue");
+    for (size_t i = 0; i < MATRICES; i++) {
+        raw.mems[i] =
+            clCreateBuffer(context, CL_MEM_READ_WRITE, bytes_of(&raw.multiply, i), NULL, &code);
+        check_cl(code, "clCreateBuffer");
+    }
+    upload(&raw);
+    check_cl(clEnqueueFillBuffer(raw.queue, raw.mems[C], &(cl_uint){0}, sizeof(cl_uint), 0,
+                                 bytes_of(&raw.multiply, C), 0, NULL, NULL),
+             "clEnqueueFillBuffer");
+    enqueue_clblast(&raw, 1, 1, 1);
+    check_cl(clFinish(raw.queue), "clFinish");
+    return raw;
+}
+
+static void close_raw(const struct raw *raw)
+{
+    for (size_t i = 0; i < MATRICES; i++)
+        clReleaseMemObject(raw->mems[i]);
+    clReleaseCommandQueue(raw->queue);
+}
+
+static void run_resident(void *user)
+{
+    struct raw *const raw = user;
+    enqueue_clblast(raw, raw->multiply.m, raw->multiply.n, raw->multiply.k);
+    check_cl(clFinish(raw->queue), "clFinish");
+}
+
+static void run_with_copies(void *user)
+{
+    struct raw *const raw = user;
+    upload(raw);
+    enqueue_clblast(raw, raw->multiply.m, raw->multiply.n, raw->multiply.k);
+    download(raw);
+}
+
+double time_resident_clblast(const struct peer_task *task)
+{
+    struct raw raw = open_raw(task);
+    const double seconds = multiply_time(run_resident, &raw, 1, task->repeats).warm;
+    download(&raw);
+    close_raw(&raw);
+    return seconds;
+}
+
+double time_copy_clblast_copy(const struct peer_task *task)
+{
+    struct raw raw = open_raw(task);
+    const double seconds = multiply_time(run_with_copies, &raw, 0, task->repeats).warm;
+    close_raw(&raw);
+    return seconds;
+}
+
+/* ---- cuBLASXt -------------------------------------------------------------------------------- */
+
+struct xt {
+    struct multiply multiply;
+    size_t block;
+};
+
+static void run_xt(void *user)
+{
+    const struct xt *const xt = user;
+    cublas_xt_multiply(&xt->multiply, xt->block);
+}
+
+/* Halves the block from the largest that is of use, for as long as that helps. */
+static double time_best_block(const struct multiply *multiply, size_t repeats)
+{
+    struct xt xt = {*multiply, 16384};
+    while (xt.block > 256 && xt.block / 2 >= multiply->m && xt.block / 2 >= multiply->n &&
+           xt.block / 2 >= multiply->k)
+        xt.block /= 2;
+    double best = INFINITY;
+    for (; xt.block >= 256; xt.block /= 2) {
+        const double seconds = multiply_time(run_xt, &xt, 0, repeats).warm;
+        if (seconds > 1.1 * best)
+            break;
+        best = fmin(best, seconds);
+    }
+    return best;
+}
+
+double time_cublas_xt(const struct peer_task *task)
+{
+    if (!have_cuda())
+        return 0;
+    /* CUDA does not know OpenCL's pinned memory for pinned, so it pins the other copy itself. */
+    const struct multiply *const own = &task->pageable;
+    const bool pinned = task->multiply.a != own->a;
+    for (size_t i = 0; pinned && i < MATRICES; i++)
+        cuda_pin(host_of(own, i), bytes_of(own, i));
+    struct multiply warm_up = *own;
+    warm_up.m = warm_up.n = warm_up.k = 1;
+    cublas_xt_multiply(&warm_up, 256);
+
+    const double seconds = time_best_block(own, task->repeats);
+    for (size_t i = 0; pinned && i < MATRICES; i++)
+        cuda_unpin(host_of(own, i));
+    if (pinned)
+        memcpy(task->multiply.c, own->c, bytes_of(own, C));
+    return seconds;
+}
+
+/* ---- OpenBLAS -------------------------------------------------------------------------------- */
+
+static void run_openblas(void *multiply)
+{
+    openblas_multiply(multiply);
+}
+
+double time_openblas(const struct peer_task *task)
+{
+    struct multiply multiply = task->multiply;
+    return have_openblas() ? multiply_time(run_openblas, &multiply, 0, task->repeats).warm : 0;
+}

@@ -1,0 +1,231 @@
+/* The planner, the dealer and the tile cache: all pure, so no device is touched. */
+#include "support/support.h"
+
+#include "cache.h"
+#include "dealer.h"
+#include "estimate.h"
+#include "sizes.h"
+
+#include <stdlib.h>
+
+#define GIB ((size_t)1 << 30)
+
+static struct clb_step_sizes measure(size_t m, size_t n, size_t k, const void *user)
+{
+    (void)user;
+    return (struct clb_step_sizes){
+        .raw = {4 * m * k, 4 * n * k}, .packed = {6 * m * k, 6 * n * k}, .c = 4 * m * n};
+}
+
+static struct clb_plan_request request_for(size_t m, size_t n, size_t k, size_t devices,
+                                           size_t budget)
+{
+    return (struct clb_plan_request){.m = m,
+                                     .n = n,
+                                     .k = k,
+                                     .element_size = 4,
+                                     .devices = devices,
+                                     .budget = budget,
+                                     .max_allocation = budget / 4,
+                                     .granule = 128,
+                                     .most_slots = CLB_MOST_SLOTS,
+                                     .rates = {.flops = 1e14,
+                                               .link = 5e10,
+                                               .host = 1e12,
+                                               .command = 8e-6,
+                                               .lanes = 132,
+                                               .packs = true},
+                                     .measure = measure};
+}
+
+static struct clb_plan plan_for(struct clb_plan_request request)
+{
+    struct clb_plan plan;
+    ck_assert_msg(clb_plan_make(&plan, &request), "no plan for %zu x %zu x %zu in %zu bytes",
+                  request.m, request.n, request.k, request.budget);
+    return plan;
+}
+
+static size_t random_below(uint64_t *state, size_t limit)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(*state >> 33) % limit;
+}
+
+static void check_memory(const struct clb_plan *plan, const struct clb_plan_request *request)
+{
+    const struct clb_step_sizes sizes =
+        measure(plan->tile[0], plan->tile[1], plan->step_depth, NULL);
+    ck_assert_uint_le(plan->slots * sizes.c + plan->cached[0] * sizes.packed[0] +
+                          plan->cached[1] * sizes.packed[1] + sizes.raw[0] + sizes.raw[1],
+                      plan->bytes);
+    ck_assert_uint_le(plan->bytes, request->budget);
+    ck_assert_uint_le(clb_max(sizes.c, clb_max(sizes.packed[0], sizes.packed[1])),
+                      request->max_allocation);
+    ck_assert(plan->slots >= 1 && plan->cached[0] >= 1 && plan->cached[1] >= 1);
+    if (clb_plan_lands(plan, request))
+        ck_assert_uint_le(plan->slots * sizes.c, CLB_LANDING_LIMIT);
+}
+
+/* Deals all jobs, with the device that is due first finishing one at a time. Each tile's stretches
+ * of k must follow each other from 0 to k. Returns when the last job ends. */
+static double deal_all(const struct clb_plan *plan, const double *speeds, size_t count,
+                       size_t *taken)
+{
+    struct clb_dealer dealer;
+    size_t *const reached = calloc(plan->tiles[0] * plan->tiles[1], sizeof *reached);
+    ck_assert(clb_dealer_init(&dealer, plan, count) && reached);
+    double due[8] = {0}, now = 0;
+    for (size_t i = 0; i < count; i++)
+        dealer.hands[i].speed = speeds[i];
+    for (size_t done = 0; done < plan->jobs; done++) {
+        size_t first = count;
+        for (size_t i = 0; i < count; i++) {
+            struct clb_hand *const hand = &dealer.hands[i];
+            for (struct clb_job job;
+                 hand->backlog < (double)plan->slots && clb_dealer_deal(&dealer, i, &job);
+                 taken[i]++) {
+                size_t *const k = &reached[clb_plan_tile_number(plan, job)];
+                for (size_t step = 0; step < clb_plan_steps(plan, job); step++) {
+                    const struct clb_box box = clb_plan_step_box(plan, job, step);
+                    if (box.k_begin != *k || box.depth == 0 || box.rect.rows == 0 ||
+                        box.rect.columns == 0)
+                        ck_abort_msg("a step of %zu begins at %zu, after %zu", box.depth,
+                                     box.k_begin, *k);
+                    *k += box.depth;
+                }
+                if (hand->backlog++ == 0)
+                    due[i] = now + 1 / speeds[i];
+            }
+            if (hand->backlog > 0 && (first == count || due[i] < due[first]))
+                first = i;
+        }
+        if (first == count)
+            ck_abort_msg("no device takes a job after %zu of %zu", done, plan->jobs);
+        now = due[first];
+        due[first] += 1 / speeds[first];
+        dealer.hands[first].backlog--;
+    }
+    for (size_t tile = 0; tile < plan->tiles[0] * plan->tiles[1]; tile++)
+        if (reached[tile] !=
+            (clb_plan_has_tile(plan, tile % plan->tiles[0], tile / plan->tiles[0]) ? plan->k : 0))
+            ck_abort_msg("tile %zu is summed to %zu of %zu", tile, reached[tile], plan->k);
+    free(reached);
+    clb_dealer_destroy(&dealer);
+    return now;
+}
+
+START_TEST(any_plan_fits_and_covers_the_product_once)
+{
+    uint64_t state = 1;
+    for (int round = 0; round < 400; round++) {
+        size_t edges[3], taken[8] = {0};
+        for (size_t i = 0; i < 3; i++)
+            edges[i] = 1 + random_below(&state, (size_t)4 << random_below(&state, 14));
+        const size_t devices = 1 + random_below(&state, 8);
+        struct clb_plan_request request = request_for(edges[0], edges[1], edges[2], devices,
+                                                      4 * CLB_MIB << random_below(&state, 14));
+        request.merges = round % 2 == 0;
+        if (round % 3 == 0) {
+            request.triangle = round % 2 ? CLUTIL_UPPER : CLUTIL_LOWER;
+            request.n = request.m;
+        }
+        const struct clb_plan plan = plan_for(request);
+        check_memory(&plan, &request);
+        ck_assert_uint_le(plan.devices, devices);
+        ck_assert_uint_eq(plan.tiles[0], clb_divide_up(request.m, plan.tile[0]));
+        ck_assert_uint_eq(plan.tiles[1], clb_divide_up(request.n, plan.tile[1]));
+        double speeds[8];
+        for (size_t i = 0; i < 8; i++)
+            speeds[i] = round % 4 == 0 ? 1 : 1 + (double)random_below(&state, 30);
+        deal_all(&plan, speeds, devices, taken);
+    }
+}
+
+static const size_t huge[][3] = {{2048, 2048, 2048},
+                                 {65536, 65536, 65536},
+                                 {(size_t)1 << 33, 1, 1},
+                                 {1, 1, (size_t)1 << 60},
+                                 {(size_t)1 << 30, (size_t)1 << 30, (size_t)1 << 30}};
+
+START_TEST(huge_shapes_do_not_overflow)
+{
+    const struct clb_plan_request request =
+        request_for(huge[_i][0], huge[_i][1], huge[_i][2], 2, GIB);
+    const struct clb_plan plan = plan_for(request);
+    check_memory(&plan, &request);
+    const struct clb_job last = {{plan.tiles[0] - 1, plan.tiles[1] - 1}, plan.parts - 1};
+    const struct clb_box box = clb_plan_step_box(&plan, last, clb_plan_steps(&plan, last) - 1);
+    ck_assert_uint_eq(box.rect.row + box.rect.rows, request.m);
+    ck_assert_uint_eq(box.rect.column + box.rect.columns, request.n);
+    ck_assert_uint_eq(box.k_begin + box.depth, request.k);
+}
+
+START_TEST(a_budget_that_holds_nothing_gives_no_plan)
+{
+    const struct clb_plan_request request = request_for(100, 100, 100, 1, 16);
+    struct clb_plan plan;
+    ck_assert(!clb_plan_make(&plan, &request));
+}
+
+static const size_t lopsided[][3] = {
+    {1 << 20, 512, 512}, {512, 1 << 20, 512}, {512, 512, 1 << 20}, {32768, 32768, 32768}};
+
+START_TEST(like_devices_share_any_shape_evenly)
+{
+    const struct clb_plan plan =
+        plan_for(request_for(lopsided[_i][0], lopsided[_i][1], lopsided[_i][2], 4, 64 * GIB));
+    size_t taken[4] = {0};
+    deal_all(&plan, (double[]){1, 1, 1, 1}, 4, taken);
+    for (size_t i = 0; i < 4; i++)
+        ck_assert(taken[i] >= 1 && taken[i] >= plan.jobs / 4 &&
+                  taken[i] <= clb_divide_up(plan.jobs, 4));
+}
+
+START_TEST(a_slow_device_never_holds_up_the_end)
+{
+    static const double shares[] = {0.001, 0.02, 0.1, 0.4};
+    for (size_t homes = 1; homes <= 2; homes++) {
+        const struct clb_plan plan = plan_for(request_for(16384, 16384, 16384, homes, 64 * GIB));
+        size_t taken[2] = {0};
+        const double seconds = deal_all(&plan, (double[]){1, shares[_i]}, 2, taken);
+        ck_assert_double_le(seconds, (double)plan.jobs);
+        if (shares[_i] >= 0.1)
+            ck_assert_double_le(seconds, 1.1 * (double)plan.jobs / (1 + shares[_i]));
+    }
+}
+
+START_TEST(tiles_cross_once_while_they_fit)
+{
+    const size_t m = lopsided[_i][0], n = lopsided[_i][1], k = lopsided[_i][2];
+    const struct clb_plan plan = plan_for(request_for(m, n, k, 1, 64 * GIB));
+    struct clb_dealer dealer;
+    ck_assert(clb_dealer_init(&dealer, &plan, 1));
+    for (size_t side = 0; side < 2; side++) {
+        struct clb_cache cache = {.lines = calloc(plan.cached[side], sizeof *cache.lines),
+                                  .count = plan.cached[side]};
+        size_t uploaded = 0, line = 0;
+        for (const struct clb_job *job = dealer.jobs; job < dealer.jobs + plan.jobs; job++)
+            for (size_t step = 0; step < clb_plan_steps(&plan, *job); step++) {
+                const struct clb_box box = clb_plan_step_box(&plan, *job, step);
+                if (!clb_cache_find(&cache, job->index[side], box.k_begin, &line))
+                    uploaded += box.depth * (side == CLB_SIDE_A ? box.rect.rows : box.rect.columns);
+            }
+        free(cache.lines);
+        ck_assert_uint_eq(uploaded, k * (side == CLB_SIDE_A ? m : n));
+    }
+    clb_dealer_destroy(&dealer);
+}
+
+Suite *test_suite(void)
+{
+    Suite *const suite = suite_create("gemm-plan");
+    TCase *const plans = test_case(suite, "plans");
+    tcase_add_test(plans, any_plan_fits_and_covers_the_product_once);
+    tcase_add_loop_test(plans, huge_shapes_do_not_overflow, 0, sizeof huge / sizeof *huge);
+    tcase_add_test(plans, a_budget_that_holds_nothing_gives_no_plan);
+    tcase_add_loop_test(plans, like_devices_share_any_shape_evenly, 0, 4);
+    tcase_add_loop_test(plans, a_slow_device_never_holds_up_the_end, 0, 4);
+    tcase_add_loop_test(plans, tiles_cross_once_while_they_fit, 0, 4);
+    return suite;
+}
