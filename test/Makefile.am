@@ -85,6 +85,10 @@ test_test_hardware_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
 SUITES += test/test-timeline
 test_test_timeline_LDADD = $(INTERNAL_SUITE_LIBS)
 test_test_timeline_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+SUITES += test/test-open
+test_test_open_LDADD = $(SUITE_LIBS)
+SUITES += test/test-trace
+test_test_trace_LDADD = $(SUITE_LIBS)
 
 endif
 
