@@ -39,9 +39,8 @@ clutil_status clutil_trace_measure(clutil_context *context, const clutil_device 
     if (device && device->context != context)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "the device belongs to another context");
 
-    clutil_trace_figures all;
+    clutil_trace_figures all = {.size = figures->size};
     const clutil_status status = clu_trace_measure(trace, device ? device->hardware : NULL, &all);
-    all.size = figures->size;
     if (status == CLUTIL_OK)
         memcpy(figures, &all, clu_min(all.size, sizeof all));
     return clu_outcome(status);
