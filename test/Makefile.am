@@ -72,6 +72,24 @@ test_test_gemm_enqueue_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
 test_test_matrix_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
 test_test_gemm_loss_LDADD = test/driver/libstrict.la $(PRODUCT_LIBS) $(SUITE_LIBS)
 
+# Tile kernels, the choice among them, and their accuracy.
+TILE_SUITE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+TILE_SUITE_LIBS = test/libtilecase.la blas/libgemm.la $(SUITE_LIBS) -lm
+check_LTLIBRARIES += test/libtilecase.la
+test_libtilecase_la_SOURCES = test/tile-case.c test/tile-case.h test/plain-recipe.h
+test_libtilecase_la_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+SUITES += test/test-recipes test/test-clblast test/test-kernel-choice test/test-tuning
+test_test_recipes_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_test_recipes_LDADD = $(TILE_SUITE_LIBS)
+test_test_clblast_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_test_clblast_LDADD = $(TILE_SUITE_LIBS)
+test_test_kernel_choice_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_test_kernel_choice_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
+test_test_tuning_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_test_tuning_LDADD = $(TILE_SUITE_LIBS)
+SUITES += test/test-accuracy
+test_test_accuracy_LDADD = bench/librounding.la blas/libclutil-blas.la $(SUITE_LIBS) -lm
+
 # Settings, devices and the trace.
 SUITES += test/test-settings
 test_test_settings_LDADD = $(INTERNAL_SUITE_LIBS)

@@ -3,6 +3,7 @@
  * On a large product CLBlast first copies each matrix that does not lie as its kernel wants. So we
  * ask for the form of the product that leaves C in place, and `pack` turns a large factor round
  * once, where CLBlast would do so for every product. */
+#include "sizes.h"
 #include "tiles/clblast-calls.h"
 #include "tiles/operands.h"
 
@@ -81,7 +82,7 @@ static clutil_status pack(const struct clb_tile_kernel *kernel, clutil_queue *qu
     const struct clb_operand source = clb_factor_operand(kernel, factor);
     const size_t rows = clb_runs_along_extent(factor) ? factor->extent : factor->depth;
     const size_t columns = source.access.region.rows;
-    const size_t squares_across = (columns + TRANSPOSE_EDGE - 1) / TRANSPOSE_EDGE;
+    const size_t squares_across = clb_divide_up(columns, TRANSPOSE_EDGE);
 
     return clutil_launch(
         queue, extended(kernel)->transpose,

@@ -1,4 +1,5 @@
 /* The tile kernel that runs any recipe. */
+#include "sizes.h"
 #include "tiles/operands.h"
 #include "tiles/recipe.h"
 
@@ -25,15 +26,10 @@ static const struct recipe_kernel *extended(const struct clb_tile_kernel *kernel
     return (const struct recipe_kernel *)kernel;
 }
 
-static size_t pieces(size_t length, size_t piece)
-{
-    return length / piece + (length % piece != 0);
-}
-
 static size_t chunk_count(const struct recipe_kernel *self, const struct clb_factor *factor)
 {
-    return pieces(factor->extent, self->sides[factor->side].block) *
-           pieces(factor->depth, self->recipe->block_k);
+    return clb_divide_up(factor->extent, self->sides[factor->side].block) *
+           clb_divide_up(factor->depth, self->recipe->block_k);
 }
 
 static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct clb_factor *factor)
@@ -41,7 +37,7 @@ static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct cl
     const struct packing *const side = &extended(kernel)->sides[factor->side];
     if (side->sliver == 0)
         return chunk_count(extended(kernel), factor) * side->chunk_bytes;
-    return pieces(factor->extent, side->sliver) * side->sliver * factor->depth *
+    return clb_round_up(factor->extent, side->sliver) * factor->depth *
            clb_element_size(kernel->precision);
 }
 
@@ -83,7 +79,7 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
 {
     const struct clb_recipe *const recipe = extended(kernel)->recipe;
     const size_t m = product->a.extent, n = product->b.extent;
-    const size_t blocks = pieces(m, recipe->block_m) * pieces(n, recipe->block_n);
+    const size_t blocks = clb_divide_up(m, recipe->block_m) * clb_divide_up(n, recipe->block_n);
     const struct clb_operand c = clb_result_operand(kernel, product);
 
     return clutil_launch(queue, extended(kernel)->multiply, groups_of(recipe->threads, blocks), m,

@@ -1,5 +1,6 @@
 #include "tiles/self-check.h"
 
+#include "sizes.h"
 #include "tiles/trial.h"
 
 #include <float.h>
@@ -21,7 +22,7 @@ clutil_status clb_self_check(const struct clb_tile_kernel *kernel, const struct 
     const struct clb_trial_plan shape = {
         .m = recipe->block_m + 5,
         .n = recipe->block_n + 3,
-        .k = (recipe->block_k > MIN_DEPTH ? recipe->block_k : MIN_DEPTH) + 37,
+        .k = clb_max(recipe->block_k, MIN_DEPTH) + 37,
         .margin = 1,
         .row_step = 1,
     };
