@@ -43,17 +43,28 @@ INLINE uint round_up(uint x, uint multiple)
     return (x + multiple - 1) / multiple * multiple;
 }
 
+/* The groups cover lines of `length` in steps of `step`. Returns this group's line, and stores its
+ * start there. A remainder would be plainer, but compiles to a `freeze`, which Oclgrind lacks. */
+INLINE uint locate_group(uint length, uint step, uint *start)
+{
+    const ulong position = (ulong)get_group_id(0) * step;
+    const uint line = get_group_id(0) / ((length + step - 1) / step);
+    *start = position - (ulong)line * round_up(length, step);
+    return line;
+}
+
 /* Where the chunk that holds `count` rows from `first` on, from depth `d` on, starts. */
 INLINE ulong chunk_start(uint first, uint count, uint sliver, uint d, uint depth)
 {
     return (ulong)first * depth + (ulong)round_up(count, sliver) * d;
 }
 
-INLINE void pack(global const REAL *restrict source, ulong extent_stride, ulong depth_stride,
-                 uint extent, uint depth, global REAL *restrict packed, uint block, uint sliver)
+/* Oclgrind cannot run `restrict` on a function that is inlined, so the kernels carry it. */
+INLINE void pack(global const REAL *source, ulong extent_stride, ulong depth_stride,
+                 uint extent, uint depth, global REAL *packed, uint block, uint sliver)
 {
-    const uint steps = (depth + BLOCK_K - 1) / BLOCK_K;
-    const uint first = get_group_id(0) / steps * block, d0 = get_group_id(0) % steps * BLOCK_K;
+    uint d0;
+    const uint first = locate_group(depth, BLOCK_K, &d0) * block;
     const uint count = min(block, extent - first), length = min((uint)BLOCK_K, depth - d0);
     const uint whole = count / sliver * sliver;
 
@@ -81,15 +92,15 @@ INLINE void pack(global const REAL *restrict source, ulong extent_stride, ulong 
                     e < count ? source[e * extent_stride + d * depth_stride] : 0;
 }
 
-kernel void pack_a(global const REAL *source, ulong offset, ulong extent_stride, ulong depth_stride,
-                   uint extent, uint depth, global uchar *packed)
+kernel void pack_a(global const REAL *restrict source, ulong offset, ulong extent_stride,
+                   ulong depth_stride, uint extent, uint depth, global uchar *restrict packed)
 {
     pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
          BLOCK_M, SLIVER_M);
 }
 
-kernel void pack_b(global const REAL *source, ulong offset, ulong extent_stride, ulong depth_stride,
-                   uint extent, uint depth, global uchar *packed)
+kernel void pack_b(global const REAL *restrict source, ulong offset, ulong extent_stride,
+                   ulong depth_stride, uint extent, uint depth, global uchar *restrict packed)
 {
     pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
          BLOCK_N, SLIVER_N);
@@ -153,9 +164,8 @@ INLINE void multiply_patch(global const lanes *a, global const REAL *b, uint len
 kernel void multiply(uint m, uint n, uint k, REAL alpha, global const uchar *a,
                      global const uchar *b, REAL beta, global REAL *c, ulong c_offset, ulong ldc)
 {
-    const uint blocks_down = (m + BLOCK_M - 1) / BLOCK_M;
-    const uint top = get_group_id(0) % blocks_down * BLOCK_M;
-    const uint left = get_group_id(0) / blocks_down * BLOCK_N;
+    uint top;
+    const uint left = locate_group(m, BLOCK_M, &top) * BLOCK_N;
     const uint rows = min((uint)BLOCK_M, m - top), columns = min((uint)BLOCK_N, n - left);
 
     c += c_offset + left * ldc + top;
