@@ -12,8 +12,9 @@ static double tolerance_of(const struct clb_tile_kernel *kernel, const struct cl
 {
     if (recipe->accuracy == CLB_TF32)
         return 0x1p-9; /* both inputs cut to 11 bits */
-    /* A float split in three that loses its last piece is out by up to 64 epsilons. */
-    return 8 * (kernel->precision == CLB_SINGLE ? (double)FLT_EPSILON : DBL_EPSILON);
+    /* Split in three, two terms are twelve products, and a tensor core may lose an epsilon as it
+     * adds each. Without the last piece, they are out by up to 64. */
+    return 16 * (kernel->precision == CLB_SINGLE ? (double)FLT_EPSILON : DBL_EPSILON);
 }
 
 clutil_status clb_self_check(const struct clb_tile_kernel *kernel, const struct clb_recipe *recipe)

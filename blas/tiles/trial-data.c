@@ -86,7 +86,7 @@ static double input(const struct clb_trial_data *data, enum clb_trial_matrix mat
         return (double)(bits % 15) - 7;
     if (matrix == CLB_TRIAL_C)
         return NAN;
-    const size_t gap = (data->plan.k + 2) / 3;
+    const size_t gap = (data->plan.k + 1) / 2;
     if (matrix == CLB_TRIAL_A && y % gap != x % gap)
         return 0;
     return (1 + (double)(bits >> 12) * 0x1p-52) * (bits & 1 ? 1 : -1);

@@ -7,7 +7,7 @@
 enum clb_trial_kind {
     /* Small integers, no transposes, beta = -1. Any kernel must get it exactly. */
     CLB_TRIAL_EXACT,
-    /* Full mantissas, both transposed, beta = 0 over NaN. A has three elements in each row, so that
+    /* Full mantissas, both transposed, beta = 0 over NaN. A has two elements in each row, so that
      * the rounding of a long sum cannot hide a product's lost bits. */
     CLB_TRIAL_PRECISE,
 };
