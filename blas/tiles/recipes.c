@@ -6,7 +6,7 @@
 /* The patch of C in registers is `vectors` vectors down and `columns` across. */
 #define CPU_RECIPE(label, min_bytes, precision, lanes, vectors, columns, m, n, k)                  \
     {                                                                                              \
-        .name = (label), .sources = {clb_cpu_cl}, .options = "-DLANES=" #lanes,                    \
+        .name = (label), .sources = {clb_cpu_cl}, .options = "-w -DLANES=" #lanes,                 \
         .precisions = (precision), .accuracy = CLB_STRICT,                                         \
         .suits = {.family = CLB_ANY_CPU, .min_vector_bytes = (min_bytes)}, .is_default = true,     \
         .block_m = (m), .block_n = (n), .block_k = (k), .threads = 1, .pack_threads = 1,           \
