@@ -110,3 +110,14 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/context.c libclutil/context.h \
 	libclutil/device.c \
 	libclutil/exit.c
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/loop/adaptive.c \
+	libclutil/loop/arrays.c libclutil/loop/arrays.h \
+	libclutil/loop/beliefs.c libclutil/loop/beliefs.h \
+	libclutil/loop/fixed.c \
+	libclutil/loop/guided.c \
+	libclutil/loop/loop.c libclutil/loop/loop.h \
+	libclutil/loop/options.c \
+	libclutil/loop/schedule.c libclutil/loop/schedule.h \
+	libclutil/loop/stream.c

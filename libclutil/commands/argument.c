@@ -10,10 +10,16 @@
 static const char *describe(const clutil_arg *arg)
 {
     static const char *const kinds[] = {
-        [CLUTIL_ARG_BUFFER] = "a buffer",        [CLUTIL_ARG_SIGNED] = "an integer",
-        [CLUTIL_ARG_UNSIGNED] = "an integer",    [CLUTIL_ARG_REAL] = "a floating-point number",
-        [CLUTIL_ARG_VALUE] = "a CLUTIL_VALUE",   [CLUTIL_ARG_LOCAL] = "a CLUTIL_LOCAL",
+        [CLUTIL_ARG_BUFFER] = "a buffer",
+        [CLUTIL_ARG_SIGNED] = "an integer",
+        [CLUTIL_ARG_UNSIGNED] = "an integer",
+        [CLUTIL_ARG_REAL] = "a floating-point number",
+        [CLUTIL_ARG_VALUE] = "a CLUTIL_VALUE",
+        [CLUTIL_ARG_LOCAL] = "a CLUTIL_LOCAL",
         [CLUTIL_ARG_POINTER] = "a host pointer",
+        [CLUTIL_ARG_ARRAY] = "a host array, which is for clutil_parallel_launch",
+        [CLUTIL_ARG_CHUNK_BEGIN] = "CLUTIL_CHUNK_BEGIN, which is for clutil_parallel_launch",
+        [CLUTIL_ARG_CHUNK_COUNT] = "CLUTIL_CHUNK_COUNT, which is for clutil_parallel_launch",
     };
     if (arg->kind == CLUTIL_ARG_POINTER && !arg->as.bytes.data)
         return "NULL";

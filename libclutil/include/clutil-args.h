@@ -35,13 +35,26 @@ typedef enum clutil_arg_kind {
     CLUTIL_ARG_VALUE,
     CLUTIL_ARG_LOCAL,
     CLUTIL_ARG_POINTER, /* a host pointer: always refused, by name */
+    /* For clutil_parallel_launch alone: */
+    CLUTIL_ARG_ARRAY,
+    CLUTIL_ARG_CHUNK_BEGIN,
+    CLUTIL_ARG_CHUNK_COUNT,
 } clutil_arg_kind;
+
+typedef struct clutil_host_array {
+    const void *from; /* NULL if the kernel only writes it */
+    void *to;         /* NULL if the kernel only reads it, and else the same as any `from` */
+    size_t element_size;
+    size_t elements; /* for each index if it is split, and else in all */
+    bool split;
+} clutil_host_array;
 
 /* CLUTIL_ARG(x) makes one from anything that clutil_launch takes. */
 typedef struct clutil_arg {
     clutil_arg_kind kind;
     union {
         clutil_access access;
+        clutil_host_array array;
         int64_t signed_integer;
         uint64_t unsigned_integer;
         double real;
@@ -54,6 +67,11 @@ typedef struct clutil_arg {
 
 CLUTIL_API clutil_status clutil_launch_args(clutil_queue *queue, clutil_kernel *kernel,
                                             clutil_grid grid, const clutil_arg *args, size_t count);
+/* `options` may be NULL. */
+CLUTIL_API clutil_status clutil_parallel_launch_args(clutil_context *context,
+                                                     const clutil_loop_options *options,
+                                                     clutil_kernel *kernel, clutil_grid grid,
+                                                     const clutil_arg *args, size_t count);
 
 CLUTIL_API clutil_region clutil_range(size_t offset, size_t bytes); /* a region of one row */
 
@@ -70,6 +88,12 @@ CLUTIL_API clutil_arg clutil_arg_real(double value);
 CLUTIL_API clutil_arg clutil_arg_value(const void *data, size_t size);
 CLUTIL_API clutil_arg clutil_arg_local(size_t size);
 CLUTIL_API clutil_arg clutil_arg_pointer(const void *host);
+CLUTIL_API clutil_arg clutil_arg_split_in(const void *array, size_t element_size, size_t elements);
+CLUTIL_API clutil_arg clutil_arg_split_out(void *array, size_t element_size, size_t elements);
+CLUTIL_API clutil_arg clutil_arg_split_in_out(void *array, size_t element_size, size_t elements);
+CLUTIL_API clutil_arg clutil_arg_shared(const void *array, size_t element_size, size_t elements);
+CLUTIL_API clutil_arg clutil_arg_chunk_begin(void);
+CLUTIL_API clutil_arg clutil_arg_chunk_count(void);
 
 #ifdef __cplusplus
 }
@@ -83,6 +107,13 @@ CLUTIL_API clutil_arg clutil_arg_pointer(const void *host);
 #define CLUTIL_REGION(buffer, ...) clutil_access_region(buffer, __VA_ARGS__)
 #define CLUTIL_HOST(pointer, bytes) clutil_access_host(pointer, clutil_range(0, bytes))
 #define CLUTIL_LOCAL(bytes) clutil_arg_local(bytes)
+
+#define CLUTIL_SPLIT_IN(array, n) clutil_arg_split_in(array, sizeof *(array), n)
+#define CLUTIL_SPLIT_OUT(array, n) clutil_arg_split_out(array, sizeof *(array), n)
+#define CLUTIL_SPLIT_IN_OUT(array, n) clutil_arg_split_in_out(array, sizeof *(array), n)
+#define CLUTIL_SHARED(array, n) clutil_arg_shared(array, sizeof *(array), n)
+#define CLUTIL_CHUNK_BEGIN clutil_arg_chunk_begin()
+#define CLUTIL_CHUNK_COUNT clutil_arg_chunk_count()
 
 #ifdef __cplusplus
 
@@ -135,6 +166,22 @@ clutil_status clutil_launch(clutil_queue *queue, clutil_kernel *kernel, clutil_g
     const clutil_arg tagged[] = {clutil_to_arg_(args)..., clutil_arg_local(0)};
     return clutil_launch_args(queue, kernel, grid, tagged, sizeof...(args));
 }
+
+template <typename... Args>
+clutil_status clutil_parallel_launch_with(clutil_context *context,
+                                          const clutil_loop_options *options, clutil_kernel *kernel,
+                                          clutil_grid grid, const Args &...args)
+{
+    const clutil_arg tagged[] = {clutil_to_arg_(args)..., clutil_arg_local(0)};
+    return clutil_parallel_launch_args(context, options, kernel, grid, tagged, sizeof...(args));
+}
+
+template <typename... Args>
+clutil_status clutil_parallel_launch(clutil_context *context, clutil_kernel *kernel,
+                                     clutil_grid grid, const Args &...args)
+{
+    return clutil_parallel_launch_with(context, nullptr, kernel, grid, args...);
+}
 }
 
 #define CLUTIL_ACCESS_(...) clutil_to_access_(__VA_ARGS__)
@@ -185,11 +232,17 @@ static inline clutil_arg clutil_long_double_arg_(long double value)
 
 /* The grid travels with the arguments, and a 0 after them, because C11 has no empty `...`. */
 #define clutil_launch(queue, kernel, ...) \
-    CLUTIL_CALL_(clutil_launch_args, queue, kernel, CLUTIL_COUNT_(__VA_ARGS__), __VA_ARGS__, 0)
+    CLUTIL_CALL_(clutil_launch_args, (queue, kernel), CLUTIL_COUNT_(__VA_ARGS__), __VA_ARGS__, 0)
+
+#define clutil_parallel_launch(context, ...) clutil_parallel_launch_with(context, NULL, __VA_ARGS__)
+#define clutil_parallel_launch_with(context, options, kernel, ...) \
+    CLUTIL_CALL_(clutil_parallel_launch_args, (context, options, kernel), \
+                 CLUTIL_COUNT_(__VA_ARGS__), __VA_ARGS__, 0)
 
 #define CLUTIL_CALL_(...) CLUTIL_CALL_COUNTED_(__VA_ARGS__)
-#define CLUTIL_CALL_COUNTED_(function, target, kernel, count, grid, ...) \
-    function(target, kernel, grid, \
+#define CLUTIL_UNWRAP_(...) __VA_ARGS__
+#define CLUTIL_CALL_COUNTED_(function, leading, count, grid, ...) \
+    function(CLUTIL_UNWRAP_ leading, grid, \
              (const clutil_arg[]){CLUTIL_ARGS_##count##_(__VA_ARGS__) clutil_arg_local(0)}, count)
 
 #define CLUTIL_COUNT_(...) CLUTIL_PICK_(__VA_ARGS__, \

@@ -320,6 +320,10 @@ typedef clutil_status (*clutil_loop_body)(const clutil_chunk *chunk, void *user)
 /* Runs on the calling thread, whenever `done` has grown. */
 typedef void (*clutil_progress)(size_t done, size_t total, void *user);
 
+/* Runs on the calling thread, once for each chunk, when its commands have ended. If `outcome` is a
+ * failure, clutil_last_error() has the message. */
+typedef void (*clutil_chunk_ended)(const clutil_chunk *chunk, clutil_status outcome, void *user);
+
 typedef enum clutil_schedule {
     CLUTIL_SCHEDULE_ADAPTIVE, /* sized from each device's measured rate */
     CLUTIL_SCHEDULE_FIXED,    /* all of one size: max_chunk, else min_chunk, else a fair guess */
@@ -327,9 +331,10 @@ typedef enum clutil_schedule {
 } clutil_schedule;
 
 typedef struct clutil_loop_stats {
-    size_t chunks, indices;
-    size_t bytes_migrated; /* brought to this device from others, for these chunks */
-    double busy_seconds;   /* while it had a chunk in flight */
+    size_t chunks, indices; /* that it finished */
+    size_t bytes_migrated;  /* brought to this device from others, for these chunks */
+    double busy_seconds;    /* while it had a chunk in flight */
+    clutil_status failure;  /* of the first of its chunks that failed */
 } clutil_loop_stats;
 
 typedef struct clutil_loop_options {
@@ -343,6 +348,8 @@ typedef struct clutil_loop_options {
     void *progress_user;
     clutil_loop_stats *stats; /* filled in, by device index: room for clutil_device_count */
     size_t stats_count;
+    clutil_chunk_ended chunk_ended; /* tells which chunks finished, should the loop fail */
+    void *chunk_ended_user;
 } clutil_loop_options;
 
 /* for (i = begin; i < end; i += stride), on all devices. Returns when the work is done. A failure
@@ -350,6 +357,27 @@ typedef struct clutil_loop_options {
 CLUTIL_API clutil_status clutil_parallel_for(clutil_context *context, size_t begin, size_t end,
                                              size_t stride, clutil_loop_body body, void *user,
                                              const clutil_loop_options *options);
+
+/* clutil_status clutil_parallel_launch(context, kernel, grid, arguments...)
+ * clutil_status clutil_parallel_launch_with(context, options, kernel, grid, arguments...)
+ *
+ * One launch over host arrays of any size, on all devices. Returns when the results are home. The
+ * loop's index is the grid's last dimension: the element in 1-D, the row in 2-D, the plane in 3-D.
+ * The arguments are those of clutil_launch, and:
+ *
+ *   CLUTIL_SPLIT_IN(array, n)       n elements for each index, which the kernel reads,
+ *   CLUTIL_SPLIT_OUT(array, n)      or writes every one of,
+ *   CLUTIL_SPLIT_IN_OUT(array, n)   or reads and writes
+ *   CLUTIL_SHARED(array, n)         n elements in all, which every index may read
+ *   CLUTIL_CHUNK_BEGIN              the chunk's first index, as an integer
+ *   CLUTIL_CHUNK_COUNT              how many indices the chunk has
+ *
+ * The kernel sees one chunk at a time: in the last dimension its ids start at 0, as do the split
+ * arrays. If a device fails, the others take over its share, and its `failure` in the stats says
+ * so.
+ *
+ *   clutil_parallel_launch(cl, saxpy, clutil_grid_1d(n, 0),
+ *                          2.0f, CLUTIL_SPLIT_IN(x, 1), CLUTIL_SPLIT_IN_OUT(y, 1)); */
 
 /* ---- The trace ----------------------------------------------------------------------------------
  *

@@ -1,0 +1,28 @@
+/* The host arrays among a parallel launch's arguments. */
+#ifndef CLU_ARRAYS_H
+#define CLU_ARRAYS_H
+
+#include <clutil.h>
+
+/* The argument's array, or NULL if it is something else. */
+static inline const clutil_host_array *clu_array_of(const clutil_arg *arg)
+{
+    return arg->kind == CLUTIL_ARG_ARRAY ? &arg->as.array : NULL;
+}
+
+/* What `indices` indices take of a split array; all of a shared one. */
+static inline size_t clu_array_bytes(const clutil_host_array *array, size_t indices)
+{
+    return array->element_size * array->elements * (array->split ? indices : 1);
+}
+
+/* Checks them for a loop over [begin, end), which a launch may round up by `padding` at most. */
+clutil_status clu_arrays_check(const clutil_arg *args, size_t count, size_t begin, size_t end,
+                               size_t padding);
+
+/* What the arguments take of a device's budget, saturating at SIZE_MAX: the split arrays for a
+ * chunk of so many indices, and the buffers and shared arrays once. */
+size_t clu_arrays_chunk_footprint(const clutil_arg *args, size_t count, size_t indices);
+size_t clu_arrays_shared_footprint(const clutil_arg *args, size_t count);
+
+#endif
