@@ -90,6 +90,13 @@ test_test_tuning_LDADD = $(TILE_SUITE_LIBS)
 SUITES += test/test-accuracy
 test_test_accuracy_LDADD = bench/librounding.la blas/libclutil-blas.la $(SUITE_LIBS) -lm
 
+# Loops.
+SUITES += test/test-schedules test/test-loop test/test-arrays
+test_test_schedules_LDADD = $(INTERNAL_SUITE_LIBS) -lm
+test_test_schedules_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+test_test_loop_LDADD = $(SUITE_LIBS)
+test_test_arrays_LDADD = $(STRICT_SUITE_LIBS)
+
 # Settings, devices and the trace.
 SUITES += test/test-settings
 test_test_settings_LDADD = $(INTERNAL_SUITE_LIBS)
