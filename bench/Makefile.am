@@ -1,7 +1,8 @@
 # What every benchmark links: bench_NAME_LDADD = $(BENCH_LIBS), and #include "support/bench.h".
 noinst_LTLIBRARIES += bench/libsupport.la
 bench_libsupport_la_SOURCES = bench/support/bench.h bench/support/inputs.c \
-	bench/support/report.c bench/support/timing.c
+	bench/support/raw.c bench/support/raw.h bench/support/report.c \
+	bench/support/spin.c bench/support/spin.h bench/support/timing.c
 BENCH_LIBS = bench/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS) -lm
 
 # gemm: from host memory, on the device, and on a simulated machine.
@@ -24,3 +25,15 @@ noinst_LTLIBRARIES += bench/librounding.la
 bench_librounding_la_SOURCES = bench/rounding.c bench/rounding.h
 noinst_PROGRAMS += bench/accuracy
 bench_accuracy_LDADD = bench/librounding.la blas/libclutil-blas.la $(BENCH_LIBS)
+
+# The runtime's benchmarks.
+noinst_PROGRAMS += bench/launch bench/loop bench/queues bench/stream bench/transfer bench/wait
+bench_launch_LDADD = $(BENCH_LIBS)
+bench_loop_LDADD = $(BENCH_LIBS)
+bench_queues_LDADD = $(BENCH_LIBS)
+bench_stream_LDADD = $(BENCH_LIBS)
+bench_transfer_LDADD = $(BENCH_LIBS)
+bench_wait_LDADD = $(BENCH_LIBS)
+noinst_PROGRAMS += bench/textbook
+bench_textbook_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS)
+bench_textbook_LDADD = samples/libtextbook.la $(BENCH_LIBS) $(CLBLAST_LIBS)

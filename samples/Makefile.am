@@ -1,0 +1,17 @@
+# Each sample checks its own result, so each is a test as well.
+SAMPLES =
+noinst_PROGRAMS += $(SAMPLES)
+TESTS += $(SAMPLES)
+
+SAMPLES += samples/saxpy samples/mandelbrot samples/filter
+samples_saxpy_LDADD = libclutil/libclutil.la
+samples_mandelbrot_LDADD = libclutil/libclutil.la
+samples_filter_LDADD = libclutil/libclutil.la
+CLEANFILES += mandelbrot.ppm
+
+# The multiply is a library of its own, so that the benchmark times the very same code.
+noinst_LTLIBRARIES += samples/libtextbook.la
+samples_libtextbook_la_SOURCES = samples/textbook-multiply.c samples/textbook-multiply.h
+samples_libtextbook_la_LIBADD = blas/libclutil-blas.la libclutil/libclutil.la
+SAMPLES += samples/textbook
+samples_textbook_LDADD = samples/libtextbook.la
