@@ -27,10 +27,33 @@ AM_TESTS_ENVIRONMENT = \
 clean-local:
 	rm -rf '$(TEST_CACHE)'
 
+# Tests that run again with the strict driver preloaded, and those that run under sanitizers.
+STRICT_TESTS = test/test-handles test/test-commands test/test-launch test/test-order \
+	test/test-callbacks test/test-budget
+SANITIZED_TESTS = $(STRICT_TESTS) test/test-failure test/test-random-strict
+
+check-strict:
+	STRICT_DISCRETE=1 STRICT_DELAY_US=300 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(STRICT_TESTS)' \
+		LOG_COMPILER='env LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so'
+
+check-sanitized:
+	LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
+	TSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/races.supp' \
+		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' SUITES='$(SANITIZED_TESTS)'
+
+# Enough for clang-tidy to read any of the project's files.
+print-lint-flags:
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) -std=c11
+
+.PHONY: check-strict check-sanitized print-lint-flags
+EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
+	scripts/common.sh scripts/demo scripts/packages scripts/test
+
 if HAVE_CHECK
 
 check_LTLIBRARIES += test/libsupport.la
-test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c
+test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c \
+	test/support/runtime.h test/support/runtime.c
 test_libsupport_la_LIBADD = $(CHECK_LIBS)
 
 # Programs: sources, signatures and the disk cache.
@@ -96,6 +119,32 @@ test_test_schedules_LDADD = $(INTERNAL_SUITE_LIBS) -lm
 test_test_schedules_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
 test_test_loop_LDADD = $(SUITE_LIBS)
 test_test_arrays_LDADD = $(STRICT_SUITE_LIBS)
+
+# The runtime's core.
+SUITES += test/test-handles test/test-commands test/test-launch test/test-order \
+	test/test-callbacks test/test-budget test/test-process test/test-failure test/test-lifetime
+test_test_handles_LDADD = $(SUITE_LIBS)
+test_test_commands_LDADD = $(SUITE_LIBS)
+test_test_launch_LDADD = $(SUITE_LIBS)
+test_test_order_LDADD = $(SUITE_LIBS)
+test_test_callbacks_LDADD = $(SUITE_LIBS)
+test_test_budget_LDADD = $(SUITE_LIBS)
+test_test_process_LDADD = $(SUITE_LIBS)
+test_test_failure_LDADD = $(STRICT_SUITE_LIBS)
+test_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
+
+SUITES += test/test-cxx
+test_test_cxx_SOURCES = test/test-cxx.cpp
+test_test_cxx_CXXFLAGS = -std=c++17 -pedantic-errors -Wall -Wextra -Wconversion -Wshadow -Werror
+test_test_cxx_LDADD = libclutil/libclutil.la
+
+check_LTLIBRARIES += test/librandom.la
+test_librandom_la_SOURCES = test/random/random.h test/random/world.h test/random/compute.c \
+	test/random/gemms.c test/random/lifetime.c test/random/run.c test/random/transfers.c \
+	test/random/world.c
+SUITES += test/test-random test/test-random-strict
+test_test_random_LDADD = test/librandom.la $(SUITE_LIBS) blas/libclutil-blas.la
+test_test_random_strict_LDADD = test/librandom.la $(STRICT_SUITE_LIBS) blas/libclutil-blas.la
 
 # Settings, devices and the trace.
 SUITES += test/test-settings

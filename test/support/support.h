@@ -28,7 +28,7 @@ size_t test_setting(const char *variable, size_t fallback);
 #define ASSERT_OK(...)                                                                             \
     do {                                                                                           \
         const clutil_status outcome_ = (__VA_ARGS__);                                              \
-        ck_assert_msg(outcome_ == CLUTIL_OK, "%s gave %s: %s", #__VA_ARGS__,                       \
+        ck_assert_msg(outcome_ == CLUTIL_OK, "%.200s gave %s: %s", #__VA_ARGS__,                   \
                       clutil_status_name(outcome_), clutil_last_error());                          \
     } while (0)
 
@@ -37,7 +37,7 @@ size_t test_setting(const char *variable, size_t fallback);
     do {                                                                                           \
         const clutil_status outcome_ = (call);                                                     \
         ck_assert_msg(outcome_ == (status) && strstr(clutil_last_error(), (words)) != NULL,        \
-                      "%s gave %s \"%s\", not %s with \"%s\"", #call,                              \
+                      "%.200s gave %s \"%s\", not %s with \"%s\"", #call,                          \
                       clutil_status_name(outcome_), clutil_last_error(),                           \
                       clutil_status_name(status), (words));                                        \
     } while (0)
