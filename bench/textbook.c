@@ -12,6 +12,7 @@
 
 struct problem {
     clutil_context *context;
+    clutil_program *program;
     size_t n, block;
     float *a, *b, *c, *expected;
     cl_command_queue queue;
@@ -27,7 +28,7 @@ static void check_clblast(CLBlastStatusCode code)
 static void textbook(void *user)
 {
     const struct problem *const p = user;
-    bench_check(textbook_multiply(p->context, p->n, p->block, p->a, p->b, p->c));
+    bench_check(textbook_multiply(p->context, p->program, p->n, p->block, p->a, p->b, p->c));
 }
 
 static void resident(void *user)
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
         .expected = bench_alloc(bytes),
     };
     bench_print_devices(p.context);
+    p.program = textbook_compile(p.context);
     bench_random_floats(p.a, n * n, 1);
     bench_random_floats(p.b, n * n, 2);
     make_resident(&p, bench_main_device(p.context));

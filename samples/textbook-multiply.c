@@ -84,23 +84,25 @@ static clutil_status multiply_block(const clutil_chunk *chunk, void *user)
                            m->n * sizeof(float));
 }
 
-clutil_status textbook_multiply(clutil_context *cl, size_t n, size_t block, const float *a,
-                                const float *b, float *c)
+clutil_program *textbook_compile(clutil_context *cl)
 {
-    clutil_program *const program = clutil_program_from_source(cl, source, NULL);
-    if (!program)
-        return clutil_last_status();
+    return clutil_program_from_source(cl, source, NULL);
+}
+
+clutil_status textbook_multiply(clutil_context *cl, clutil_program *program, size_t n, size_t block,
+                                const float *a, const float *b, float *c)
+{
     const size_t lane_count = clutil_device_count(cl) * LANES;
     struct multiply m = {.n = n, .block = block < n ? block : n, .a = a, .b = b};
     m.c = c;
     m.blocks = n / block + (n % block != 0);
     m.zero = clutil_program_kernel(program, "zero");
     m.add = clutil_program_kernel(program, "add");
+    if (!m.zero || !m.add)
+        return clutil_last_status();
     m.lanes = calloc(lane_count, sizeof *m.lanes);
-    if (!m.lanes) {
-        clutil_program_release(program);
+    if (!m.lanes)
         return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of host memory");
-    }
 
     const size_t bytes = m.block * m.block * sizeof(float);
     for (size_t l = 0; l < lane_count; l++) {
@@ -120,6 +122,5 @@ clutil_status textbook_multiply(clutil_context *cl, size_t n, size_t block, cons
         clutil_buffer_release(m.lanes[l].c);
     }
     free(m.lanes);
-    clutil_program_release(program);
     return status;
 }

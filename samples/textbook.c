@@ -59,20 +59,21 @@ static bool is_product(size_t n, const float *a, const float *b, const float *c)
     return right == n;
 }
 
-static bool run(clutil_context *cl, const char *name, size_t n, size_t block, float *matrices)
+static bool run(clutil_context *cl, clutil_program *program, const char *name, size_t n,
+                size_t block, float *matrices)
 {
     static uint32_t seed;
     float *const a = matrices, *const b = a + n * n, *const c = b + n * n;
     fill(matrices, 3 * n * n, ++seed);
 
     const double start = now();
-    if (textbook_multiply(cl, n, block, a, b, c) != CLUTIL_OK) {
+    if (textbook_multiply(cl, program, n, block, a, b, c) != CLUTIL_OK) {
         fprintf(stderr, "textbook: %s\n", clutil_last_error());
         return false;
     }
     const double seconds = now() - start, size = (double)n;
     const bool right = is_product(n, a, b, c);
-    printf("%s call: %.3f s, %.1f GFLOP/s, %s\n", name, seconds,
+    printf("%s call: %.3f s, %.2f GFLOP/s, %s\n", name, seconds,
            2e-9 * size * size * size / seconds, right ? "right" : "WRONG");
     return right;
 }
@@ -92,7 +93,9 @@ int main(int argc, char **argv)
     }
 
     clutil_context *const cl = clutil_open(NULL);
-    const bool right = run(cl, "first", n, block, matrices) && run(cl, "warm", n, block, matrices);
+    clutil_program *const program = textbook_compile(cl);
+    const bool right = run(cl, program, "first", n, block, matrices) &&
+                       run(cl, program, "warm", n, block, matrices);
     clutil_close(cl);
     free(matrices);
     return right ? EXIT_SUCCESS : EXIT_FAILURE;
