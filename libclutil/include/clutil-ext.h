@@ -90,6 +90,10 @@ CLUTIL_API size_t clutil_buffer_footprint(size_t bytes);
 
 CLUTIL_API clutil_context *clutil_buffer_context(const clutil_buffer *buffer);
 
+/* The buffer that a view is part of, and where the view starts in it; a buffer is its own whole.
+ * Borrowed for as long as `buffer` lives. */
+CLUTIL_API clutil_buffer *clutil_buffer_whole(clutil_buffer *buffer, size_t *offset);
+
 /* For kernels that take an offset, and so need no copy of a view that is not aligned: the buffer to
  * pass on this device, and where `buffer` starts in it. Borrowed for as long as `buffer` lives. */
 CLUTIL_API clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *device,

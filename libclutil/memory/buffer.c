@@ -152,6 +152,14 @@ clutil_context *clutil_buffer_context(const clutil_buffer *buffer)
     return buffer ? buffer->storage->context : clu_refuse_handle("buffer", "context");
 }
 
+clutil_buffer *clutil_buffer_whole(clutil_buffer *buffer, size_t *offset)
+{
+    if (!buffer || !offset)
+        return clu_refuse_handle(!buffer ? "buffer" : "offset", "buffer");
+    *offset = buffer->offset;
+    return &buffer->storage->whole;
+}
+
 clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *device,
                                   size_t *offset)
 {
