@@ -104,6 +104,7 @@ int main(int argc, char **argv)
                   .link = 1e9 * read_positive(options[LINK]),
                   .host = 1e9 * read_positive(options[HOST]),
                   .command = 8e-6,
+                  .block = 128,
                   .lanes = bench_argument(OPTIONS, options, LANES, 0),
                   .packs = multiply_listed(options[KERNEL], "split")},
         .measure = measure_step,

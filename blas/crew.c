@@ -75,6 +75,15 @@ static void drop_out(struct clb_crew *crew, struct clb_member *member, clutil_st
     }
 }
 
+static void drop_for_budget(struct clb_crew *crew, struct clb_member *member)
+{
+    drop_out(crew, member,
+             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                         "a budget of %zu bytes on device %zu holds no tiles of this multiply: see "
+                         "CLUTIL_MEMORY",
+                         member->budget, clutil_device_index(member->device)));
+}
+
 void clb_crew_setback(struct clb_crew *crew, struct clb_member *member, const struct clb_plan *plan,
                       clutil_status status)
 {
@@ -126,6 +135,11 @@ static bool ready_kernels(struct clb_crew *crew)
 {
     for (size_t i = 0; i < crew->chosen_count; i++) {
         struct clb_member *const member = crew->chosen[i];
+        /* Do not compile for a budget that cannot hold an element of each matrix. */
+        if (member->budget < 3 * clutil_buffer_footprint(1)) {
+            drop_for_budget(crew, member);
+            return false;
+        }
         if (!member->kernel)
             member->kernel = clb_tile_kernel_for(member->device, crew->precision, crew->depth);
         if (!member->kernel) {
@@ -188,6 +202,7 @@ static struct clb_rates rates_of(const struct clb_member *lead, const struct clb
         /* One core copies each tile, and every command wakes a pool of threads. */
         rates.copies_on_lanes = true;
         rates.command = 50e-6;
+        rates.block = 224;
         rates.flops = lead->nominal_flops;
         rates.link = 8e9;
         rates.host = 2 * rates.link * (double)devices;
@@ -195,6 +210,7 @@ static struct clb_rates rates_of(const struct clb_member *lead, const struct clb
         /* The kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
         rates.flops = lead->nominal_flops * (rates.packs ? 1.5 : 0.5);
         rates.command = 8e-6;
+        rates.block = 128;
         rates.link = 48e9;
         rates.host = fmin(1.4 * rates.link * (double)devices, 200e9);
     }
@@ -237,11 +253,7 @@ static bool plan_for_chosen(struct clb_crew *crew, const struct clb_problem *pro
             crew->chosen_count = plan->devices;
         return true;
     }
-    drop_out(crew, poorest,
-             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                         "a budget of %zu bytes on device %zu holds no tiles of this multiply: see "
-                         "CLUTIL_MEMORY",
-                         poorest->budget, clutil_device_index(poorest->device)));
+    drop_for_budget(crew, poorest);
     return false;
 }
 

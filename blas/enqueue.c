@@ -18,7 +18,7 @@ struct task {
 /* ---- Checks ---------------------------------------------------------------------------------- */
 
 struct place {
-    clutil_buffer *base;
+    clutil_buffer *whole;
     size_t offset;
 };
 
@@ -35,9 +35,7 @@ static clutil_status locate(struct place *place, const struct task *task, clutil
     if (clutil_buffer_size(buffer) < clb_matrix_span(matrix))
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "%c has %zu bytes, but its matrix needs %zu",
                            name, clutil_buffer_size(buffer), clb_matrix_span(matrix));
-    place->base = clutil_buffer_base(buffer, clutil_queue_device(task->queue), &place->offset);
-    if (!place->base)
-        return clutil_last_status();
+    place->whole = clutil_buffer_whole(buffer, &place->offset);
     if (place->offset % matrix->element_size != 0)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "%c is a view whose offset is not a multiple of an element's %zu bytes",
@@ -57,7 +55,8 @@ static clutil_status check_buffers(const struct task *task, clutil_layout layout
         const char name = clb_side_name(side, layout);
         if (locate(&operand, task, task->operands[side], &problem->operands[side].matrix, name))
             return clutil_last_status();
-        if (operand.base == c.base && clb_problem_overlaps(problem, side, operand.offset, c.offset))
+        if (operand.whole == c.whole &&
+            clb_problem_overlaps(problem, side, operand.offset, c.offset))
             return clutil_fail(CLUTIL_ERROR_ARGUMENT, "c overlaps %c", name);
     }
     return CLUTIL_OK;
@@ -92,12 +91,12 @@ static struct clb_product product_of(const struct task *task, struct clb_box box
 static size_t spare_bytes(const struct task *task)
 {
     const clutil_device *const device = clutil_queue_device(task->queue);
-    clutil_buffer *bases[] = {task->operands[CLB_SIDE_A], task->operands[CLB_SIDE_B], task->c};
+    clutil_buffer *wholes[] = {task->operands[CLB_SIDE_A], task->operands[CLB_SIDE_B], task->c};
     size_t spare = clutil_device_budget(device), offset = 0;
     for (size_t i = 0; i < 3; i++) {
-        bases[i] = clutil_buffer_base(bases[i], device, &offset);
-        if (i == 0 || (bases[i] != bases[0] && bases[i] != bases[i - 1]))
-            spare -= clb_min(spare, clutil_buffer_footprint(clutil_buffer_size(bases[i])));
+        wholes[i] = clutil_buffer_whole(wholes[i], &offset);
+        if (i == 0 || (wholes[i] != wholes[0] && wholes[i] != wholes[i - 1]))
+            spare -= clb_min(spare, clutil_buffer_footprint(clutil_buffer_size(wholes[i])));
     }
     return spare;
 }

@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-    BLOCK_EDGE = 128,     /* of the piece of C that a lane works on */
     EPILOGUE_DEPTH = 100, /* updating C costs as much as this many terms of the sum */
     FIRST_COMMANDS = 6,   /* of a job: two puts, two packs, a multiply and a get */
     REARRANGE_EDGE = 200, /* a kernel that does not pack loses this many rows, columns and terms */
@@ -26,7 +25,7 @@ double clb_product_seconds(const struct clb_rates *rates, size_t m, size_t n, si
 
 double clb_lone_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k)
 {
-    const size_t blocks = clb_divide_up(m, BLOCK_EDGE) * clb_divide_up(n, BLOCK_EDGE);
+    const size_t blocks = clb_divide_up(m, rates->block) * clb_divide_up(n, rates->block);
     return clb_product_seconds(rates, m, n, k) * (double)clb_round_up(blocks, rates->lanes) /
            (double)blocks;
 }
@@ -36,9 +35,9 @@ static double steps_of(const struct clb_plan *plan)
     return (double)clb_divide_up(plan->part_depth, plan->step_depth);
 }
 
-double clb_plan_issue_seconds(const struct clb_plan *plan, const struct clb_rates *rates)
+double clb_plan_issue_seconds(const struct clb_plan *plan)
 {
-    return (double)plan->jobs * (steps_of(plan) + 1) * rates->command;
+    return (double)plan->jobs * (steps_of(plan) + 1) * CLB_ISSUE_SECONDS;
 }
 
 /* One device's work. The times are in seconds, each for one job or one panel. */
@@ -124,10 +123,10 @@ double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_requ
         traffic * fmin(rates->link * devices / rates->host, 1) + last_step + merge;
     const double transfers = (load.panels[0] + load.panels[1]) * load.steps * devices;
     const double issue =
-        clb_plan_issue_seconds(plan, rates) + transfers * (rates->packs ? 2 : 1) * rates->command;
+        clb_plan_issue_seconds(plan) + transfers * (rates->packs ? 2 : 1) * CLB_ISSUE_SECONDS;
 
     const double bound = fmax(fmax(compute_bound, upload_bound), fmax(download_bound, host_bound));
     /* Between plans that are nearly as fast, prefer fewer commands and less traffic. */
-    const double last_to_start = (devices - 1) * FIRST_COMMANDS * rates->command;
+    const double last_to_start = (devices - 1) * FIRST_COMMANDS * CLB_ISSUE_SECONDS;
     return fmax(bound + last_to_start, issue) + issue / 4 + (uploads + downloads) * devices / 50;
 }

@@ -4,12 +4,13 @@
 
 #include "plan.h"
 
-#define CLB_MERGE_TRAFFIC 3 /* a merge reads the tile and C, and writes C */
+#define CLB_ISSUE_SECONDS 8e-6 /* what a command costs the host */
+#define CLB_MERGE_TRAFFIC 3    /* a merge reads the tile and C, and writes C */
 
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* The least that the host spends issuing the plan's commands. */
-double clb_plan_issue_seconds(const struct clb_plan *plan, const struct clb_rates *rates);
+double clb_plan_issue_seconds(const struct clb_plan *plan);
 
 /* Whether some results must be merged into C, and so first land beside it. */
 bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *request);

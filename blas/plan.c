@@ -132,7 +132,7 @@ static void try_tile(struct search *search, size_t rows, size_t columns)
     for (size_t steps = 1;; steps *= 2) {
         struct clb_plan plan = outline;
         plan.step_depth = clb_piece_length(plan.part_depth, steps, request->granule);
-        if (clb_plan_issue_seconds(&plan, &request->rates) >= search->best.seconds)
+        if (clb_plan_issue_seconds(&plan) >= search->best.seconds)
             return;
         /* Measuring costs more than estimating, and too little memory makes no plan faster. */
         if (clb_plan_estimate(&plan, request) < search->best.seconds &&

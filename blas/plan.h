@@ -28,9 +28,9 @@ struct clb_step_sizes {
 struct clb_rates {
     double flops;         /* multiplications and additions of elements, per second and device */
     double link, host;    /* bytes per second: one device one way, and all of them both ways */
-    double command;       /* seconds that each costs */
+    double command;       /* seconds that each costs the device */
     bool copies_on_lanes; /* a transfer takes a lane from the arithmetic, as on a CPU */
-    size_t lanes;         /* blocks of C that one device works on at once */
+    size_t lanes, block;  /* a device works on `lanes` blocks of C at once, each of this edge */
     bool packs;           /* if not, the kernel pays for rearranging its inputs at every step */
 };
 

@@ -55,6 +55,12 @@ static void destroy_station(void *state)
 struct clb_station *clb_station_enter(clutil_context *context)
 {
     static const clutil_attachment type = {sizeof type, create_station, destroy_station};
+    /* A thread that may not wait, as in a host call, is refused before it queues for a turn. */
+    clutil_future *const probe = clutil_future_begin(context);
+    if (!probe)
+        return NULL;
+    clutil_future_release(probe);
+
     struct clb_station *const station = clutil_attached(context, &type);
     if (station && pthread_mutex_lock(&station->turn) != 0) {
         clutil_fail(CLUTIL_ERROR_DEADLOCK,

@@ -162,6 +162,7 @@ START_TEST(mistakes_are_named)
             c);
     REFUSED("c is a view whose offset", a, 4, a, clutil_buffer_view(c, 2, 64));
     REFUSED("c overlaps a", c, 4, a, c);
+    REFUSED("c overlaps a", clutil_buffer_view(c, 0, 64), 4, a, clutil_buffer_view(c, 0, 64));
     REFUSED("c overlaps b", a, 4, clutil_buffer_view(c, 60, 64), c);
     ASSERT_OK(clutil_enqueue_sgemm(test_queue, COL, N, N, 4, 4, 4, 1, a, 4,
                                    clutil_buffer_view(c, 64, 64), 4, 0, c, 4));

@@ -77,7 +77,7 @@ START_TEST(the_other_device_finishes_a_lost_ones_share)
 {
     const size_t lost = (size_t)_i % 2;
     clutil_context *const context = open_twins();
-    strict_lose_device(lost, 5 + 3 * (size_t)_i);
+    strict_lose_device(lost, 4 + (size_t)_i);
     run(context, cases[_i], &watched);
     ck_assert(stats[lost].status != CLUTIL_OK && stats[!lost].status == CLUTIL_OK);
     ck_assert_double_eq_tol(stats[0].share + stats[1].share, 1, 1e-9);

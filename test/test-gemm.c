@@ -100,7 +100,7 @@ START_TEST(syrk_touches_one_triangle)
     clutil_context *const context = product_context(NULL, budgets[_i]);
     for (unsigned form = 0; form < 16; form++) {
         const bool doubles = form % 3 == 0;
-        const float beta = form & 8 ? 2 : 0;
+        const float beta = form & 8 ? 2.0F : 0.0F;
         struct product *const product =
             product_create((struct product_case){.type = doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
                                                  .layout = form & 1 ? ROW : COL,

@@ -59,8 +59,8 @@ static void *zeros(size_t count, size_t size)
 static struct task *append(struct machine *machine, struct device *device, size_t lane,
                            struct task task, size_t commands)
 {
-    machine->host_free_at = fmax(machine->host_free_at, machine->now) +
-                            (double)commands * machine->request->rates.command;
+    machine->host_free_at =
+        fmax(machine->host_free_at, machine->now) + (double)commands * CLB_ISSUE_SECONDS;
     task.issued_at = machine->host_free_at;
     if (lane < MERGE)
         machine->bytes += task.left;
