@@ -33,12 +33,12 @@ static const char plain_multiply[] =
     "    *c = alpha * sum + (beta == 0 && FAULT != 4 ? 0 : beta * *c);\n"
     "}\n";
 
-#define SOUND "-DFAULT=0"
-#define WRITES_OUTSIDE "-DFAULT=1"
-#define SKIPS_AN_EDGE "-DFAULT=2"
-#define KEEPS_17_BITS "-DFAULT=3" /* as two BF16 pieces of three do */
-#define ALWAYS_READS_C "-DFAULT=4"
-#define DOES_NOT_BUILD "-DFAULT=undeclared_name"
+#define SOUND "-w -DFAULT=0"
+#define WRITES_OUTSIDE "-w -DFAULT=1"
+#define SKIPS_AN_EDGE "-w -DFAULT=2"
+#define KEEPS_17_BITS "-w -DFAULT=3" /* as two BF16 pieces of three do */
+#define ALWAYS_READS_C "-w -DFAULT=4"
+#define DOES_NOT_BUILD "-w -DFAULT=undeclared_name"
 
 static inline struct clb_recipe plain_recipe(const char *name, const char *options,
                                              enum clb_accuracy accuracy)

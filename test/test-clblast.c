@@ -2,6 +2,7 @@
  */
 #include "tile-case.h"
 
+#include <clblast_c.h>
 #include <limits.h>
 #include <pthread.h>
 
@@ -58,6 +59,27 @@ START_TEST(real_products_match_the_reference)
         }
         kernel->functions->close(kernel);
     }
+}
+END_TEST
+
+/* What CLBlast's database picks for some GPUs, and never for a CPU. */
+START_TEST(a_row_major_kernel_gets_the_transposed_product)
+{
+    const char *names[] = {"GEMMK", "KREG", "KWG", "KWI", "MDIMA", "MDIMC", "MWG", "NDIMB",
+                           "NDIMC", "NWG",  "SA",  "SB",  "STRM",  "STRN",  "VWM", "VWN"};
+    const size_t values[] = {1, 4, 1, 1, 4, 4, 16, 4, 4, 16, 0, 0, 0, 0, 4, 4};
+    ck_assert_int_eq(CLBlastOverrideParameters(clutil_device_cl_id(last_device(test_context)),
+                                               "Xgemm", CLBlastPrecisionSingle,
+                                               sizeof values / sizeof values[0], names, values),
+                     CLBlastSuccess);
+
+    struct clb_tile_kernel *const kernel = open_kernel(test_context, CLB_SINGLE);
+    const struct clb_factor plain_b = {CLB_SIDE_B, 4096, 4096, .stored.ld = 4096};
+    ck_assert_uint_eq(kernel->functions->packed_bytes(kernel, &plain_b), 0);
+    tile_case_check(kernel, (struct tile_case){67, 35, 41, .trans_a = true, .alpha.real = 1,
+                                               .beta.real = 2, .margin = 1});
+    check_large(kernel, true, 0);
+    kernel->functions->close(kernel);
 }
 END_TEST
 
@@ -167,6 +189,7 @@ Suite *test_suite(void)
     Suite *const suite = suite_create("clblast");
     TCase *const products = test_case_with_context(suite, "products");
     tcase_add_test(products, real_products_match_the_reference);
+    tcase_add_test(products, a_row_major_kernel_gets_the_transposed_product);
     tcase_add_test(products, complex_products_match_the_reference);
     tcase_add_test(products, what_an_int_cannot_reach_is_refused);
     tcase_add_test(test_case(suite, "threads"), first_calls_may_come_at_once);
