@@ -189,7 +189,7 @@ END_TEST
 
 static void lose_device(size_t nth)
 {
-    strict_lose_device(1, nth - 1);
+    strict_lose_device(1, 2 * nth - 1);
 }
 
 static void fail_command(size_t nth)
@@ -217,9 +217,12 @@ START_TEST(the_others_finish_the_share_of_a_device_that_fails)
     for (size_t nth = 1; nth <= 8; nth++) {
         reopen("0,0", "64M");
         clutil_loop_stats stats[2];
-        const clutil_loop_options options = {
-            .size = sizeof options, .min_chunk = 25, .stats = stats, .stats_count = 2};
-        ASSERT_OK(both(&options, faults[_i / 2], _i / 2 == 0 ? 3 * nth : nth));
+        const clutil_loop_options options = {.size = sizeof options,
+                                             .schedule = CLUTIL_SCHEDULE_FIXED,
+                                             .min_chunk = 25,
+                                             .stats = stats,
+                                             .stats_count = 2};
+        ASSERT_OK(both(&options, faults[_i / 2], nth));
         ck_assert(strict_heal());
         check_both();
         ck_assert_uint_eq(stats[0].indices + stats[1].indices, N / 100);
