@@ -78,11 +78,12 @@ static void model(const char *shape, struct clb_plan_request request, double las
         bench_die("no plan for %s fits the budget", shape);
     const double floor = floor_seconds(&request, speeds);
     const struct simulation_result result = simulate(&plan, &request, speeds);
-    printf("%-18s %7zu %9.2f %9.2f %6.2f %8.1f %7.2f   %zu of %zu x %zu x %zu by %zu, band %zu, on "
-           "%zu\n",
-           shape, request.devices, 1e3 * result.seconds, 1e3 * floor, result.seconds / floor,
-           multiply_teraflops(&multiply, result.seconds), 1e-9 * result.bytes, plan.jobs,
-           plan.tile[0], plan.tile[1], plan.part_depth, plan.step_depth, plan.band, plan.devices);
+    printf("%-18s %7zu %9.2f %9.2f %6.2f %8.1f %7.2f", shape, request.devices, 1e3 * result.seconds,
+           1e3 * floor, result.seconds / floor, multiply_teraflops(&multiply, result.seconds),
+           1e-9 * result.bytes);
+    printf("   %zu of %zu x %zu x %zu by %zu; band %zu, queues %zu, devices %zu\n", plan.jobs,
+           plan.tile[0], plan.tile[1], plan.part_depth, plan.step_depth, plan.band, plan.queues,
+           plan.devices);
 }
 
 int main(int argc, char **argv)

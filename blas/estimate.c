@@ -6,6 +6,7 @@
 
 enum {
     EPILOGUE_DEPTH = 100, /* updating C costs as much as this many terms of the sum */
+    STREAM_EDGE = 8,      /* and first reading a packed tile, as much as this many rows of C */
     FIRST_COMMANDS = 6,   /* of a job: two puts, two packs, a multiply and a get */
     REARRANGE_EDGE = 200, /* a kernel that does not pack loses this many rows, columns and terms */
 };
@@ -18,8 +19,9 @@ bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *
 double clb_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k)
 {
     const double rows = (double)m, columns = (double)n, depth = (double)k;
-    const double overhead = rates->packs ? EPILOGUE_DEPTH / depth
-                                         : REARRANGE_EDGE * (1 / rows + 1 / columns + 1 / depth);
+    const double overhead = rates->packs
+                                ? EPILOGUE_DEPTH / depth + STREAM_EDGE * (1 / rows + 1 / columns)
+                                : REARRANGE_EDGE * (1 / rows + 1 / columns + 1 / depth);
     return 2 * rows * columns * depth * (1 + overhead) / rates->flops;
 }
 
@@ -64,7 +66,7 @@ static struct load load_of(const struct clb_plan *plan, const struct clb_plan_re
     const double full = clb_product_seconds(rates, plan->tile[0], plan->tile[1], plan->step_depth);
     const double lone =
         clb_lone_product_seconds(rates, plan->tile[0], plan->tile[1], plan->step_depth);
-    const double step = load.jobs > 1 ? (lone + fmax(full, lone / CLB_COMPUTE_QUEUES)) / 2 : lone;
+    const double step = (lone + fmax(full, lone / (double)plan->queues)) / 2;
     load.compute =
         step * (double)plan->part_depth / (double)plan->step_depth + load.steps * rates->command;
 
@@ -109,7 +111,7 @@ double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_requ
     /* Two queues finish their last jobs together, and merges of one tile follow each other. */
     const double merge =
         clb_plan_lands(plan, request) ? load.download * (double)clb_max(plan->parts - 1, 1) : 0;
-    const double drain = fmin(load.jobs, 1.5) * load.download + merge;
+    const double drain = (double)(1 + plan->queues) / 2 * load.download + merge;
 
     const double copying = rates->copies_on_lanes ? 1 / (double)rates->lanes : 0;
     const double compute_bound = load.jobs * load.compute + copying * (uploads + downloads) +

@@ -139,7 +139,7 @@ clutil_status clb_feeder_step(struct clb_feeder *feeder, struct clb_job job, siz
     product.beta = step == 0 ? CLB_ZERO : CLB_ONE;
 
     feeder->jobs_begun += step == 0;
-    const size_t lane = feeder->jobs_begun % CLB_COMPUTE_QUEUES;
+    const size_t lane = feeder->jobs_begun % feeder->plan->queues;
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);
     if (supply(feeder, &product.a, job.index[0], box.k_begin, &part.operands[0].matrix) ||
         supply(feeder, &product.b, job.index[1], box.k_begin, &part.operands[1].matrix) ||

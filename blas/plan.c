@@ -81,8 +81,7 @@ static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *req
 
     const size_t steps =
         clb_multiply(plan->jobs, clb_divide_up(plan->part_depth, plan->step_depth));
-    size_t held[2], fixed = sum_of_products(plan->slots, sizes.c,
-                                            clb_min(plan->jobs, CLB_COMPUTE_QUEUES), sizes.scratch);
+    size_t held[2], fixed = sum_of_products(plan->slots, sizes.c, plan->queues, sizes.scratch);
     for (size_t side = 0; side < 2; side++) {
         held[side] = sizes.packed[side] != 0 ? sizes.packed[side] : sizes.raw[side];
         if (sizes.packed[side] != 0)
@@ -123,6 +122,17 @@ static bool found(const struct search *search)
     return search->best.jobs != 0;
 }
 
+static void try_plan(struct search *search, struct clb_plan plan)
+{
+    /* Measuring costs more than estimating, and too little memory makes no plan faster. */
+    if (clb_plan_estimate(&plan, search->request) >= search->best.seconds ||
+        !fit_memory(&plan, search->request))
+        return;
+    plan.seconds = clb_plan_estimate(&plan, search->request);
+    if (plan.seconds < search->best.seconds)
+        search->best = plan;
+}
+
 static void try_tile(struct search *search, size_t rows, size_t columns)
 {
     const struct clb_plan_request *const request = search->request;
@@ -134,13 +144,9 @@ static void try_tile(struct search *search, size_t rows, size_t columns)
         plan.step_depth = clb_piece_length(plan.part_depth, steps, request->granule);
         if (clb_plan_issue_seconds(&plan) >= search->best.seconds)
             return;
-        /* Measuring costs more than estimating, and too little memory makes no plan faster. */
-        if (clb_plan_estimate(&plan, request) < search->best.seconds &&
-            fit_memory(&plan, request)) {
-            plan.seconds = clb_plan_estimate(&plan, request);
-            if (plan.seconds < search->best.seconds)
-                search->best = plan;
-        }
+        for (plan.queues = 1; plan.queues <= (plan.jobs > plan.devices ? CLB_COMPUTE_QUEUES : 1);
+             plan.queues++)
+            try_plan(search, plan);
         if (plan.step_depth <= (found(search) ? request->granule : 1))
             return;
     }

@@ -12,7 +12,7 @@
 
 enum {
     CLB_MOST_SLOTS = 8,     /* jobs in flight on one device */
-    CLB_COMPUTE_QUEUES = 2, /* so that one kernel's tail overlaps the next */
+    CLB_COMPUTE_QUEUES = 2, /* at most */
     CLB_RAW_RING = 3,       /* for each side: tiles that have arrived, and wait to be packed */
 };
 
@@ -57,6 +57,10 @@ struct clb_plan {
     enum clb_side kept;
     size_t band;
     bool shells; /* a band starts as a growing square, which gives the most work for each upload */
+
+    /* With two compute queues, jobs run in pairs: the tail of one kernel overlaps the next, but the
+     * last results leave later. */
+    size_t queues;
 
     size_t slots, cached[2]; /* what a device holds: tiles of C, and by side those of A and B */
     size_t bytes;            /* all of it together */

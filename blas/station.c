@@ -37,8 +37,11 @@ static void *create_station(clutil_context *context)
 
 static void drop_landing(struct clb_station *station, struct clb_device_record *record)
 {
-    if (record->landing)
+    if (record->pinned)
         clutil_host_free(station->context, record->landing);
+    else
+        free(record->landing);
+    record->pinned = false;
     record->landing = NULL;
     record->landing_bytes = 0;
 }
@@ -82,8 +85,16 @@ char *clb_station_landing(struct clb_station *station, size_t device, size_t byt
         /* Pinning is slow, so the area at least doubles. */
         const size_t size = clb_max(bytes, clb_min(2 * record->landing_bytes, CLB_LANDING_LIMIT));
         drop_landing(station, record);
-        record->landing = clutil_host_alloc(station->context, size);
-        record->landing_bytes = record->landing ? size : 0;
+        if (!clutil_device_describe(clutil_device_at(station->context, device))->shares_host_memory)
+            record->landing = clutil_host_alloc(station->context, size);
+        record->pinned = record->landing != NULL;
+        /* Pinning may go through another device, and fail because that one is lost. */
+        if (!record->pinned)
+            record->landing = malloc(size);
+        if (record->landing)
+            record->landing_bytes = size;
+        else
+            clb_fail_memory();
     }
     return record->landing;
 }

@@ -8,7 +8,8 @@
 #include <pthread.h>
 
 struct clb_device_record {
-    char *landing; /* pinned */
+    char *landing;
+    bool pinned;
     size_t landing_bytes;
     double flops[CLB_PRECISIONS]; /* as last measured, or 0 */
 };
@@ -23,7 +24,8 @@ struct clb_station {
 struct clb_station *clb_station_enter(clutil_context *context);
 void clb_station_leave(struct clb_station *station);
 
-/* Pinned memory for a device's results, of at least this size. NULL on failure. */
+/* Memory for a device's results, of at least this size, and pinned where that helps. NULL on
+ * failure. */
 char *clb_station_landing(struct clb_station *station, size_t device, size_t bytes);
 
 clutil_status clb_fail_memory(void);

@@ -131,7 +131,7 @@ static bool issue_step(struct machine *machine, size_t index)
         product.after[side] = lines[side]->writer;
     }
     struct task *const added =
-        append(machine, device, COMPUTE + device->jobs_begun % CLB_COMPUTE_QUEUES, product, 1);
+        append(machine, device, COMPUTE + device->jobs_begun % plan->queues, product, 1);
     lines[0]->reader = lines[1]->reader = added;
     device->steps_in_flight++;
     device->step = (device->step + 1) % steps;
