@@ -52,8 +52,7 @@ START_TEST(recipe_matches_the_reference)
 }
 END_TEST
 
-/* The widest shape, which few machines would otherwise run. Small enough for Oclgrind:
- * CK_RUN_CASE=small oclgrind --data-races --uninitialized test/test-recipes */
+/* The widest shape, which few machines would otherwise run. */
 START_TEST(the_widest_cpu_kernel_runs_on_any_device)
 {
     const struct clb_recipe *recipe = clb_built_in_recipes().rows;
