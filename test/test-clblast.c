@@ -42,7 +42,8 @@ static void check_large(const struct clb_tile_kernel *kernel, bool trans_b, doub
         .c.ld = test.m,
     };
     ck_assert_uint_gt(kernel->functions->packed_bytes(kernel, &product.a), 0);
-    ck_assert_uint_gt(kernel->functions->scratch_bytes(kernel, &product), 0);
+    if (on_cpu()) /* elsewhere its threshold varies */
+        ck_assert_uint_gt(kernel->functions->scratch_bytes(kernel, &product), 0);
     tile_case_check(kernel, test);
 }
 

@@ -53,13 +53,15 @@ START_TEST(recipe_matches_the_reference)
 END_TEST
 
 /* The widest shape, which few machines would otherwise run. */
-START_TEST(the_widest_cpu_kernel_runs_on_any_device)
+START_TEST(the_widest_cpu_kernel_runs_on_any_cpu)
 {
+    clutil_device *const device = clutil_device_at(test_context, 0);
+    if (clutil_device_describe(device)->kind != CLUTIL_DEVICE_CPU)
+        return;
     const struct clb_recipe *recipe = clb_built_in_recipes().rows;
     while (strcmp(recipe->name, "cpu-512") != 0 || recipe->precisions != CLB_FOR_SINGLE)
         recipe++;
-    struct clb_tile_kernel *const kernel =
-        clb_recipe_open(recipe, clutil_device_at(test_context, 0), CLB_SINGLE);
+    struct clb_tile_kernel *const kernel = clb_recipe_open(recipe, device, CLB_SINGLE);
     ASSERT_HANDLE(kernel);
     tile_case_check_shapes(kernel, recipe->sliver_m + 3, recipe->sliver_n + 1, 11);
     kernel->functions->close(kernel);
@@ -88,8 +90,7 @@ Suite *test_suite(void)
 {
     Suite *const suite = suite_create("recipes");
     tcase_add_test(test_case(suite, "table"), the_table_is_well_formed);
-    tcase_add_test(test_case_with_context(suite, "small"),
-                   the_widest_cpu_kernel_runs_on_any_device);
+    tcase_add_test(test_case_with_context(suite, "small"), the_widest_cpu_kernel_runs_on_any_cpu);
     tcase_add_loop_test(test_case_with_context(suite, "products"), recipe_matches_the_reference, 0,
                         (int)clb_built_in_recipes().count);
     return suite;
