@@ -1,0 +1,33 @@
+#include "tiles/hopper.h"
+
+#include <clutil.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char target[] = ".target sm_90";
+static const char mark[] = "//sm_90a";
+
+void *clb_enable_sm_90a(const void *binary, size_t *size)
+{
+    const char *const found = memmem(binary, *size, target, strlen(target));
+    if (!found || !memmem(binary, *size, mark, strlen(mark))) {
+        clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
+                    "the driver's binary is not PTX for sm_90 with its comments kept");
+        return NULL;
+    }
+    char *const text = calloc(*size + 2, 1);
+    if (!text) {
+        clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a program's PTX");
+        return NULL;
+    }
+
+    const size_t head = (size_t)(found - (const char *)binary) + strlen(target);
+    const bool has_suffix = head < *size && found[strlen(target)] == 'a';
+    memcpy(text, binary, head);
+    text[head] = 'a';
+    memcpy(text + head + !has_suffix, (const char *)binary + head, *size - head);
+    *size += !has_suffix;
+    for (char *at = text; (at = strstr(at, mark));)
+        memset(at, ' ', strlen(mark));
+    return text;
+}
