@@ -1,7 +1,14 @@
 # Each becomes a string in kernels/embedded.h: kernels/a-b.cl is clb_a_b_cl.
 KERNEL_FILES = \
 	$(srcdir)/kernels/cpu.cl \
+	$(srcdir)/kernels/fp64-mma.cl \
+	$(srcdir)/kernels/gpu.cl \
+	$(srcdir)/kernels/portable.cl \
+	$(srcdir)/kernels/ptx.cl \
 	$(srcdir)/kernels/scale.cl \
+	$(srcdir)/kernels/split.cl \
+	$(srcdir)/kernels/split-mma.cl \
+	$(srcdir)/kernels/split-wgmma.cl \
 	$(srcdir)/kernels/transpose.cl
 
 kernels/embedded.h: $(srcdir)/kernels/embed.sh $(KERNEL_FILES) Makefile

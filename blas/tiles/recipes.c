@@ -2,6 +2,7 @@
 #include "tiles/recipe.h"
 
 #include "embedded.h"
+#include "tiles/hopper.h"
 
 /* The patch of C in registers is `vectors` vectors down and `columns` across. */
 #define CPU_RECIPE(label, min_bytes, precision, lanes, vectors, columns, m, n, k)                  \
@@ -13,7 +14,57 @@
         .sliver_m = (size_t)(lanes) * (vectors), .sliver_n = (columns),                            \
     }
 
+#define PORTABLE(precision, edge, depth, items, flags)                                             \
+    .sources = {clb_gpu_cl, clb_portable_cl}, .options = (flags), .precisions = (precision),       \
+    .accuracy = CLB_STRICT, .is_default = true, .block_m = (edge), .block_n = (edge),              \
+    .block_k = (depth), .threads = (items), .pack_threads = (items)
+
+#define TENSOR_BLOCK(depth)                                                                        \
+    .block_m = 128, .block_n = 128, .block_k = (depth), .threads = 256, .pack_threads = 256
+
+#define FLOAT_TENSOR(source)                                                                       \
+    .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
+    TENSOR_BLOCK(32)
+
+#define DOUBLE_TENSOR(depth)                                                                       \
+    .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_mma_cl}, .precisions = CLB_FOR_DOUBLE,            \
+    .accuracy = CLB_STRICT, .is_default = true, TENSOR_BLOCK(depth)
+
+/* In a short sum, the tensor cores' truncation shows beside multiply-add's rounding. */
+#define SPLIT                                                                                      \
+    .accuracy = CLB_ACCURATE, .min_depth = 512, .a_chunk_bytes = SPLIT_CHUNK_BYTES,                \
+    .b_chunk_bytes = SPLIT_CHUNK_BYTES
+
+enum { SPLIT_CHUNK_BYTES = 3 * 128 * 32 * 2 + 128 };
+
 static const struct clb_recipe rows[] = {
+    {"tf32-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), .accuracy = CLB_TF32,
+     .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6 -DTURNS=1 -DLAG=1", .filter = clb_enable_sm_90a,
+     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
+    {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .accuracy = CLB_TF32,
+     .options = "-DPIECES=1 -DTILES=8 -DSTAGES=3", .suits = {CLB_NVIDIA, 80, 0, 0},
+     .is_default = true},
+    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT,
+     .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4 -DTURNS=1 -DLAG=1", .filter = clb_enable_sm_90a,
+     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
+    /* Six products pay where tensor cores outrun FP32 many times over: on the cards that have FP64
+     * tensor cores too. On the others, tuning decides. */
+    {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
+     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0},
+     .is_default = true},
+
+    {"fp64-wide-mma", DOUBLE_TENSOR(16), .options = "-DTILES=4 -DSTAGES=4 -DWIDE_MMA=1",
+     .suits = {CLB_NVIDIA_FP64_TENSOR, 90, 0, 0}},
+    {"fp64-mma", DOUBLE_TENSOR(16), .options = "-DTILES=4 -DSTAGES=4 -DWIDE_MMA=0",
+     .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0}},
+
+    {"portable-wide", PORTABLE(CLB_FOR_SINGLE, 128, 8, 128, "-DQUADS_M=4 -DQUADS_N=2"),
+     .suits.family = CLB_NVIDIA},
+    {"portable", PORTABLE(CLB_FOR_SINGLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
+     .suits.family = CLB_ANY_GPU},
+    {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"),
+     .suits.family = CLB_ANY_GPU},
+
     /* AVX-512 and NEON have 32 vector registers, and AVX2 has 16. */
     CPU_RECIPE("cpu-512", 64, CLB_FOR_SINGLE, 16, 3, 8, 240, 192, 256),
     CPU_RECIPE("cpu-512", 64, CLB_FOR_DOUBLE, 8, 3, 8, 120, 192, 256),
