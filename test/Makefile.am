@@ -39,7 +39,7 @@ check-strict:
 check-sanitized:
 	LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
 	TSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/races.supp' \
-		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' SUITES='$(SANITIZED_TESTS)'
+		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)'
 
 # Enough for clang-tidy to read any of the project's files.
 print-lint-flags:
