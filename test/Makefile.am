@@ -43,7 +43,8 @@ check-sanitized:
 
 # Enough for clang-tidy to read any of the project's files.
 print-lint-flags:
-	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) -std=c11
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
+		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
 
 .PHONY: check-strict check-sanitized print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
