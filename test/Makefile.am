@@ -38,7 +38,7 @@ check-strict:
 
 check-sanitized:
 	LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
-	TSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/races.supp' \
+	TSAN_OPTIONS=atexit_sleep_ms=0:suppressions='$(abs_srcdir)/test/support/races.supp' \
 		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)'
 
 # Enough for clang-tidy to read any of the project's files.
