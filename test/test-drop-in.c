@@ -245,6 +245,7 @@ END_TEST
 
 START_TEST(a_call_that_repays_the_start_up_goes_to_a_gpu)
 {
+    setenv("CLUTIL_DEVICES", "0", 1);
     strict_look_like_gpu(STRICT_ALL_DEVICES);
     ck_assert(is_right(NULL, 130, false));
     ck_assert_uint_eq(strict_calls(NULL), 0);
@@ -253,13 +254,13 @@ START_TEST(a_call_that_repays_the_start_up_goes_to_a_gpu)
 }
 END_TEST
 
-/* Whether the first device fails early, midway or late, the host does only what is left. */
+/* Whether the device fails early, midway or late, the host does only what is left. */
 START_TEST(a_failure_halfway_applies_beta_once)
 {
     struct test_host *const host = load_host("32");
     const bool syrk = _i == 1;
     offload_everything();
-    setenv("CLUTIL_DEVICES", "cpu/1", 1);
+    setenv("CLUTIL_DEVICES", "0", 1);
     setenv("CLUTIL_MEMORY", "400K", 1);
     strict_look_discrete(STRICT_ALL_DEVICES);
     ck_assert(is_right(host, 1, syrk));
@@ -276,6 +277,13 @@ START_TEST(a_failure_halfway_applies_beta_once)
         ck_assert_msg(is_right(host, 200, syrk), "wrong after read %zu failed", victims[i]);
         ck_assert(strict_heal());
         ck_assert_int_gt(host->calls, 0);
+    }
+    /* Any call of the driver; $FAULT_STEP=1 tries them all. */
+    bool struck = true;
+    for (size_t nth = 1; struck; nth += test_setting("FAULT_STEP", 61)) {
+        strict_fail_call(NULL, nth, CL_OUT_OF_RESOURCES);
+        ck_assert_msg(is_right(host, 200, syrk), "wrong after call %zu failed", nth);
+        struck = strict_heal();
     }
     strict_lose_device(0, reads);
     ck_assert(is_right(host, 200, syrk) && is_right(host, 200, syrk));

@@ -55,6 +55,10 @@ done
 succeeds gemm --size 100 --devices 0
 expect out '^100.0% '
 
+# In a cache of its own, so that the winner does not decide for other tests.
+CLUTIL_CACHE_DIR=$scratch/tuned succeeds tune --type float32 --devices 0
+expect out '^  float32 .* [0-9.]+  chosen$'
+
 if command -v script >/dev/null; then
     script --quiet --return --command "'$clutil' gemm --size 100" terminal >/dev/null </dev/null
     expect terminal '\[#+\] 100%'

@@ -9,6 +9,8 @@ EXTRA_DIST += $(SCRIPT_TESTS) test/support/script.sh test/command/files.py \
 	test/install/installed.sh test/install/blas-user.c test/install/multiply.c \
 	test/install/CMakeLists.txt test/install/meson.build
 
+SANITIZED_TESTS += test/test-npy
+
 installcheck-local:
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/test/install/installed.sh \
 		'$(bindir)' '$(libdir)' '$(pkgconfigdir)' '$(mandir)'
