@@ -1,6 +1,7 @@
 lib_LTLIBRARIES += libclutil/libclutil.la
 include_HEADERS += libclutil/include/clutil.h libclutil/include/clutil-args.h \
 	libclutil/include/clutil-ext.h
+include_HEADERS += libclutil/include/clutil-graph.h libclutil/include/clutil-tensor.h
 pkgconfig_DATA += libclutil/clutil.pc
 EXTRA_DIST += libclutil/exports.map
 
@@ -97,13 +98,32 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/commands/copy.c libclutil/commands/copy.h \
 	libclutil/commands/future.c \
 	libclutil/commands/grid.c libclutil/commands/grid.h \
-	libclutil/commands/launch.c \
+	libclutil/commands/launch.c libclutil/commands/launch.h \
 	libclutil/commands/program.c libclutil/commands/program.h \
 	libclutil/commands/scratch.c libclutil/commands/scratch.h \
 	libclutil/commands/tags.c \
 	libclutil/commands/tracing.c \
 	libclutil/commands/transfer.c \
 	libclutil/commands/wait.c
+
+libclutil_libruntime_la_SOURCES += \
+	libclutil/commands/bound.c \
+	libclutil/commands/call.c libclutil/commands/call.h \
+	libclutil/commands/chain.c libclutil/commands/chain.h \
+	libclutil/commands/routine.c \
+	libclutil/graph/bind.c \
+	libclutil/graph/dot.c \
+	libclutil/graph/edges.c \
+	libclutil/graph/graph.c \
+	libclutil/graph/graph.h \
+	libclutil/graph/partition.c \
+	libclutil/graph/plan.c \
+	libclutil/graph/record.c \
+	libclutil/graph/run.c \
+	libclutil/graph/slots.c \
+	libclutil/tensor/shape.c libclutil/tensor/shape.h \
+	libclutil/tensor/template.c \
+	libclutil/tensor/tensor.c
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/attachment.c \

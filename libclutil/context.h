@@ -5,10 +5,14 @@
 #include "memory/pool.h"
 #include "submission/lane.h"
 
+struct clu_call;
+
 struct clutil_queue {
     clutil_context *context;
     clutil_device *device;
     struct clu_lane *lane; /* NULL for CLUTIL_AUTO */
+    /* A graph's queue gives each command to this, once it is checked, and issues none. */
+    clutil_status (*record)(clutil_queue *queue, const struct clu_call *call);
 };
 
 struct clutil_device {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HANDLE_KINDS = 12 };
+enum { HANDLE_KINDS = 32 };
 
 struct failure {
     clutil_status status;

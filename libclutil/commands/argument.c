@@ -20,6 +20,7 @@ static const char *describe(const clutil_arg *arg)
         [CLUTIL_ARG_ARRAY] = "a host array, which is for clutil_parallel_launch",
         [CLUTIL_ARG_CHUNK_BEGIN] = "CLUTIL_CHUNK_BEGIN, which is for clutil_parallel_launch",
         [CLUTIL_ARG_CHUNK_COUNT] = "CLUTIL_CHUNK_COUNT, which is for clutil_parallel_launch",
+        [CLUTIL_ARG_SCALAR] = "a CLUTIL_SCALAR, which is for values in a graph",
     };
     if (arg->kind == CLUTIL_ARG_POINTER && !arg->as.bytes.data)
         return "NULL";
@@ -35,6 +36,30 @@ static clutil_status refuse(const clutil_arg *arg, const char *wanted)
                        describe(arg));
 }
 
+/* Lanes are what must match: a float tensor suits a pointer to float4. */
+static clutil_status check_element_type(clutil_type type, const struct clu_type *pointee)
+{
+    static const struct {
+        enum clu_number_kind number;
+        size_t size;
+    } lanes[] = {
+        [CLUTIL_INT8] = {CLU_SIGNED, 1},         [CLUTIL_UINT8] = {CLU_UNSIGNED, 1},
+        [CLUTIL_INT16] = {CLU_SIGNED, 2},        [CLUTIL_UINT16] = {CLU_UNSIGNED, 2},
+        [CLUTIL_INT32] = {CLU_SIGNED, 4},        [CLUTIL_UINT32] = {CLU_UNSIGNED, 4},
+        [CLUTIL_INT64] = {CLU_SIGNED, 8},        [CLUTIL_UINT64] = {CLU_UNSIGNED, 8},
+        [CLUTIL_HALF] = {CLU_REAL, 2},           [CLUTIL_FLOAT] = {CLU_REAL, 4},
+        [CLUTIL_DOUBLE] = {CLU_REAL, 8},         [CLUTIL_COMPLEX_FLOAT] = {CLU_REAL, 4},
+        [CLUTIL_COMPLEX_DOUBLE] = {CLU_REAL, 8},
+    };
+    if (type == CLUTIL_UNTYPED || pointee->number == CLU_NOT_A_NUMBER || pointee->size == 0)
+        return CLUTIL_OK;
+    const size_t room = pointee->lanes == 3 ? 4 : pointee->lanes;
+    if (pointee->number == lanes[type].number && pointee->size == room * lanes[type].size)
+        return CLUTIL_OK;
+    return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it was given a tensor of %s, which is another type",
+                       clutil_type_name(type));
+}
+
 clutil_status clu_argument_to_access(struct clu_access *access, const clutil_arg *arg,
                                      const struct clu_parameter *parameter,
                                      const clutil_context *context)
@@ -47,7 +72,8 @@ clutil_status clu_argument_to_access(struct clu_access *access, const clutil_arg
     const clutil_status status = clu_access_check(access, &arg->as.access, context);
     if (parameter->read_only && mode == CLUTIL_ACCESS_DEFAULT)
         access->writes = false;
-    return status;
+    return status == CLUTIL_OK ? check_element_type(access->buffer->type, &parameter->type)
+                               : status;
 }
 
 size_t clu_argument_room(const clutil_arg *arg)

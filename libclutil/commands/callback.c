@@ -1,12 +1,10 @@
 /* Foreign commands and host calls: the caller's own code, in the order of its accesses. */
 #include "base/error.h"
-#include "memory/issue.h"
+#include "commands/call.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_ACCESSES = 256 };
 
 struct callback {
     clutil_foreign_function foreign;
@@ -37,8 +35,8 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
                                      struct clu_waits waits)
 {
     struct callback *const callback = command->payload;
-    cl_mem mems[MAX_ACCESSES];
-    size_t offsets[MAX_ACCESSES];
+    cl_mem mems[CLU_MAX_ACCESSES];
+    size_t offsets[CLU_MAX_ACCESSES];
     for (size_t i = 0; i < command->use_count; i++) {
         mems[i] = command->uses[i].mem;
         offsets[i] = command->uses[i].view_origin - command->uses[i].mem_origin;
@@ -61,20 +59,14 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     if (status == CLUTIL_OK && *own_event)
         return CLUTIL_OK;
 
-    /* Even a function that failed may have enqueued something, and its memory must outlast that. */
-    const cl_int code = clEnqueueMarkerWithWaitList(queue, 0, NULL, clu_next_event(command));
-    command->event_count += code == CL_SUCCESS;
-    if (code == CL_SUCCESS)
-        return status;
-    clFinish(queue);
-    command->may_have_written = true;
-    return status == CLUTIL_OK ? clutil_fail_cl(code, "clEnqueueMarkerWithWaitList") : status;
+    /* Even a function that failed may have enqueued something. */
+    return clu_command_cover(command, queue, status);
 }
 
 static clutil_status run_host_call(struct clu_command *command)
 {
     struct callback *const callback = command->payload;
-    void *pointers[MAX_ACCESSES];
+    void *pointers[CLU_MAX_ACCESSES];
     for (size_t i = 0; i < command->use_count; i++) {
         const struct clu_use *const use = &command->uses[i];
         pointers[i] = use->host ? use->host - (use->region.offset - use->view_origin) : NULL;
@@ -83,23 +75,29 @@ static clutil_status run_host_call(struct clu_command *command)
     return leave(mark, callback->host(pointers, data_of(callback)));
 }
 
-static clutil_status check_accesses(struct clu_access *checked, const clutil_access *accesses,
-                                    size_t count, const clutil_context *context, bool on_device)
+static clutil_status issue_again(clutil_queue *queue, const struct clu_call *call)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (accesses[i].host && on_device)
-            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                               "access %zu names host memory, which only a host call can", i);
-        const clutil_status status = clu_access_check(&checked[i], &accesses[i], context);
-        if (status != CLUTIL_OK)
-            return status;
-        /* Views of one buffer share its cl_mem, as they may overlap and be written. */
-        for (size_t j = 0; j < i; j++)
-            if (checked[i].buffer && checked[j].buffer && checked[i].buffer != checked[j].buffer &&
-                checked[i].buffer->storage == checked[j].buffer->storage)
-                checked[i].through_parent = checked[j].through_parent = true;
-    }
-    return CLUTIL_OK;
+    clutil_access accesses[CLU_MAX_ACCESSES];
+    clu_call_accesses(call, accesses);
+    if (call->activity == CLU_ACTIVITY_HOST)
+        return clutil_host_call(queue, call->label, accesses, call->count, call->function.host,
+                                call->data, call->data_size);
+    return clutil_foreign(queue, call->label, accesses, call->count, call->function.foreign,
+                          call->data, call->data_size);
+}
+
+static struct clu_call as_call(const struct callback *callback, const char *label, const void *data)
+{
+    struct clu_call call = {.issue = issue_again,
+                            .label = label,
+                            .activity = callback->host ? CLU_ACTIVITY_HOST : CLU_ACTIVITY_COMPUTE,
+                            .data = data,
+                            .data_size = callback->data_size};
+    if (callback->host)
+        call.function.host = callback->host;
+    else
+        call.function.foreign = callback->foreign;
+    return call;
 }
 
 static clutil_status issue(clutil_queue *queue, const struct clu_command_type *type,
@@ -110,18 +108,13 @@ static clutil_status issue(clutil_queue *queue, const struct clu_command_type *t
         return clutil_refuse_null("queue");
     if (!callback->foreign && !callback->host)
         return clutil_refuse_null("function");
-    if ((count && !accesses) || (callback->data_size && !data))
-        return clutil_refuse_null(count && !accesses ? "list of accesses" : "data");
-    if (count > MAX_ACCESSES || callback->data_size > SIZE_MAX / 4)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "too much for one command: %zu accesses (at most %d), %zu bytes of data",
-                           count, MAX_ACCESSES, callback->data_size);
-
-    struct clu_access checked[MAX_ACCESSES];
-    const clutil_status status =
-        check_accesses(checked, accesses, count, queue->context, callback->foreign != NULL);
+    struct clu_access checked[CLU_MAX_ACCESSES];
+    const clutil_status status = clu_operands_check(
+        checked, accesses, count, data, callback->data_size, queue->context, !callback->host);
     if (status != CLUTIL_OK)
         return status;
+    if (queue->record)
+        return clu_record(queue, as_call(callback, label, data), accesses, count);
 
     struct clu_command *const command =
         clu_command_create(type, label, count, sizeof *callback + callback->data_size);

@@ -2,6 +2,7 @@
 #include "commands/copy.h"
 
 #include "base/error.h"
+#include "commands/call.h"
 #include "submission/fill.h"
 
 enum { FROM, TO };
@@ -58,6 +59,22 @@ static clutil_status check_range(const clutil_queue *queue, const clutil_buffer 
     return status == CLUTIL_OK ? clu_region_check(&range, buffer->size, what) : status;
 }
 
+static clutil_status copy_again(clutil_queue *queue, const struct clu_call *call)
+{
+    const clutil_access *const to = &call->args[TO].as.access, *const from =
+                                                                   &call->args[FROM].as.access;
+    return clutil_copy(queue, to->buffer, to->region.offset, from->buffer, from->region.offset,
+                       to->region.width);
+}
+
+static clutil_status record_copy(clutil_queue *queue, clutil_access to, clutil_access from)
+{
+    const struct clu_call call = {
+        .issue = copy_again, .label = "copy", .activity = CLU_ACTIVITY_MEMORY};
+    const clutil_access accesses[] = {[FROM] = CLUTIL_READ(from), [TO] = CLUTIL_OVERWRITE(to)};
+    return clu_record(queue, call, accesses, 2);
+}
+
 clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offset,
                           clutil_buffer *from, size_t from_offset, size_t bytes)
 {
@@ -68,6 +85,9 @@ clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offs
         return status;
     if (bytes == 0)
         return clu_issue_nothing(queue);
+    if (queue->record)
+        return record_copy(queue, CLUTIL_PART(to, to_offset, bytes),
+                           CLUTIL_PART(from, from_offset, bytes));
 
     struct clu_access accesses[2][2];
     const clutil_region source = clu_row(from_offset, bytes);
@@ -90,6 +110,25 @@ clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offs
     return status;
 }
 
+static clutil_status fill_again(clutil_queue *queue, const struct clu_call *call)
+{
+    const clutil_access *const part = &call->args->as.access;
+    return clutil_fill(queue, part->buffer, part->region.offset, part->region.width, call->data,
+                       call->data_size);
+}
+
+static clutil_status record_fill(clutil_queue *queue, clutil_access part, const void *pattern,
+                                 size_t pattern_size)
+{
+    const struct clu_call call = {.issue = fill_again,
+                                  .label = "fill",
+                                  .activity = CLU_ACTIVITY_MEMORY,
+                                  .data = pattern,
+                                  .data_size = pattern_size};
+    part.mode = CLUTIL_ACCESS_OVERWRITE;
+    return clu_record(queue, call, &part, 1);
+}
+
 clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t offset, size_t bytes,
                           const void *pattern, size_t pattern_size)
 {
@@ -108,6 +147,8 @@ clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t off
                            pattern_size);
     if (bytes == 0)
         return clu_issue_nothing(queue);
+    if (queue->record)
+        return record_fill(queue, CLUTIL_PART(buffer, offset, bytes), pattern, pattern_size);
 
     const struct clu_access access = {
         .buffer = buffer, .region = clu_row(offset, bytes), .writes = true};

@@ -47,10 +47,35 @@ static void release(struct clu_owned *owned)
     clu_resource_release(&program->resource, &program->context->engine);
 }
 
-/* `only` may be NULL for every device. */
-static clutil_program *build(clutil_context *context, const struct clu_source *source,
-                             const clutil_device *only)
+const char *clu_type_extension(clutil_type type)
 {
+    if (type == CLUTIL_DOUBLE || type == CLUTIL_COMPLEX_DOUBLE)
+        return "cl_khr_fp64";
+    return type == CLUTIL_HALF ? "cl_khr_fp16" : NULL;
+}
+
+static bool has_type(const struct clu_hardware *device, clutil_type type)
+{
+    return !clu_type_extension(type) ||
+           (type == CLUTIL_HALF ? device->facts.has_half : device->facts.has_double);
+}
+
+static clutil_status fail_no_type(const struct clu_hardware *device, clutil_type type)
+{
+    return clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "%s cannot compute in %s: it lacks %s",
+                       device->facts.name, clutil_type_name(type), clu_type_extension(type));
+}
+
+clutil_program *clu_program_create(clutil_context *context, const struct clu_source *source,
+                                   const clutil_device *only, clutil_type type)
+{
+    size_t first = 0;
+    while (first < context->device_count && !has_type(&context->hardware[first], type))
+        first++;
+    if (first == context->device_count) {
+        fail_no_type(context->hardware, type);
+        return NULL;
+    }
     clutil_program *const program =
         calloc(1, sizeof *program + context->device_count * sizeof *program->builds);
     if (!program) {
@@ -60,18 +85,28 @@ static clutil_program *build(clutil_context *context, const struct clu_source *s
     program->resource = (struct clu_resource){1, drop};
     program->job.run = free_on_worker;
     program->context = context;
+    program->type = type;
     program->name = strdup(source->name);
     pthread_mutex_init(&program->lock, NULL);
 
     clutil_status status = program->name ? CLUTIL_OK : clu_fail_memory();
     for (size_t i = 0; i < context->device_count && status == CLUTIL_OK; i++)
-        if (!only || only == &context->devices[i])
+        if (only ? only == &context->devices[i] : has_type(&context->hardware[i], type))
             status = clu_build_create(&program->builds[i], source, &context->hardware[i],
                                       &context->settings);
     if (status != CLUTIL_OK) {
         free_program(program);
         return NULL;
     }
+    return program;
+}
+
+static clutil_program *build(clutil_context *context, const struct clu_source *source,
+                             const clutil_device *only)
+{
+    clutil_program *const program = clu_program_create(context, source, only, CLUTIL_UNTYPED);
+    if (!program)
+        return NULL;
     clu_lock(&context->engine);
     clu_own(context, &program->owned, release);
     clu_unlock(&context->engine);
@@ -200,4 +235,23 @@ clutil_kernel *clutil_program_kernel(clutil_program *program, const char *name)
         kernel = add_kernel(program, name);
     pthread_mutex_unlock(&program->lock);
     return clu_handle_outcome(kernel, "kernel");
+}
+
+clutil_status clu_kernel_check(const clutil_kernel *kernel, const struct clu_hardware *device)
+{
+    if (kernel->instances[device->index].signature)
+        return CLUTIL_OK;
+    if (has_type(device, kernel->program->type))
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s was not built for device %zu (%s)",
+                           kernel->name, device->index, device->facts.name);
+    const clutil_status status = fail_no_type(device, kernel->program->type);
+    return clutil_fail(status, "kernel %s: %s", kernel->name, clutil_last_error());
+}
+
+const struct clu_signature *clu_kernel_signature(const clutil_kernel *kernel, size_t count)
+{
+    const struct clu_instance *instance = kernel->instances;
+    while (!instance->signature || instance->signature->parameter_count != count)
+        instance++;
+    return instance->signature;
 }

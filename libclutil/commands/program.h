@@ -27,9 +27,24 @@ struct clutil_program {
     struct clu_job job;
     clutil_context *context;
     char *name;
+    clutil_type type;          /* T, if it was made from a template */
     pthread_mutex_t lock;      /* taken alone */
     clutil_kernel *kernels;    /* those asked for so far */
     struct clu_build builds[]; /* by device */
 };
+
+/* Builds for the device `only`, or with NULL for all that have the type. The caller has its one
+ * reference, and the context does not own it. NULL on failure. */
+clutil_program *clu_program_create(clutil_context *context, const struct clu_source *source,
+                                   const clutil_device *only, clutil_type type);
+
+/* The extension that arithmetic in a type needs, or NULL. */
+const char *clu_type_extension(clutil_type type);
+
+/* Refuses a device that the kernel was not built for. */
+clutil_status clu_kernel_check(const clutil_kernel *kernel, const struct clu_hardware *device);
+
+/* Its signature on the first device where it takes this many arguments, which must exist. */
+const struct clu_signature *clu_kernel_signature(const clutil_kernel *kernel, size_t count);
 
 #endif

@@ -13,17 +13,11 @@ struct detour {
     struct clu_access in[2], out[2];
 };
 
-static bool same_view(const clutil_buffer *a, const clutil_buffer *b)
-{
-    return a->storage == b->storage && a->offset == b->offset && a->size == b->size;
-}
-
 /* Different cl_mems over the same bytes, one of them written: OpenCL leaves that undefined. */
 static bool clash(const struct clu_access *a, const struct clu_access *b)
 {
     const clutil_buffer *const x = a->buffer, *const y = b->buffer;
-    return x->storage == y->storage && (a->writes || b->writes) && !same_view(x, y) &&
-           x->offset < y->offset + y->size && y->offset < x->offset + x->size;
+    return (a->writes || b->writes) && !clu_same_view(x, y) && clu_views_overlap(x, y);
 }
 
 static bool both_write_same_bytes(const struct clu_access *a, const struct clu_access *b)
@@ -40,10 +34,18 @@ static bool needs_scratch(const clutil_buffer *view, const struct clu_access *ac
     if (clu_buffer_is_whole(view) || view->size == 0)
         return false;
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; same_view(accesses[i].buffer, view) && j < count; j++)
+        for (size_t j = 0; clu_same_view(accesses[i].buffer, view) && j < count; j++)
             if (clash(&accesses[i], &accesses[j]))
                 return true;
     return !clu_buffer_is_aligned(view, device);
+}
+
+bool clu_needs_scratch(const struct clu_access *accesses, size_t count, const clutil_device *device)
+{
+    for (size_t i = 0; i < count; i++)
+        if (needs_scratch(accesses[i].buffer, accesses, count, device))
+            return true;
+    return false;
 }
 
 static clutil_status plan(struct detour *detours, const struct clu_access *accesses, size_t count,
@@ -59,7 +61,7 @@ static clutil_status plan(struct detour *detours, const struct clu_access *acces
                                    "kernel %s would write the same bytes through two views that "
                                    "overlap; mark one CLUTIL_READ, or narrow it with CLUTIL_PART",
                                    kernel);
-            if (same_view(accesses[j].buffer, view))
+            if (clu_same_view(accesses[j].buffer, view))
                 detours[i].scratch = detours[j].scratch;
         }
         if (detours[i].scratch || !needs_scratch(view, accesses, count, queue->device))
@@ -100,10 +102,7 @@ clutil_status clu_issue_with_scratch(clutil_queue *queue, struct clu_step launch
                                      struct clu_access *accesses)
 {
     const size_t count = launch.command->use_count;
-    size_t first = 0;
-    while (first < count && !needs_scratch(accesses[first].buffer, accesses, count, queue->device))
-        first++;
-    if (first == count)
+    if (!clu_needs_scratch(accesses, count, queue->device))
         return clu_issue(queue, &launch, 1);
 
     struct detour *const detours = calloc(count, sizeof *detours);

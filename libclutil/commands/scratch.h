@@ -4,6 +4,9 @@
 
 #include "memory/issue.h"
 
+bool clu_needs_scratch(const struct clu_access *accesses, size_t count,
+                       const clutil_device *device);
+
 /* Issues a launch, with copies around it if any of its views needs them. `accesses` are the step's
  * own, and may be changed. Takes over the command. */
 clutil_status clu_issue_with_scratch(clutil_queue *queue, struct clu_step launch,

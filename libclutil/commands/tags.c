@@ -61,3 +61,8 @@ clutil_arg clutil_arg_pointer(const void *host)
 {
     return (clutil_arg){CLUTIL_ARG_POINTER, .as.bytes.data = host};
 }
+
+clutil_arg clutil_arg_scalar(const char *name)
+{
+    return (clutil_arg){CLUTIL_ARG_SCALAR, .as.bytes.data = name ? name : ""};
+}

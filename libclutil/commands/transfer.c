@@ -1,6 +1,6 @@
 /* Put and get. */
 #include "base/error.h"
-#include "memory/issue.h"
+#include "commands/call.h"
 
 /* Data that is all on one other device is got from there, not fetched over to be got. */
 static clutil_queue *nearest_queue(clutil_queue *queue, const struct clu_access *access)
@@ -21,6 +21,26 @@ static clutil_queue *nearest_queue(clutil_queue *queue, const struct clu_access 
     }
     clu_unlock(&queue->context->engine);
     return nearest;
+}
+
+static clutil_status issue_again(clutil_queue *queue, const struct clu_call *call)
+{
+    const clutil_access *const device = &call->args[CLU_DEVICE_SIDE].as.access;
+    const clutil_access *const host = &call->args[CLU_HOST_SIDE].as.access;
+    if (call->activity == CLU_ACTIVITY_UPLOAD)
+        return clutil_put_rect(queue, device->buffer, device->region, host->host,
+                               host->region.pitch);
+    return clutil_get_rect(queue, device->buffer, device->region, (void *)host->host,
+                           host->region.pitch);
+}
+
+static clutil_status record(clutil_queue *queue, bool up, clutil_access device, clutil_access host)
+{
+    const struct clu_call call = {.issue = issue_again,
+                                  .label = up ? "put" : "get",
+                                  .activity = up ? CLU_ACTIVITY_UPLOAD : CLU_ACTIVITY_DOWNLOAD};
+    const clutil_access accesses[] = {[CLU_DEVICE_SIDE] = device, [CLU_HOST_SIDE] = host};
+    return clu_record(queue, call, accesses, 2);
 }
 
 static clutil_status transfer(clutil_queue *queue, enum clu_direction direction,
@@ -47,6 +67,8 @@ static clutil_status transfer(clutil_queue *queue, enum clu_direction direction,
     status = clu_access_check(&accesses[CLU_HOST_SIDE], &on_host, queue->context);
     if (status != CLUTIL_OK)
         return status;
+    if (queue->record)
+        return record(queue, up, on_device, on_host);
 
     const struct clu_rows rows = {region.width, region.rows, region.pitch, host_pitch};
     const struct clu_step step = {clu_transfer_create(direction, up ? "put" : "get", rows),

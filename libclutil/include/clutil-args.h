@@ -39,6 +39,7 @@ typedef enum clutil_arg_kind {
     CLUTIL_ARG_ARRAY,
     CLUTIL_ARG_CHUNK_BEGIN,
     CLUTIL_ARG_CHUNK_COUNT,
+    CLUTIL_ARG_SCALAR, /* a name in a graph */
 } clutil_arg_kind;
 
 typedef struct clutil_host_array {
@@ -88,6 +89,7 @@ CLUTIL_API clutil_arg clutil_arg_real(double value);
 CLUTIL_API clutil_arg clutil_arg_value(const void *data, size_t size);
 CLUTIL_API clutil_arg clutil_arg_local(size_t size);
 CLUTIL_API clutil_arg clutil_arg_pointer(const void *host);
+CLUTIL_API clutil_arg clutil_arg_scalar(const char *name);
 CLUTIL_API clutil_arg clutil_arg_split_in(const void *array, size_t element_size, size_t elements);
 CLUTIL_API clutil_arg clutil_arg_split_out(void *array, size_t element_size, size_t elements);
 CLUTIL_API clutil_arg clutil_arg_split_in_out(void *array, size_t element_size, size_t elements);

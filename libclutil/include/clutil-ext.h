@@ -58,6 +58,20 @@ CLUTIL_API clutil_status clutil_host_call(clutil_queue *queue, const char *label
                                           clutil_host_function function, const void *data,
                                           size_t data_size);
 
+/* ---- Routines: several commands that a graph can take as one node ---------------------------- */
+
+/* Issues commands on the queue, which has a device. buffers[i] is access i's buffer or view. */
+typedef clutil_status (*clutil_routine_function)(clutil_queue *queue, clutil_buffer *const *buffers,
+                                                 const void *data);
+
+/* Calls the function now; or on a graph's queue, in every run, with a copy of `data`. The accesses
+ * must cover all that its commands touch, its own temporaries aside. `operations` is a rough count
+ * of its arithmetic, or 0, and helps to share work among devices. */
+CLUTIL_API clutil_status clutil_routine(clutil_queue *queue, const char *label,
+                                        const clutil_access *accesses, size_t count,
+                                        clutil_routine_function function, const void *data,
+                                        size_t data_size, double operations);
+
 /* ---- Futures for many commands --------------------------------------------------------------- */
 
 /* The future covers every command that this thread issues from here to clutil_future_end, and has

@@ -408,5 +408,9 @@ CLUTIL_API clutil_status clutil_trace_clear(clutil_context *context);
 #endif
 
 #include "clutil-args.h"
+#include "clutil-tensor.h"
+
+/* It needs both of those. */
+#include "clutil-graph.h"
 
 #endif

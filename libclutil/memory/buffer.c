@@ -60,14 +60,9 @@ void clu_replica_drop(struct clu_replica *replica)
     free(replica);
 }
 
-static void release(struct clu_owned *owned)
+void clu_unhold(struct clu_storage *storage)
 {
-    clutil_buffer *const buffer = CLU_OWNER(owned, clutil_buffer, owned);
-    struct clu_storage *const storage = buffer->storage;
-    clu_list_remove(&owned->link);
-    if (buffer != &storage->whole)
-        free(buffer);
-    if (--storage->handles > 0)
+    if (!storage || --storage->handles > 0)
         return;
     for (struct clu_replica *replica = storage->replicas, *next = NULL; replica; replica = next) {
         next = replica->next;
@@ -75,6 +70,16 @@ static void release(struct clu_owned *owned)
     }
     clu_command_release(storage->evictions);
     free(storage);
+}
+
+static void release(struct clu_owned *owned)
+{
+    clutil_buffer *const buffer = CLU_OWNER(owned, clutil_buffer, owned);
+    struct clu_storage *const storage = buffer->storage;
+    clu_list_remove(&owned->link);
+    if (buffer != &storage->whole)
+        free(buffer);
+    clu_unhold(storage);
 }
 
 static clutil_buffer *hand_out(clutil_buffer *buffer)
@@ -165,9 +170,9 @@ clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *de
 {
     if (!buffer || !device || !offset)
         return clu_refuse_handle(!buffer ? "buffer" : !device ? "device" : "offset", "buffer");
-    const bool aligned = clu_buffer_is_aligned(buffer, device);
-    *offset = aligned ? 0 : buffer->offset;
-    return aligned ? buffer : &buffer->storage->whole;
+    const bool own_base = !clu_buffer_is_whole(buffer) && clu_buffer_is_aligned(buffer, device);
+    *offset = own_base ? 0 : buffer->offset;
+    return own_base ? buffer : &buffer->storage->whole;
 }
 
 clutil_status clu_buffer_check(const clutil_buffer *buffer, const clutil_context *context)

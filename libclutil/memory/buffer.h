@@ -11,6 +11,8 @@ struct clutil_buffer {
     struct clu_owned owned;
     struct clu_storage *storage;
     size_t offset, size;
+    clutil_type type;
+    clutil_shape shape; /* unless it is untyped */
 };
 
 /* A buffer's copy in one place. A byte that is valid nowhere has never been written, and is 0. */
@@ -32,6 +34,7 @@ struct clu_storage {
     struct clu_replica *replicas;
     struct clu_command *evictions; /* follows every command on a replica that was evicted */
     uint64_t last_visit;           /* so that a walk over accesses meets it once */
+    bool placeholder;              /* a graph's, which never gets memory */
 };
 
 /* NULL if there is none there. */
@@ -43,7 +46,36 @@ struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *
 struct clu_replica *clu_replica_on_host(struct clu_storage *storage);
 void clu_replica_drop(struct clu_replica *replica);
 
+/* Keeps a storage alive as a handle does. */
+static inline struct clu_storage *clu_hold(struct clu_storage *storage)
+{
+    storage->handles++;
+    return storage;
+}
+
+void clu_unhold(struct clu_storage *storage); /* takes NULL */
+
 /* These need no lock. */
+static inline clutil_buffer clu_buffer_copy(const clutil_buffer *buffer)
+{
+    return (clutil_buffer){.storage = buffer->storage,
+                           .offset = buffer->offset,
+                           .size = buffer->size,
+                           .type = buffer->type,
+                           .shape = buffer->shape};
+}
+
+static inline bool clu_same_view(const clutil_buffer *a, const clutil_buffer *b)
+{
+    return a->storage == b->storage && a->offset == b->offset && a->size == b->size;
+}
+
+static inline bool clu_views_overlap(const clutil_buffer *a, const clutil_buffer *b)
+{
+    return a->storage == b->storage && a->offset < b->offset + b->size &&
+           b->offset < a->offset + a->size;
+}
+
 static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
 {
     return buffer->size == buffer->storage->whole.size;

@@ -85,14 +85,27 @@ static clutil_status commit_step(struct clu_batch *batch, const clutil_queue *qu
     return status;
 }
 
+static clutil_status check_step(const struct clu_step *step)
+{
+    if (!step->command)
+        return clu_fail_memory();
+    for (size_t i = 0; i < step->command->use_count; i++)
+        if (step->accesses[i].buffer && step->accesses[i].buffer->storage->placeholder)
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                               "%s: a graph's placeholder has no memory of its own, so it can be "
+                               "used only on that graph's queues",
+                               step->command->label);
+    return CLUTIL_OK;
+}
+
 /* Counts the steps that it commits in *committed. */
 static clutil_status commit_steps(struct clu_batch *batch, const clutil_queue *queue,
                                   const struct clu_step *steps, size_t count, size_t *committed)
 {
     struct clu_engine *const engine = &batch->context->engine;
     for (size_t i = 0; i < count; i++)
-        if (!steps[i].command)
-            return clu_fail_memory();
+        if (check_step(&steps[i]) != CLUTIL_OK)
+            return clutil_last_status();
     if (clu_inside_command())
         return clu_refuse_inside_command("issue a command");
     batch->caller = clu_caller(engine);
@@ -133,6 +146,8 @@ clutil_status clu_issue(clutil_queue *queue, const struct clu_step *steps, size_
 
 clutil_status clu_issue_nothing(clutil_queue *queue)
 {
+    if (queue->record)
+        return clutil_succeed();
     return clu_issue(queue, &(struct clu_step){.command = clu_marker_create()}, 1);
 }
 

@@ -68,6 +68,18 @@ clutil_status clu_command_enqueued(struct clu_command *command, cl_int code, con
     return clu_check_cl(code, call);
 }
 
+clutil_status clu_command_cover(struct clu_command *command, cl_command_queue queue,
+                                clutil_status status)
+{
+    const cl_int code = clEnqueueMarkerWithWaitList(queue, 0, NULL, clu_next_event(command));
+    command->event_count += code == CL_SUCCESS;
+    if (code == CL_SUCCESS)
+        return status;
+    clFinish(queue);
+    command->may_have_written = true;
+    return status == CLUTIL_OK ? clutil_fail_cl(code, "clEnqueueMarkerWithWaitList") : status;
+}
+
 void clu_command_release_events(struct clu_command *command)
 {
     while (command->event_count > 0)

@@ -174,6 +174,10 @@ static inline cl_event *clu_next_event(struct clu_command *command)
 }
 
 clutil_status clu_command_enqueued(struct clu_command *command, cl_int code, const char *call);
+/* For work that was enqueued without an event: adds one that follows it, since its memory must
+ * outlast it. Returns `status`, or else its own failure. */
+clutil_status clu_command_cover(struct clu_command *command, cl_command_queue queue,
+                                clutil_status status);
 void clu_command_release_events(struct clu_command *command);
 
 /* Makes this thread's last failure the command's, unless it has one. */

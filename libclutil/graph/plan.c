@@ -1,0 +1,161 @@
+/* What a run issues, in what order, and which launches may share a command. */
+#include "base/error.h"
+#include "graph/graph.h"
+
+#include <stdlib.h>
+
+/* A node that writes nothing at all can only be there for what else it does. */
+static bool is_seen_outside(struct clu_node *node)
+{
+    bool writes = false;
+    CLU_EACH_OPERAND (operand, node) {
+        if (operand->writes && !clu_slot_is_private(operand->slot))
+            return true;
+        writes = writes || operand->writes;
+    }
+    return !writes;
+}
+
+static void find_live_nodes(clutil_graph *graph)
+{
+    for (size_t i = 0; i < graph->node_count; i++)
+        graph->nodes[i]->live = is_seen_outside(graph->nodes[i]);
+    for (size_t i = graph->node_count; i-- > 0;)
+        CLU_EACH_EDGE (edge, graph->nodes[i])
+            if (graph->nodes[i]->live && edge->bytes > 0)
+                edge->from->live = true;
+}
+
+static void append(clutil_graph *graph, struct clu_node *node)
+{
+    if (node->live) {
+        node->place = graph->live_count;
+        graph->order[graph->live_count++] = node;
+    }
+}
+
+struct visit {
+    struct clu_node *child; /* that the walk came from */
+    size_t edges_walked;
+    bool met;
+};
+
+/* Depth first, so each chain is in one piece however it was recorded. It goes through dead nodes
+ * too, since edges that they made needless are not there. */
+static void append_with_ancestors(clutil_graph *graph, struct clu_node *node, struct visit *visits)
+{
+    while (node) {
+        struct visit *const visit = &visits[node->number];
+        if (visit->edges_walked == node->edge_count) {
+            append(graph, node);
+            node = visit->child;
+            continue;
+        }
+        struct clu_node *const parent = node->edges[visit->edges_walked++].from;
+        if (!visits[parent->number].met) {
+            visits[parent->number] = (struct visit){.child = node, .met = true};
+            node = parent;
+        }
+    }
+}
+
+static clutil_status order_by_chains(clutil_graph *graph)
+{
+    struct visit *const visits = calloc(graph->node_count + 1, sizeof *visits);
+    if (!visits)
+        return clu_fail_memory();
+    graph->live_count = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (!graph->nodes[i]->needed)
+            append_with_ancestors(graph, graph->nodes[i], visits);
+    free(visits);
+    return CLUTIL_OK;
+}
+
+static void order_as_recorded(clutil_graph *graph)
+{
+    graph->live_count = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        append(graph, graph->nodes[i]);
+}
+
+static void find_uses(clutil_graph *graph)
+{
+    CLU_EACH_SLOT (slot, graph)
+        slot->used = slot->written = false;
+    for (size_t i = 0; i < graph->live_count; i++)
+        CLU_EACH_OPERAND (operand, graph->order[i])
+            if (operand->slot) {
+                operand->slot->used = true;
+                operand->slot->written |= operand->writes;
+                operand->slot->last_use = i;
+            }
+}
+
+static bool continues(const struct clu_node *node, const struct clu_node *previous)
+{
+    if (!clu_node_call(node)->kernel || !clu_node_call(previous)->kernel ||
+        node->device != previous->device)
+        return false;
+    CLU_EACH_EDGE (edge, node)
+        if (edge->from == previous)
+            return true;
+    return false;
+}
+
+/* A chain ends wherever a node outside it is waiting, or that node would wait for the rest too. A
+ * trace shows each launch, so it has no chains. */
+static void find_chains(clutil_graph *graph)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < graph->live_count; i++) {
+        struct clu_node *const node = graph->order[i];
+        node->joins =
+            i > 0 && !graph->context->engine.trace && continues(node, graph->order[i - 1]);
+        if (!node->joins)
+            start = i;
+        CLU_EACH_EDGE (edge, node)
+            if (edge->from->live && edge->from->place < start)
+                graph->order[edge->from->place + 1]->joins = false;
+    }
+}
+
+static bool is_shared(const struct clu_graph_slot *slot)
+{
+    return slot->used && slot->target.storage && !clu_slot_is_private(slot);
+}
+
+/* Edges know nothing of bindings that overlap, so those leave only the recorded order. */
+static bool is_aliased(const clutil_graph *graph)
+{
+    CLU_EACH_SLOT (slot, graph) {
+        if (!slot->bound || !is_shared(slot))
+            continue;
+        CLU_EACH_SLOT (other, graph)
+            if (other != slot && is_shared(other) && (slot->written || other->written) &&
+                clu_views_overlap(&slot->target, &other->target))
+                return true;
+    }
+    return false;
+}
+
+clutil_status clu_graph_plan(clutil_graph *graph)
+{
+    if (graph->planned && graph->aliased == is_aliased(graph))
+        return CLUTIL_OK;
+    graph->planned = false;
+    if (clu_graph_find_edges(graph) != CLUTIL_OK)
+        return clutil_last_status();
+    find_live_nodes(graph);
+    if (order_by_chains(graph) != CLUTIL_OK || clu_graph_partition(graph) != CLUTIL_OK)
+        return clutil_last_status();
+    find_uses(graph);
+    graph->aliased = is_aliased(graph);
+    if (graph->aliased) {
+        order_as_recorded(graph);
+        find_uses(graph);
+    }
+    find_chains(graph);
+    graph->planned = true;
+    return CLUTIL_OK;
+}

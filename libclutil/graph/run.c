@@ -1,0 +1,138 @@
+/* One run: check, point the nodes at this run's memory, and issue them. */
+#include "base/error.h"
+#include "commands/chain.h"
+#include "graph/graph.h"
+
+#include <stdlib.h>
+
+static clutil_status check_bindings(const clutil_graph *graph)
+{
+    CLU_EACH_SLOT (slot, graph)
+        if (slot->used && slot->name && !slot->bound && !slot->unwanted)
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                               "the graph's %s \"%s\" is not bound: call clutil_graph_bind%s",
+                               clu_role_name(slot->role), slot->name,
+                               slot->role == CLU_ROLE_OUTPUT ? ", or clutil_graph_want" : "");
+    return CLUTIL_OK;
+}
+
+static clutil_status convert(struct clu_node *node)
+{
+    struct clu_call call = *clu_node_call(node);
+    clutil_arg *const args = malloc((call.count + 1) * sizeof *args);
+    if (!args)
+        return clu_fail_memory();
+    for (size_t i = 0; i < call.count; i++)
+        args[i] =
+            call.args[i].kind == CLUTIL_ARG_SCALAR ? node->operands[i].slot->value : call.args[i];
+    call.args = args;
+    node->converted = clu_launch_create(&call, node->device, node->accesses);
+    free(args);
+    return node->converted ? CLUTIL_OK : clutil_last_status();
+}
+
+static clutil_status prepare(clutil_graph *graph)
+{
+    if (clu_graph_plan(graph) != CLUTIL_OK || check_bindings(graph) != CLUTIL_OK)
+        return clutil_last_status();
+    for (size_t i = 0; i < graph->live_count; i++) {
+        struct clu_node *const node = graph->order[i];
+        if (clu_node_call(node)->kernel && !node->converted && convert(node) != CLUTIL_OK)
+            return clutil_last_status();
+    }
+    /* A buffer takes memory from the pool only when a command first uses it. */
+    CLU_EACH_SLOT (slot, graph)
+        if (slot->used && clu_slot_is_private(slot)) {
+            slot->temporary = clutil_buffer_create(graph->context, slot->storage->whole.size);
+            if (!slot->temporary)
+                return clutil_last_status();
+        }
+    return CLUTIL_OK;
+}
+
+/* At this run's memory, or back at the placeholders. */
+static void point_buffers(const clutil_graph *graph, bool for_run)
+{
+    for (size_t i = 0; i < graph->live_count; i++) {
+        const struct clu_node *const node = graph->order[i];
+        for (size_t j = 0; j < clu_node_call(node)->count; j++) {
+            struct clu_stored_buffer *const stored = &node->stored->buffers[j];
+            const struct clu_graph_slot *const slot = node->operands[j].slot;
+            if (!stored->held)
+                continue;
+            const clutil_buffer *const memory = !for_run          ? &stored->held->whole
+                                                : slot->temporary ? slot->temporary
+                                                                  : &slot->target;
+            stored->buffer.storage = memory->storage;
+            stored->buffer.offset = memory->offset + node->operands[j].view_offset;
+        }
+    }
+}
+
+static void release_temporary(struct clu_graph_slot *slot)
+{
+    clutil_buffer_release(slot->temporary);
+    slot->temporary = NULL;
+}
+
+/* Issues the node at this place, and perhaps some that follow. Stores how many. */
+static clutil_status issue_from(const clutil_graph *graph, size_t place, size_t *issued)
+{
+    const struct clu_node *const first = graph->order[place];
+    clutil_queue *const queue = &first->device->automatic;
+    *issued = 1;
+    if (!first->converted)
+        return clu_node_call(first)->issue(queue, clu_node_call(first));
+
+    struct clu_converted_launch launches[CLU_MAX_CHAIN];
+    size_t count = 0;
+    for (; count < CLU_MAX_CHAIN && place + count < graph->live_count; count++) {
+        const struct clu_node *const node = graph->order[place + count];
+        if ((count > 0 && !node->joins) || clu_launch_is_empty(node->converted->payload))
+            break;
+        launches[count] = (struct clu_converted_launch){node->converted, node->accesses,
+                                                        clu_node_call(node)->kernel->program};
+    }
+    return count ? clu_chain_issue(queue, launches, count, issued) : CLUTIL_OK;
+}
+
+static clutil_status issue_nodes(const clutil_graph *graph)
+{
+    for (size_t place = 0, issued = 0; place < graph->live_count;) {
+        const clutil_status status = issue_from(graph, place, &issued);
+        if (status != CLUTIL_OK)
+            return clutil_fail(status, "the graph's node %zu: %s", graph->order[place]->number,
+                               clutil_last_error());
+        for (; issued > 0; issued--, place++)
+            CLU_EACH_OPERAND (operand, graph->order[place])
+                if (operand->slot && operand->slot->last_use == place)
+                    release_temporary(operand->slot);
+    }
+    return CLUTIL_OK;
+}
+
+static clutil_status issue_as_one(const clutil_graph *graph)
+{
+    clutil_future *const future = clutil_future_begin(graph->context);
+    if (!future)
+        return clutil_last_status();
+    point_buffers(graph, true);
+    clutil_status status = issue_nodes(graph);
+    point_buffers(graph, false);
+    if (status == CLUTIL_OK)
+        status = clutil_future_end(future);
+    clutil_future_release(future);
+    return status;
+}
+
+clutil_status clutil_graph_run(clutil_graph *graph)
+{
+    if (clu_graph_enter(graph) != CLUTIL_OK)
+        return clutil_last_status();
+    clutil_status status = prepare(graph);
+    if (status == CLUTIL_OK)
+        status = issue_as_one(graph);
+    CLU_EACH_SLOT (slot, graph)
+        release_temporary(slot);
+    return clu_graph_leave(graph, status);
+}
