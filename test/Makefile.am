@@ -37,7 +37,7 @@ check-strict:
 		LOG_COMPILER='env LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so'
 
 check-sanitized:
-	LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
+	RANDOM_LARGEST=1500000 LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
 	TSAN_OPTIONS=atexit_sleep_ms=0:suppressions='$(abs_srcdir)/test/support/races.supp' \
 		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)'
 

@@ -161,8 +161,18 @@ static struct world open_prototype(const struct scenario *scenario)
     return prototype;
 }
 
+static const struct scenario *within_limit(const struct scenario *scenario)
+{
+    static struct scenario limited;
+    const size_t limit = test_setting("RANDOM_LARGEST", SIZE_MAX);
+    limited = *scenario;
+    limited.largest = limit < scenario->largest ? limit : scenario->largest;
+    return &limited;
+}
+
 bool random_run(const struct scenario *scenario, char **report)
 {
+    scenario = within_limit(scenario);
     const struct world prototype = open_prototype(scenario);
     const uint64_t first = test_setting("RANDOM_SEED", 1);
     const uint64_t end = first + test_setting("RANDOM_PROGRAMS", scenario->programs);
