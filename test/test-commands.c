@@ -149,6 +149,20 @@ START_TEST(a_kernel_takes_a_view_at_any_element)
 }
 END_TEST
 
+START_TEST(a_kernel_writes_a_region_of_a_view_that_overlaps_its_input)
+{
+    const clutil_region rows = {0, HALF / 8, HALF / 4, 2};
+    clutil_buffer *buffer = buffer_of(1), *low = clutil_buffer_view(buffer, 0, HALF);
+    ASSERT_OK(fill_with(test_queue, clutil_buffer_view(buffer, 0, HALF / 2), 0));
+    clutil_buffer *high = clutil_buffer_view(buffer, HALF / 2, HALF);
+    ASSERT_OK(clutil_launch(test_queue, kernel_named("assign"), clutil_grid_1d(GROUP, GROUP),
+                            CLUTIL_REGION(low, rows), CLUTIL_PART(high, 0, GROUP * sizeof(int)),
+                            GROUP));
+    get_all(buffer);
+    ck_assert_uint_eq(leading(got, INTS, 1), GROUP);
+}
+END_TEST
+
 START_TEST(a_view_keeps_its_parent_alive)
 {
     clutil_buffer *buffer = buffer_of(3), *view = clutil_buffer_view(buffer, 4, HALF);
@@ -232,6 +246,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_fill_copies_its_pattern_and_starts_anywhere);
     tcase_add_test(tests, a_copy_may_overlap_either_way);
     tcase_add_test(tests, a_kernel_takes_a_view_at_any_element);
+    tcase_add_test(tests, a_kernel_writes_a_region_of_a_view_that_overlaps_its_input);
     tcase_add_test(tests, a_view_keeps_its_parent_alive);
     tcase_add_test(tests, a_views_base_is_aligned_and_holds_it);
     tcase_add_test(tests, transfers_return_while_their_buffer_is_busy);

@@ -35,13 +35,14 @@ struct clu_step clu_copy_step(struct clu_access accesses[static 2], clutil_buffe
 {
     static const struct clu_command_type type = {.activity = CLU_ACTIVITY_MEMORY,
                                                  .enqueue = enqueue};
-    /* One command may not use both a buffer and its sub-buffer. */
-    const bool within = to->storage == from->storage;
+    /* One command may not use both a buffer and its sub-buffer, and PoCL 3 crashes on a rectangle
+     * of a sub-buffer. */
+    const bool whole = to->storage == from->storage || region.rows > 1;
     accesses[FROM] = (struct clu_access){
-        .buffer = from, .region = region, .reads = true, .through_parent = within};
+        .buffer = from, .region = region, .reads = true, .through_parent = whole};
     region.offset = to_offset;
     accesses[TO] = (struct clu_access){
-        .buffer = to, .region = region, .writes = true, .through_parent = within};
+        .buffer = to, .region = region, .writes = true, .through_parent = whole};
 
     struct clu_command *const command = clu_command_create(&type, "copy", 2, 0);
     if (command)
