@@ -42,8 +42,8 @@ static inline size_t clb_round_up(size_t value, size_t multiple)
 /* The length of each of at most `count` nearly equal pieces: in whole granules, where it can be. */
 static inline size_t clb_piece_length(size_t length, size_t count, size_t granule)
 {
-    const size_t piece = clb_divide_up(length, count);
-    return piece < granule ? piece : clb_min(clb_round_up(piece, granule), length);
+    const size_t piece = clb_divide_up(length, count), unit = piece < granule ? 1 : granule;
+    return clb_max(clb_min(clb_round_up(piece, clb_max(unit, 1)), length), 1);
 }
 
 #endif

@@ -58,15 +58,32 @@ static size_t index_of(clutil_layout layout, clutil_transpose trans, size_t ld, 
     return runs_along_rows(layout, trans) ? i * ld + j : j * ld + i;
 }
 
-static struct number sum_for(const clutil_gemm_problem *x, size_t i, size_t j)
+/* The rows of op(A) or the columns of op(B), one after another. */
+static struct number *gather(const clutil_gemm_problem *x, bool of_a)
+{
+    const size_t lines = of_a ? x->m : x->n;
+    const clutil_transpose trans = of_a ? x->trans_a : x->trans_b;
+    struct number *const values = calloc(lines * x->k + 1, sizeof *values);
+    if (!values)
+        abort();
+    for (size_t line = 0; line < lines; line++)
+        for (size_t p = 0; p < x->k; p++) {
+            struct number *const value = &values[line * x->k + p];
+            *value = of_a ? load(x->type, x->a, index_of(x->layout, trans, x->lda, line, p))
+                          : load(x->type, x->b, index_of(x->layout, trans, x->ldb, p, line));
+            value->im *= trans == CLUTIL_CONJ_TRANS ? -1 : 1;
+        }
+    return values;
+}
+
+/* Sanitizers would make this loop most of a suite's time. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) static struct number
+dot(const struct number *a, const struct number *b, size_t k)
 {
     struct number sum = {0, 0};
-    for (size_t p = 0; p < x->k; p++) {
-        struct number a = load(x->type, x->a, index_of(x->layout, x->trans_a, x->lda, i, p));
-        struct number b = load(x->type, x->b, index_of(x->layout, x->trans_b, x->ldb, p, j));
-        a.im *= x->trans_a == CLUTIL_CONJ_TRANS ? -1 : 1;
-        b.im *= x->trans_b == CLUTIL_CONJ_TRANS ? -1 : 1;
-        sum = multiply_add(a, b, sum);
+    for (size_t p = 0; p < k; p++) {
+        sum.re += a[p].re * b[p].re - a[p].im * b[p].im;
+        sum.im += a[p].re * b[p].im + a[p].im * b[p].re;
     }
     return sum;
 }
@@ -76,6 +93,8 @@ clutil_status product_reference(const clutil_gemm_problem *problem, void *user)
     (void)user;
     const clutil_type type = problem->type;
     const struct number alpha = load(type, problem->alpha, 0), beta = load(type, problem->beta, 0);
+    struct number *const a = gather(problem, true), *const b = gather(problem, false);
+    const size_t k = problem->k;
     for (size_t j = 0; j < problem->n; j++)
         for (size_t i = 0; i < problem->m; i++) {
             if ((problem->triangle == CLUTIL_UPPER && i > j) ||
@@ -86,9 +105,11 @@ clutil_status product_reference(const clutil_gemm_problem *problem, void *user)
             if (!is_zero(beta))
                 value = multiply_add(beta, load(type, problem->c, index), value);
             if (!is_zero(alpha))
-                value = multiply_add(alpha, sum_for(problem, i, j), value);
+                value = multiply_add(alpha, dot(a + i * k, b + j * k, k), value);
             store(type, problem->c, index, value);
         }
+    free(a);
+    free(b);
     return CLUTIL_OK;
 }
 

@@ -12,9 +12,9 @@ struct product_case {
     clutil_layout layout;
     clutil_transpose trans_a, trans_b;
     clutil_triangle triangle;
+    bool syrk; /* B is A, turned round */
     size_t m, n, k;
     double alpha[2], beta[2];
-    bool syrk; /* B is A, turned round */
 };
 
 /* Each matrix has spare elements before it, after it, and between its lines. All that a multiply
