@@ -1,22 +1,22 @@
 /* dgemm on the FP64 tensor cores, which multiply and add as IEEE does. Follows ptx.cl.
  *
- * Eight warps take 64 x 32 each. A chunk is in the order of the instruction's registers, so that a
- * warp loads a fragment as 32 neighbouring pairs. For each 8 of depth: a fragment of A is 16 rows by
- * 4 of depth, and a fragment of B is 8 columns by all 8. */
-#define STRIPS 4
-#define FRAGMENTS 16 /* for each 8 of depth */
+ * A warp takes STRIPS strips. A chunk is in the order of the instruction's registers, so that a warp
+ * loads a fragment as 32 neighbouring pairs. For each 8 of depth: a fragment of A is 16 rows by 4 of
+ * depth, and a fragment of B is 8 columns by all 8. */
+#define WARPS_M (BLOCK_M / (16 * STRIPS))
 
-#if BLOCK_M != 128 || BLOCK_N != 128 || THREADS != 256 || TILES != 4 || BLOCK_K % 8
+#if WARPS_M * (BLOCK_N / (8 * TILES)) * WARP != THREADS || BLOCK_K % 8
 #error "the recipe does not match the warps' layout"
 #endif
 
 INLINE void pack(chunk_source chunk, global double2 *packed, bool is_a)
 {
-    UNROLLED (uint turn = 0; turn < BLOCK_K / 8 * FRAGMENTS * WARP / PACK_THREADS; turn++) {
+    const uint fragments = (is_a ? BLOCK_M : BLOCK_N) / 8;
+    UNROLLED (uint turn = 0; turn < BLOCK_K / 8 * fragments * WARP / PACK_THREADS; turn++) {
         const uint at = turn * PACK_THREADS + (uint)get_local_id(0);
-        const uint fragment = at / WARP % FRAGMENTS;
+        const uint fragment = at / WARP % fragments;
         const uint e = this_lane() / 4 + (is_a ? fragment / 2 * 16 : fragment * 8);
-        const uint d = at / WARP / FRAGMENTS * 8 + this_lane() % 4 + (is_a ? fragment % 2 * 4 : 0);
+        const uint d = at / WARP / fragments * 8 + this_lane() % 4 + (is_a ? fragment % 2 * 4 : 0);
         packed[at] = (double2)(element(chunk, e, d),
                                is_a ? element(chunk, e + 8, d) : element(chunk, e, d + 4));
     }
@@ -80,7 +80,7 @@ MULTIPLY_KERNEL
 {
     DECLARE_STAGES;
     const block_task task = THIS_BLOCK;
-    const uint top = this_warp() % 2 * 16 * STRIPS, left = this_warp() / 2 * 8 * TILES;
+    const uint top = this_warp() % WARPS_M * 16 * STRIPS, left = this_warp() / WARPS_M * 8 * TILES;
     double sum[STRIPS][STRIP_SUMS] = {{0}};
 
     request_first_stages(stages, task);
@@ -90,7 +90,7 @@ MULTIPLY_KERNEL
         local const double2 *const own_b =
             (local const double2 *)(stage + A_CHUNK_BYTES) + left / 8 * WARP + this_lane();
         UNROLLED (uint eight = 0; eight < BLOCK_K / 8; eight++)
-            accumulate(sum, own_a + eight * FRAGMENTS * WARP, own_b + eight * FRAGMENTS * WARP);
+            accumulate(sum, own_a + eight * BLOCK_M * 4, own_b + eight * BLOCK_N * 4);
     }
     UNROLLED (uint strip = 0; strip < STRIPS; strip++)
         store_strip(task, top + 16 * strip, left, sum[strip]);

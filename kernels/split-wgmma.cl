@@ -77,16 +77,16 @@ INLINE void sync_warp(void)
     __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 }
 
-/* The refill falls to the warpgroup that goes second, as it is the last to leave. */
+/* Also refills the stage before, which every warp is sure to have left by now. */
 INLINE void leave_stage(ring r, block_task task, uint step)
 {
     sync_warp();
     if (this_lane() == 0)
         __asm__ volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(r.empty + step % STAGES * 8)
                          : "memory");
-    if (get_local_id(0) == THREADS / 2 && step >= LAG && step - LAG + STAGES < task.steps) {
-        await(r.empty, step - LAG);
-        fill_stage(r, task, step - LAG + STAGES);
+    if (get_local_id(0) == THREADS / 2 && step > 0 && step - 1 + STAGES < task.steps) {
+        await(r.empty, step - 1);
+        fill_stage(r, task, step - 1 + STAGES);
     }
     sync_warp();
 }
@@ -95,16 +95,12 @@ INLINE void leave_stage(ring r, block_task task, uint step)
 
 INLINE void await_turn(uint warpgroup)
 {
-#if TURNS
     __asm__ volatile("bar.sync %0, %1;" ::"r"(1 + warpgroup), "n"(THREADS) : "memory");
-#endif
 }
 
 INLINE void pass_turn(uint warpgroup)
 {
-#if TURNS
     __asm__ volatile("bar.arrive %0, %1;" ::"r"(2 - warpgroup), "n"(THREADS) : "memory");
-#endif
 }
 
 /* ---- The tensor cores ---- */

@@ -39,13 +39,13 @@ enum { SPLIT_CHUNK_BYTES = 3 * 128 * 32 * 2 + 128 };
 
 static const struct clb_recipe rows[] = {
     {"tf32-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), .accuracy = CLB_TF32,
-     .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6 -DTURNS=1 -DLAG=1", .filter = clb_enable_sm_90a,
+     .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=8 -DSTAGES=3", .suits = {CLB_NVIDIA, 80, 0, 0},
      .is_default = true},
     {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT,
-     .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4 -DTURNS=1 -DLAG=1", .filter = clb_enable_sm_90a,
+     .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     /* Six products pay where tensor cores outrun FP32 many times over: on the cards that have FP64
      * tensor cores too. On the others, tuning decides. */
@@ -53,12 +53,15 @@ static const struct clb_recipe rows[] = {
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0},
      .is_default = true},
 
-    {"fp64-wide-mma", DOUBLE_TENSOR(16), .options = "-DTILES=4 -DSTAGES=4 -DWIDE_MMA=1",
+    {"fp64-wide-mma", DOUBLE_TENSOR(16), .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=4 -DWIDE_MMA=1",
      .suits = {CLB_NVIDIA_FP64_TENSOR, 90, 0, 0}},
-    {"fp64-mma", DOUBLE_TENSOR(16), .options = "-DTILES=4 -DSTAGES=4 -DWIDE_MMA=0",
+    {"fp64-mma", DOUBLE_TENSOR(16), .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=4 -DWIDE_MMA=0",
      .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0}},
 
-    {"portable-wide", PORTABLE(CLB_FOR_SINGLE, 128, 8, 128, "-DQUADS_M=4 -DQUADS_N=2"),
+    {"portable-nvidia",
+ PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),
+     .suits.family = CLB_NVIDIA},
+    {"portable-nvidia", PORTABLE(CLB_FOR_DOUBLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
      .suits.family = CLB_NVIDIA},
     {"portable", PORTABLE(CLB_FOR_SINGLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
      .suits.family = CLB_ANY_GPU},

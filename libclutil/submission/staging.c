@@ -327,7 +327,11 @@ clutil_status clu_stage(struct clu_engine *engine, struct clu_command *command)
         status = grow_crew(engine, 1 + clu_divide_up(command->bytes, transfer->piece_size));
     if (status == CLUTIL_OK) {
         clu_list_append(&channel->transfers, &command->job.link);
-        pthread_cond_signal(&stager->work);
+        /* Threads that woke one another in turn would take longer than a small transfer does. */
+        if (command->bytes > 2 * transfer->piece_size)
+            pthread_cond_broadcast(&stager->work);
+        else
+            pthread_cond_signal(&stager->work);
     }
     pthread_mutex_unlock(&stager->lock);
     return status;
