@@ -166,7 +166,7 @@ static void try_grid(struct search *search)
     const size_t longest = clb_max(clb_divide_up(request->m, search->grid[0]),
                                    clb_divide_up(request->n, search->grid[1]));
     for (size_t count = 1;; count += clb_max(count / 3, 1)) {
-        const size_t target = clb_divide_up(longest, count);
+        const size_t target = clb_piece_length(longest, count, 1);
         const size_t rows = even_edge(search, CLB_SIDE_A, target);
         if (request->triangle != CLB_WHOLE) {
             try_tile(search, rows, rows);
