@@ -302,7 +302,7 @@ static void *multiply_until_stopped(void *host)
     return right ? host : NULL;
 }
 
-/* The first forks come while the threads load the libraries and open the devices. */
+/* The first forks come while the threads load the drivers and open the devices. */
 START_TEST(threads_offload_while_another_forks)
 {
     struct test_host *const host = load_host("32");
@@ -310,20 +310,20 @@ START_TEST(threads_offload_while_another_forks)
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)
         ck_assert_int_eq(pthread_create(&threads[i], NULL, multiply_until_stopped, host), 0);
-    while (!dlopen(CLB_BLAS_SONAME, RTLD_LAZY | RTLD_NOLOAD))
-        usleep(1000);
+    while (strict_calls(NULL) == 0)
+        usleep(100);
 
-    for (int forks = 0; forks < 10 || strict_commands(STRICT_READ) < 50; forks++) {
+    for (int forks = 0; forks < 30 || strict_commands(STRICT_READ) < 50; forks++) {
         const pid_t child = fork();
         if (child == 0) { /* without malloc, which a sanitizer does not make safe here */
             const double a = 2, b = 3;
             double c = 1;
             host->gemm(1, &a, &b, 0, &c);
             host->syrk(1, &a, 1, &c);
-            _exit(c == 10 && host->calls == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
+            _exit(c == 10 && host->calls > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
         }
         assert_child_succeeds(child);
-        usleep(20000);
+        usleep(forks < 20 ? 0 : 20000);
     }
     stop = true;
     for (size_t i = 0; i < THREADS; i++) {

@@ -94,7 +94,7 @@ static bool import_functions(void)
 static bool load_libraries(void)
 {
     clb_loader_enter();
-    const bool loaded = !inherited_a_driver() && import_functions();
+    const bool loaded = clb_loader_works() && !inherited_a_driver() && import_functions();
     clb_loader_leave();
     return loaded;
 }

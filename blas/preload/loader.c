@@ -4,43 +4,64 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, FORKING = -1 };
 
-/* Shared among users, since one of them may be in a constructor, holding the loader's own lock. */
-static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_INITIALIZER;
+/* Counts the threads that use the loader, or is FORKING. Users never wait for each other, since one
+ * may be in a constructor, holding the loader's own lock. No rwlock: a child could not unlock it.
+ */
+static atomic_int fork_gate;
 
 void clb_loader_enter(void)
 {
-    pthread_rwlock_rdlock(&fork_gate);
+    for (;;) {
+        int users = fork_gate;
+        if (users != FORKING && atomic_compare_exchange_strong(&fork_gate, &users, users + 1))
+            return;
+        sched_yield();
+    }
 }
 
 void clb_loader_leave(void)
 {
     dlerror(); /* our failed searches are not the program's */
-    pthread_rwlock_unlock(&fork_gate);
+    fork_gate--;
 }
 
 static void close_gate(void)
 {
-    pthread_rwlock_wrlock(&fork_gate);
+    for (int idle = 0; !atomic_compare_exchange_strong(&fork_gate, &idle, FORKING); idle = 0)
+        sched_yield();
 }
 
 static void open_gate(void)
 {
-    pthread_rwlock_unlock(&fork_gate);
+    fork_gate = 0;
 }
 
-static void renew_gate(void)
+/* The gate cannot cover a driver's own dlopen. In a child forked in the middle of one, glibc ends
+ * the process at the next. */
+static bool torn;
+
+static void start_child(void)
 {
-    pthread_rwlock_init(&fork_gate, NULL);
+#ifdef __GLIBC__
+    torn = _r_debug.r_state != RT_CONSISTENT;
+#endif
+    open_gate();
+}
+
+bool clb_loader_works(void)
+{
+    return !torn;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(close_gate, open_gate, renew_gate);
+    pthread_atfork(close_gate, open_gate, start_child);
 }
 
 clb_function clb_loader_function(void *handle, const char *name)
@@ -80,7 +101,8 @@ static struct search locate(const void *address)
 {
     const uintptr_t value = (uintptr_t)address;
     struct search search = {value, {value - value % PAGE, PAGE}, NULL};
-    dl_iterate_phdr(match_address, &search);
+    if (!torn)
+        dl_iterate_phdr(match_address, &search);
     return search;
 }
 
@@ -125,7 +147,7 @@ bool clb_loader_each_library(bool (*visit)(void *handle, void *user), void *user
 {
     struct pick pick;
     bool done = false;
-    for (size_t index = 0; !done; index++) {
+    for (size_t index = 0; !done && !torn; index++) {
         pick.skip = index;
         if (!dl_iterate_phdr(copy_path, &pick))
             break;

@@ -13,6 +13,9 @@ struct clb_segment {
 void clb_loader_enter(void);
 void clb_loader_leave(void);
 
+/* False where dlopen must not be called. The searches below then find no library. */
+bool clb_loader_works(void);
+
 /* dlsym, for functions. */
 clb_function clb_loader_function(void *handle, const char *name);
 

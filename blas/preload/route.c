@@ -77,7 +77,7 @@ static void resolve(struct clb_route *route, const void *caller)
     route->callers = clb_loader_segment_at(caller);
     if (!adopt_and_close(clb_loader_library_at(caller), host))
         clb_loader_each_library(adopt, host);
-    if (!host->routine && host->symbol->standard)
+    if (!host->routine && host->symbol->standard && clb_loader_works())
         adopt_and_close(dlopen("libblas.so.3", RTLD_LAZY), host);
 }
 
