@@ -320,7 +320,7 @@ START_TEST(threads_offload_while_another_forks)
             double c = 1;
             host->gemm(1, &a, &b, 0, &c);
             host->syrk(1, &a, 1, &c);
-            _exit(c == 10 && host->calls > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+            _exit(c == 10 && host->calls == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
         }
         assert_child_succeeds(child);
         usleep(forks < 20 ? 0 : 20000);

@@ -147,7 +147,7 @@ bool clb_loader_each_library(bool (*visit)(void *handle, void *user), void *user
 {
     struct pick pick;
     bool done = false;
-    for (size_t index = 0; !done && !torn; index++) {
+    for (size_t index = 0; !done; index++) {
         pick.skip = index;
         if (!dl_iterate_phdr(copy_path, &pick))
             break;

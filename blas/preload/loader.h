@@ -13,7 +13,8 @@ struct clb_segment {
 void clb_loader_enter(void);
 void clb_loader_leave(void);
 
-/* False where dlopen must not be called. The searches below then find no library. */
+/* False where dlopen must not be called. Of the functions below, only the first and
+ * clb_loader_segment_at may then be used. */
 bool clb_loader_works(void);
 
 /* dlsym, for functions. */

@@ -7,12 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_LIBRARIES = 16 };
+
 /* Routes are appended and never removed, so readers need no lock. */
 struct clb_route {
     struct clb_segment callers;
     struct clb_host host;
     struct clb_route *_Atomic next;
 };
+
+/* The BLAS libraries met so far, for a child that cannot search. They stay open. */
+static void *_Atomic known_libraries[MOST_LIBRARIES];
+
+static void remember(void *library)
+{
+    for (size_t i = 0; i < MOST_LIBRARIES; i++) {
+        void *occupant = NULL;
+        if (atomic_compare_exchange_strong(&known_libraries[i], &occupant, library) ||
+            occupant == library)
+            return;
+    }
+}
 
 /* Two copies of the drop-in must not take each other for the host. */
 static bool is_drop_in(clb_function function)
@@ -45,8 +60,11 @@ static bool adopt(void *handle, void *user)
         return false;
     host->routine = routine;
 
-    void *const library = clb_loader_library_at((const void *)routine);
+    void *const library =
+        clb_loader_works() ? clb_loader_library_at((const void *)routine) : handle;
     if (library) {
+        if (library != RTLD_NEXT)
+            remember(library);
         const clb_function gemm = clb_loader_function(library, host->symbol->gemm_name);
         host->gemm = gemm && !is_drop_in(gemm) ? gemm : NULL;
         if (host->symbol->standard)
@@ -75,9 +93,15 @@ static void resolve(struct clb_route *route, const void *caller)
         return;
     }
     route->callers = clb_loader_segment_at(caller);
+    if (!clb_loader_works()) {
+        for (size_t i = 0; i < MOST_LIBRARIES; i++)
+            if (!known_libraries[i] || adopt(known_libraries[i], host))
+                break;
+        return;
+    }
     if (!adopt_and_close(clb_loader_library_at(caller), host))
         clb_loader_each_library(adopt, host);
-    if (!host->routine && host->symbol->standard && clb_loader_works())
+    if (!host->routine && host->symbol->standard)
         adopt_and_close(dlopen("libblas.so.3", RTLD_LAZY), host);
 }
 
