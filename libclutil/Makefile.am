@@ -38,6 +38,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/base/text.c libclutil/base/text.h
 
 libclutil_libruntime_la_SOURCES += \
+	libclutil/program/bare.c libclutil/program/bare.h \
 	libclutil/program/build.c libclutil/program/build.h \
 	libclutil/program/bytes.c libclutil/program/bytes.h \
 	libclutil/program/cache.c libclutil/program/cache.h \

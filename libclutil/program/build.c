@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "program/bare.h"
 #include "program/cache.h"
 #include "program/compile.h"
-#include "program/describe.h"
 #include "program/entry.h"
 #include "program/probe.h"
 
@@ -75,9 +75,7 @@ static void store(const struct clu_build *build, const struct clu_bytes *binary,
 static clutil_status compile(struct clu_build *build, struct clu_cache *cache, bool claimed)
 {
     const struct clu_unit *const unit = cache->unit;
-    clutil_status status = clu_compile_source(unit, NULL, &build->program);
-    if (!status)
-        status = clu_describe_kernels(build);
+    clutil_status status = clu_compile_and_describe(unit, build);
     if (status)
         return status;
     const bool keep = clu_probe_types(unit, build) && claimed;

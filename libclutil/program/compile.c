@@ -1,6 +1,7 @@
 #include "program/compile.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,21 +74,24 @@ static void log_warnings(const struct clu_unit *unit, cl_program program)
     clu_bytes_free(&log);
 }
 
-clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
+clutil_status clu_compile_source(const struct clu_unit *unit, struct clu_variant variant,
                                  cl_program *program)
 {
     *program = NULL;
     struct clu_bytes options = {0};
-    clu_bytes_print(&options, "%s%s", unit->options.data, probe ? " -w" : "");
+    const bool quiet = variant.before || variant.after;
+    clu_bytes_print(&options, "%s%s%s", variant.described ? CLU_DESCRIBE_OPTION : "",
+                    clu_bytes_string(&unit->options), quiet ? " -w" : "");
     clutil_status status = clu_bytes_check(&options);
     if (!status) {
-        const char *pieces[] = {unit->text.data, probe};
+        const char *pieces[] = {variant.before ? variant.before : "\n", unit->text.data,
+                                variant.after ? variant.after : "\n"};
         cl_int code = CL_SUCCESS;
-        *program =
-            clCreateProgramWithSource(unit->device->context, probe ? 2 : 1, pieces, NULL, &code);
+        *program = clCreateProgramWithSource(unit->device->context, CLU_LENGTH(pieces), pieces,
+                                             NULL, &code);
         status = finish(unit, program, code, options.data, NULL);
     }
-    if (!status && !probe)
+    if (!status && !quiet)
         log_warnings(unit, *program);
     clu_bytes_free(&options);
     return status;
@@ -103,7 +107,7 @@ clutil_status clu_compile_binary(const struct clu_unit *unit, const struct clu_b
                          : clCreateProgramWithBinary(unit->device->context, 1, &unit->device->id,
                                                      &size, &bytes, NULL, &code);
     /* Some options, such as a limit on registers, act on this last step. */
-    return finish(unit, program, code, unit->options.data, origin);
+    return finish(unit, program, code, clu_bytes_string(&unit->options), origin);
 }
 
 clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary)

@@ -4,8 +4,12 @@
 
 #include "program/unit.h"
 
-/* `probe`, unless NULL, follows the unit's text, and turns warnings off. */
-clutil_status clu_compile_source(const struct clu_unit *unit, const char *probe,
+struct clu_variant {
+    const char *before, *after; /* the unit's text, or NULL; either turns warnings off */
+    bool described;             /* the driver can tell what the kernels take */
+};
+
+clutil_status clu_compile_source(const struct clu_unit *unit, struct clu_variant variant,
                                  cl_program *program);
 
 /* `origin` is for messages: "the cached binary". */

@@ -116,7 +116,9 @@ static cl_int describe_parameter(cl_kernel kernel, cl_uint index, struct clu_par
     return CL_SUCCESS;
 }
 
-static cl_int describe_kernel(cl_kernel kernel, struct clu_signature *signature)
+typedef cl_int (*kernel_reader)(cl_kernel kernel, struct clu_signature *signature);
+
+static cl_int list_kernel(cl_kernel kernel, struct clu_signature *signature)
 {
     cl_uint count = 0;
     cl_int code = ask_string(kernel, 0, CL_KERNEL_FUNCTION_NAME, &signature->name);
@@ -128,12 +130,18 @@ static cl_int describe_kernel(cl_kernel kernel, struct clu_signature *signature)
     if (!signature->parameters)
         return CL_OUT_OF_HOST_MEMORY;
     signature->parameter_count = count;
-    for (cl_uint i = 0; i < count && !code; i++)
+    return CL_SUCCESS;
+}
+
+static cl_int describe_kernel(cl_kernel kernel, struct clu_signature *signature)
+{
+    cl_int code = list_kernel(kernel, signature);
+    for (cl_uint i = 0; i < signature->parameter_count && !code; i++)
         code = describe_parameter(kernel, i, &signature->parameters[i]);
     return code;
 }
 
-static cl_int describe_kernels(struct clu_build *build, cl_uint count)
+static cl_int read_kernels(struct clu_build *build, cl_uint count, kernel_reader reader)
 {
     cl_kernel *const kernels = calloc(count, sizeof *kernels);
     build->kernels = calloc(count, sizeof *build->kernels);
@@ -143,18 +151,28 @@ static cl_int describe_kernels(struct clu_build *build, cl_uint count)
     build->kernel_count = code ? 0 : count;
     for (size_t i = 0; i < build->kernel_count; i++) {
         if (!code)
-            code = describe_kernel(kernels[i], &build->kernels[i]);
+            code = reader(kernels[i], &build->kernels[i]);
         clReleaseKernel(kernels[i]);
     }
     free(kernels);
     return code;
 }
 
-clutil_status clu_describe_kernels(struct clu_build *build)
+static clutil_status read_program(struct clu_build *build, kernel_reader reader)
 {
     cl_uint count = 0;
     cl_int code = clCreateKernelsInProgram(build->program, 0, NULL, &count);
     if (!code && count > 0)
-        code = describe_kernels(build, count);
+        code = read_kernels(build, count, reader);
     return clu_check_cl(code, "asking what a program's kernels take");
+}
+
+clutil_status clu_describe_kernels(struct clu_build *build)
+{
+    return read_program(build, describe_kernel);
+}
+
+clutil_status clu_list_kernels(struct clu_build *build)
+{
+    return read_program(build, list_kernel);
 }

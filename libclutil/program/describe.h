@@ -8,6 +8,9 @@
  * failure, clu_build_free frees what was filled in. */
 clutil_status clu_describe_kernels(struct clu_build *build);
 
+/* The same for any build, with only the names of the kernels and the count of their parameters. */
+clutil_status clu_list_kernels(struct clu_build *build);
+
 /* Whether the parameter's type is one that only the compiler knows. */
 bool clu_needs_probe(const struct clu_parameter *parameter);
 

@@ -93,6 +93,9 @@ static clutil_status refuse(const struct clu_source *source, const char *why)
 static clutil_status parse_option(struct clu_flags *flags, const struct clu_source *source,
                                   struct word word, const char **cursor)
 {
+    if (word.length == strlen(CLU_DESCRIBE_OPTION) &&
+        strncmp(word.start, CLU_DESCRIBE_OPTION, word.length) == 0)
+        return CLUTIL_OK;
     const bool is_folder = strncmp(word.start, "-I", 2) == 0;
     const bool is_macro = strncmp(word.start, "-D", 2) == 0;
     flags->reads_files |= strncmp(word.start, "-i", 2) == 0;

@@ -5,6 +5,8 @@
 #include "program/build.h"
 #include "program/bytes.h"
 
+#define CLU_DESCRIBE_OPTION "-cl-kernel-arg-info"
+
 struct clu_folder {
     char *path; /* absolute */
     /* Drivers disagree on how to quote a path, so an awkward one is held open and goes to the
@@ -14,7 +16,7 @@ struct clu_folder {
 };
 
 struct clu_flags {
-    struct clu_bytes plain;     /* every option but -I */
+    struct clu_bytes plain;     /* every option but -I and CLU_DESCRIBE_OPTION */
     struct clu_folder *folders; /* the source file's own, and then those of -I that exist */
     size_t folder_count;
     bool reads_files; /* through an option such as -include */

@@ -149,7 +149,7 @@ static clutil_status ask(const struct clu_unit *unit, const char *method,
     print_probe(&text, method, questions);
     clutil_status status = clu_bytes_check(&text);
     if (!status)
-        status = clu_compile_source(unit, text.data, &program);
+        status = clu_compile_source(unit, (struct clu_variant){.after = text.data}, &program);
     if (!status) {
         status = collect(unit, program, questions);
         clReleaseProgram(program);

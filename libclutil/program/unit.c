@@ -77,7 +77,6 @@ clutil_status clu_unit_prepare(struct clu_unit *unit, const struct clu_source *s
     if (status)
         return status;
 
-    clu_bytes_print(&unit->options, "-cl-kernel-arg-info");
     /* Without the index, like devices share one binary. */
     if (unit->includes.mention_device || *unit->includes.doubt)
         clu_bytes_print(&unit->options, " -D" CLU_DEVICE_MACRO "=%zu", device->index);

@@ -61,14 +61,6 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
     return call_made(made, STRICT_PROGRAM, context, code, error);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
-                      const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
-                      void *user)
-{
-    const cl_int code = call_begin(__func__, program, STRICT_PROGRAM);
-    return code ? code : real.clBuildProgram(program, count, devices, options, notify, user);
-}
-
 cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,
                         size_t *size)
 {

@@ -103,7 +103,13 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
                           void *value, size_t *size)
 {
     const cl_int code = call_begin(__func__, kernel, STRICT_KERNEL_OBJECT);
-    return code ? code : real.clGetKernelArgInfo(kernel, index, name, room, value, size);
+    if (code)
+        return code;
+    cl_program program = NULL;
+    clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    if (!program_is_described(program))
+        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+    return real.clGetKernelArgInfo(kernel, index, name, room, value, size);
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)

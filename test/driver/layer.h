@@ -16,7 +16,7 @@
     X(clFlush) X(clFinish) \
     X(clCreateBuffer) X(clCreateSubBuffer) X(clRetainMemObject) X(clReleaseMemObject) \
     X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram) \
-    X(clGetProgramInfo) X(clRetainProgram) X(clReleaseProgram) \
+    X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clRetainProgram) X(clReleaseProgram) \
     X(clCreateKernel) X(clCreateKernelsInProgram) X(clSetKernelArg) X(clGetKernelArgInfo) \
     X(clRetainKernel) X(clReleaseKernel) \
     X(clWaitForEvents) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clReleaseEvent) \
@@ -167,6 +167,9 @@ void command_release(struct command *command);
 
 /* aliasing.c */
 cl_int check_aliasing(const struct command *command);
+
+/* build.c: whether it was built with -cl-kernel-arg-info. Needs no lock. */
+bool program_is_described(cl_program program);
 
 /* kernel.c */
 void kernel_free(struct kernel *kernel);

@@ -10,6 +10,9 @@
  *     one writes. A kernel writes each parameter that is neither const nor named unwritten*;
  *   - user events and event callbacks, which hang some drivers.
  *
+ * Like NVIDIA's, it describes parameters only after a build with -cl-kernel-arg-info, and fails
+ * such a build if a kernel has none.
+ *
  * It knows buffers and kernels, not images or shared virtual memory. Each variable named below is
  * read at start, and has the effect of the call. All calls are safe from any thread. */
 #ifndef STRICT_H

@@ -1,0 +1,12 @@
+/* Bare kernels are those without parameters. NVIDIA's compiler (driver 580) writes invalid PTX for
+ * one when it is asked to describe parameters, and so the whole program fails to build. */
+#ifndef CLU_BARE_H
+#define CLU_BARE_H
+
+#include "program/unit.h"
+
+/* Compiles the source and fills in its kernels, bare or not. After a failure, clu_build_free frees
+ * what was filled in. */
+clutil_status clu_compile_and_describe(const struct clu_unit *unit, struct clu_build *build);
+
+#endif
