@@ -22,6 +22,7 @@ blas_libgemm_la_SOURCES = \
 	blas/estimate.c blas/estimate.h \
 	blas/feeder.c blas/feeder.h \
 	blas/gemm.c \
+	blas/matmul.c \
 	blas/matrix.c blas/matrix.h \
 	blas/merge.c blas/merge.h \
 	blas/order.c blas/plan.c blas/plan.h \

@@ -210,6 +210,50 @@ static clutil_status multiply(struct task *task)
     return status ? status : join_panels(task);
 }
 
+/* ---- The call, as a routine: a graph chooses its device and its buffers later --------------- */
+
+struct call {
+    struct clb_problem problem;
+    clutil_layout layout;
+};
+
+enum { ACCESS_C, ACCESS_OPERANDS, ACCESSES = ACCESS_OPERANDS + 2 };
+
+static clutil_status run(clutil_queue *queue, clutil_buffer *const *buffers, const void *data)
+{
+    const struct call *const call = data;
+    if (clb_problem_only_scales(&call->problem))
+        return clb_enqueue_scale(queue, &call->problem, buffers[ACCESS_C]);
+    struct task task = {.queue = queue,
+                        .problem = call->problem,
+                        .operands = {buffers[ACCESS_OPERANDS], buffers[ACCESS_OPERANDS + 1]},
+                        .c = buffers[ACCESS_C]};
+    return check_buffers(&task, call->layout) ? clutil_last_status() : multiply(&task);
+}
+
+static clutil_access access_to(clutil_buffer *buffer, const struct clb_matrix *matrix,
+                               clutil_access_mode mode)
+{
+    const clutil_region region = clb_region_of(matrix->window, matrix->ld, matrix->element_size);
+    return clutil_access_as(CLUTIL_REGION(buffer, region), mode);
+}
+
+static clutil_status issue(const struct task *task, clutil_layout layout)
+{
+    const struct clb_problem *const problem = &task->problem;
+    const bool unread = clb_scalar_is(problem->beta, 0);
+    clutil_access accesses[ACCESSES] = {access_to(
+        task->c, &problem->c, unread ? CLUTIL_ACCESS_OVERWRITE : CLUTIL_ACCESS_READ_WRITE)};
+    for (enum clb_side side = CLB_SIDE_A; side <= CLB_SIDE_B; side++)
+        accesses[ACCESS_OPERANDS + side] =
+            access_to(task->operands[side], &problem->operands[side].matrix, CLUTIL_ACCESS_READ);
+    const struct call call = {*problem, layout};
+    return clutil_routine(task->queue, "gemm", accesses,
+                          clb_problem_only_scales(problem) ? ACCESS_OPERANDS : ACCESSES, run, &call,
+                          sizeof call,
+                          2.0 * (double)problem->m * (double)problem->n * (double)problem->k);
+}
+
 clutil_status clb_enqueue(clutil_queue *queue, const clutil_gemm_problem *given, clutil_buffer *a,
                           clutil_buffer *b, clutil_buffer *c, const char *function)
 {
@@ -224,7 +268,6 @@ clutil_status clb_enqueue(clutil_queue *queue, const clutil_gemm_problem *given,
 
     clutil_status status = check_buffers(&task, given->layout);
     if (status == CLUTIL_OK && !clb_problem_changes_nothing(&task.problem))
-        status = clb_problem_only_scales(&task.problem) ? clb_enqueue_scale(queue, &task.problem, c)
-                                                        : multiply(&task);
+        status = issue(&task, given->layout);
     return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();
 }

@@ -5,6 +5,7 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/gpu.cl \
 	$(srcdir)/kernels/portable.cl \
 	$(srcdir)/kernels/ptx.cl \
+	$(srcdir)/kernels/matmul.cl \
 	$(srcdir)/kernels/scale.cl \
 	$(srcdir)/kernels/split.cl \
 	$(srcdir)/kernels/split-mma.cl \

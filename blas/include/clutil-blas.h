@@ -135,6 +135,11 @@ CLUTIL_API clutil_status clutil_enqueue_zgemm(clutil_queue *queue, clutil_layout
                                               size_t ldb, const void *beta, clutil_buffer *c,
                                               size_t ldc);
 
+/* c = a b, for tensors of one type and of shapes [m][n], [m][k] and [k][n]. Halves are summed as
+ * floats, and integers wrap; those two kinds get a plain kernel, not a tuned one. */
+CLUTIL_API clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *c, clutil_buffer *a,
+                                       clutil_buffer *b);
+
 /* ---- Blocked matrices: pinned, with each block contiguous ------------------------------------ */
 
 typedef struct clutil_matrix clutil_matrix;
