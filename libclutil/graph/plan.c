@@ -1,5 +1,6 @@
 /* What a run issues, in what order, and which launches may share a command. */
 #include "base/error.h"
+#include "base/numbers.h"
 #include "graph/graph.h"
 
 #include <stdlib.h>
@@ -92,31 +93,54 @@ static void find_uses(clutil_graph *graph)
             }
 }
 
-static bool continues(const struct clu_node *node, const struct clu_node *previous)
+/* A trace shows each launch, so it has no chains. */
+static bool could_join(const clutil_graph *graph, size_t place)
 {
-    if (!clu_node_call(node)->kernel || !clu_node_call(previous)->kernel ||
-        node->device != previous->device)
+    if (place == 0 || graph->context->engine.trace)
         return false;
+    const struct clu_node *const node = graph->order[place], *const before =
+                                                                 graph->order[place - 1];
+    return clu_node_call(node)->kernel && clu_node_call(before)->kernel &&
+           node->device == before->device;
+}
+
+static bool follows_any(const struct clu_node *node, size_t begin, size_t end)
+{
     CLU_EACH_EDGE (edge, node)
-        if (edge->from == previous)
+        if (edge->from->live && edge->from->place >= begin && edge->from->place < end)
             return true;
     return false;
 }
 
-/* A chain ends wherever a node outside it is waiting, or that node would wait for the rest too. A
- * trace shows each launch, so it has no chains. */
+/* A chain ends wherever a node outside it is waiting, or that node would wait for the rest too. */
 static void find_chains(clutil_graph *graph)
 {
     size_t start = 0;
     for (size_t i = 0; i < graph->live_count; i++) {
         struct clu_node *const node = graph->order[i];
-        node->joins =
-            i > 0 && !graph->context->engine.trace && continues(node, graph->order[i - 1]);
+        node->joins = could_join(graph, i) && follows_any(node, i - 1, i);
         if (!node->joins)
             start = i;
         CLU_EACH_EDGE (edge, node)
             if (edge->from->live && edge->from->place < start)
                 graph->order[edge->from->place + 1]->joins = false;
+    }
+}
+
+/* Where independent chains outnumber a device's queues, they would run in turn anyway. */
+static void fold_chains(clutil_graph *graph)
+{
+    for (size_t begin = 0, end = 0; begin < graph->live_count; begin = end) {
+        size_t chains = 1;
+        for (end = begin + 1; end < graph->live_count && could_join(graph, end); end++) {
+            if (!graph->order[end]->joins && follows_any(graph->order[end], begin, end))
+                break;
+            chains += !graph->order[end]->joins;
+        }
+        const size_t folded = clu_divide_up(chains, CLU_MAX_AUTO_LANES);
+        for (size_t i = begin, chain = 0; i < end; i++)
+            if (!graph->order[i]->joins)
+                graph->order[i]->joins = chain++ % folded != 0;
     }
 }
 
@@ -156,6 +180,7 @@ clutil_status clu_graph_plan(clutil_graph *graph)
         find_uses(graph);
     }
     find_chains(graph);
+    fold_chains(graph);
     graph->planned = true;
     return CLUTIL_OK;
 }

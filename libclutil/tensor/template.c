@@ -43,6 +43,12 @@ static void release(struct clu_owned *owned)
     destroy(generic);
 }
 
+/* It would no longer come first. */
+static const char *without_byte_order_mark(const char *text)
+{
+    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+}
+
 static clutil_template *create(clutil_context *context, const char *text, const char *path,
                                const char *options)
 {
@@ -52,7 +58,7 @@ static clutil_template *create(clutil_context *context, const char *text, const 
         return NULL;
     }
     *generic = (clutil_template){.context = context,
-                                 .text = strdup(text),
+                                 .text = strdup(without_byte_order_mark(text)),
                                  .path = path ? strdup(path) : NULL,
                                  .options = options ? strdup(options) : NULL};
     pthread_mutex_init(&generic->lock, NULL);
