@@ -9,6 +9,10 @@ samples_mandelbrot_LDADD = libclutil/libclutil.la
 samples_filter_LDADD = libclutil/libclutil.la
 CLEANFILES += mandelbrot.ppm
 
+SAMPLES += samples/network samples/tensors
+samples_network_LDADD = blas/libclutil-blas.la libclutil/libclutil.la -lm
+samples_tensors_LDADD = libclutil/libclutil.la
+
 # The multiply is a library of its own, so that the benchmark times the very same code.
 noinst_LTLIBRARIES += samples/libtextbook.la
 samples_libtextbook_la_SOURCES = samples/textbook-multiply.c samples/textbook-multiply.h

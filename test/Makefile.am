@@ -30,6 +30,7 @@ clean-local:
 # Tests that run again with the strict driver preloaded, and those that run under sanitizers.
 STRICT_TESTS = test/test-handles test/test-commands test/test-launch test/test-order \
 	test/test-callbacks test/test-budget
+STRICT_TESTS += test/test-graph
 SANITIZED_TESTS = $(STRICT_TESTS) test/test-failure test/test-random-strict
 
 check-strict:
@@ -135,6 +136,15 @@ test_test_budget_LDADD = $(SUITE_LIBS)
 test_test_process_LDADD = $(SUITE_LIBS)
 test_test_failure_LDADD = $(STRICT_SUITE_LIBS)
 test_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
+
+# Tensors and graphs.
+check_LTLIBRARIES += test/libgraphs.la
+test_libgraphs_la_SOURCES = test/support/graphs.c test/support/graphs.h
+SUITES += test/test-tensor test/test-matmul test/test-graph test/test-graph-plan
+test_test_tensor_LDADD = $(SUITE_LIBS)
+test_test_matmul_LDADD = blas/libclutil-blas.la $(SUITE_LIBS)
+test_test_graph_LDADD = test/libgraphs.la $(SUITE_LIBS)
+test_test_graph_plan_LDADD = test/libgraphs.la $(STRICT_SUITE_LIBS)
 
 SUITES += test/test-cxx
 test_test_cxx_SOURCES = test/test-cxx.cpp

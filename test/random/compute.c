@@ -1,12 +1,12 @@
-/* Launches, loops, host calls and foreign commands. The first three all do one thing, "mix", whose
- * result depends on the order of any two that meet. */
+/* Launches, loops, host calls, graphs and foreign commands. All but the last do one thing, "mix",
+ * whose result depends on the order of any two that meet. */
 #include "world.h"
 
 #include <clutil-ext.h>
 #include <string.h>
 
 /* One grid for all, because PoCL compiles anew for each group size. */
-enum { ITEMS = 256, GROUP = 64, KEEP = 5, CHUNKS = 6 };
+enum { ITEMS = 256, GROUP = 64, KEEP = 5, CHUNKS = 6, MOST_NODES = 10 };
 
 const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared"};
 const char *const kernel_source =
@@ -109,17 +109,21 @@ static void launch(struct world *world)
     model_mix(step);
 }
 
+static clutil_status call_mix(clutil_queue *queue, struct step step)
+{
+    const clutil_access out = access_to(step.out);
+    const clutil_access uses[] = {step.mix.keep ? CLUTIL_READ_WRITE(out) : CLUTIL_OVERWRITE(out),
+                                  CLUTIL_READ(access_to(step.in))};
+    return clutil_host_call(queue, "mix", uses, 2, mix_on_host, &step.mix, sizeof step.mix);
+}
+
 static void host_call(struct world *world)
 {
     struct step step;
     note(world, "host call");
     if (!draw_step(world, one_in(world, 2) ? draw_array(world) : draw_buffer(world), &step))
         return;
-    const clutil_access out = access_to(step.out);
-    const clutil_access uses[] = {step.mix.keep ? CLUTIL_READ_WRITE(out) : CLUTIL_OVERWRITE(out),
-                                  CLUTIL_READ(access_to(step.in))};
-    expect_ok(world, clutil_host_call(draw_queue(world), "mix", uses, 2, mix_on_host, &step.mix,
-                                      sizeof step.mix));
+    expect_ok(world, call_mix(draw_queue(world), step));
     model_mix(step);
 }
 
@@ -163,6 +167,65 @@ static void parallel_for(struct world *world)
     model_mix(loop.step);
 }
 
+/* ---- A graph of mixes, in which placeholders stand for some of the buffers ------------------- */
+
+struct recording {
+    clutil_graph *graph;
+    struct place stand_ins[WORLD_BUFFERS];
+    struct step steps[MOST_NODES];
+    size_t count;
+};
+
+static struct place *stand_in(struct world *world, struct recording *recording, struct place *place)
+{
+    struct place *copy = &recording->stand_ins[place - world->buffers];
+    if (copy->buffer)
+        return copy;
+    *copy = *place;
+    if (one_in(world, 2)) {
+        note(world, " (bound: %s)", place->name);
+        copy->buffer = clutil_graph_input(recording->graph, place->name, CLUTIL_UNTYPED,
+                                          CLUTIL_SHAPE(place->size));
+        expect_ok(world, clutil_graph_bind(recording->graph, place->name, place->buffer));
+    }
+    return copy;
+}
+
+static void record_mix(struct world *world, struct recording *recording)
+{
+    struct step step;
+    note(world, "\n    node");
+    if (recording->count > 0 && one_in(world, 3)) { /* the same bytes again, as in a chain */
+        const size_t earlier = draw(world, recording->count);
+        note(world, " %zu again", earlier);
+        step = recording->steps[earlier];
+    } else if (!draw_step(world, draw_buffer(world), &step)) {
+        return;
+    }
+    recording->steps[recording->count++] = step;
+    step.out.place = stand_in(world, recording, step.out.place);
+    step.in.place = stand_in(world, recording, step.in.place);
+    clutil_device *device = one_in(world, 4) ? clutil_queue_device(draw_queue(world)) : NULL;
+    clutil_queue *queue = clutil_graph_queue(recording->graph, device);
+    expect_ok(world,
+              one_in(world, 8) ? call_mix(queue, step) : launch_mix(queue, world, false, step));
+}
+
+static void run_graph(struct world *world)
+{
+    struct recording recording = {.graph = clutil_graph_create(world->context)};
+    const size_t runs = 1 + draw(world, 2);
+    note(world, "graph, run %zu times", runs);
+    for (size_t nodes = draw(world, MOST_NODES + 1); nodes > 0; nodes--)
+        record_mix(world, &recording);
+    for (size_t run = 0; run < runs; run++) {
+        expect_ok(world, clutil_graph_run(recording.graph));
+        for (size_t i = 0; i < recording.count; i++)
+            model_mix(recording.steps[i]);
+    }
+    clutil_graph_release(recording.graph);
+}
+
 /* ---- A foreign copy -------------------------------------------------------------------------- */
 
 static clutil_status enqueue_copy(const clutil_foreign_call *call, void *data)
@@ -191,5 +254,5 @@ static void foreign(struct world *world)
 }
 
 const struct operation compute_operations[] = {
-    {30, launch}, {5, host_call}, {6, foreign}, {1, parallel_for}, {0, NULL},
+    {30, launch}, {5, host_call}, {6, foreign}, {1, parallel_for}, {3, run_graph}, {0, NULL},
 };

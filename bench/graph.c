@@ -1,0 +1,101 @@
+/* What a launch costs when a graph replays it, against raw OpenCL: tiny kernels, on one device.
+ *
+ *   graph [LAUNCHES [REPEATS]] */
+#include "support/spin.h"
+
+enum { MOST_CHAINS = 500 };
+
+/* A graph of `chains` independent chains of `length` launches, recorded step by step. */
+struct workload {
+    const bench_spinner *spinner;
+    size_t chains, length, runs;
+    clutil_graph *graph;
+    clutil_buffer *counters[MOST_CHAINS];
+    cl_mem raw_counters[MOST_CHAINS];
+};
+
+static void record(struct workload *load)
+{
+    const bench_spinner *const spinner = load->spinner;
+    load->graph = bench_need(clutil_graph_create(spinner->context));
+    for (size_t i = 0; i < load->chains; i++) {
+        load->counters[i] = clutil_buffer_create(spinner->context, BENCH_SPIN_BYTES);
+        load->raw_counters[i] = bench_raw_buffer(spinner->device, BENCH_SPIN_BYTES);
+    }
+    clutil_queue *const queue = clutil_graph_queue(load->graph, spinner->device);
+    for (size_t i = 0; i < load->chains * load->length; i++)
+        bench_spin(spinner, queue, load->counters[i % load->chains]);
+}
+
+static void replay(void *user)
+{
+    const struct workload *const load = user;
+    for (size_t run = 0; run < load->runs; run++)
+        bench_check(clutil_graph_run(load->graph));
+    bench_check(clutil_finish(load->spinner->context));
+}
+
+static void launch_raw(const struct workload *load, bool events)
+{
+    const bench_spinner *const spinner = load->spinner;
+    for (size_t i = 0; i < load->runs * load->chains * load->length; i++) {
+        cl_event event = NULL;
+        bench_spin_raw(spinner, spinner->raw_queue, load->raw_counters[i % load->chains],
+                       events ? &event : NULL);
+        if (events)
+            BENCH_CL(clReleaseEvent(event));
+    }
+    BENCH_CL(clFinish(spinner->raw_queue));
+}
+
+static void raw_with_events(void *user)
+{
+    launch_raw(user, true);
+}
+
+static void raw_without_events(void *user)
+{
+    launch_raw(user, false);
+}
+
+static void measure(const bench_spinner *spinner, size_t chains, size_t length, size_t launches,
+                    size_t repeats)
+{
+    struct workload load = {.spinner = spinner,
+                            .chains = chains,
+                            .length = length,
+                            .runs = (launches - 1) / (chains * length) + 1};
+    record(&load);
+    enum { REPLAY, EVENTS, BARE, WAYS };
+    bench_entry ways[WAYS] = {
+        [REPLAY] = {.job = replay, .user = &load},
+        [EVENTS] = {.job = raw_with_events, .user = &load},
+        [BARE] = {.job = raw_without_events, .user = &load},
+    };
+    bench_time_in_turns(ways, WAYS, repeats);
+    clutil_graph_release(load.graph);
+    for (size_t i = 0; i < chains; i++) {
+        bench_spin_retire(spinner, load.counters[i], (repeats + 1) * load.runs * length);
+        bench_spin_retire_raw(spinner, load.raw_counters[i],
+                              2 * (repeats + 1) * load.runs * length);
+    }
+
+    const double each = 1e6 / (double)(load.runs * chains * length);
+    for (size_t way = EVENTS; way <= BARE; way++)
+        bench_row(ways[REPLAY].timing.warm * each, ways[way].timing.warm * each, "us",
+                  "%zu x %zu, against %s", chains, length,
+                  way == EVENTS ? "an event each" : "no events");
+}
+
+int main(int argc, char **argv)
+{
+    const size_t launches = bench_argument(argc, argv, 1, 10000);
+    const size_t repeats = bench_argument(argc, argv, 2, 9);
+    bench_spinner spinner = bench_spinner_open();
+    bench_heading("time for each launch: chains x length", "replay", "raw OpenCL");
+    static const size_t shapes[][2] = {{1, 1000}, {1, 10}, {8, 10}, {16, 1}, {MOST_CHAINS, 1}};
+    for (size_t i = 0; i < BENCH_LENGTH(shapes); i++)
+        measure(&spinner, shapes[i][0], shapes[i][1], launches, repeats);
+    bench_spinner_close(&spinner);
+    return 0;
+}
