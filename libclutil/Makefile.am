@@ -71,6 +71,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/base/region.c libclutil/base/region.h
 
 libclutil_libruntime_la_SOURCES += \
+	libclutil/submission/chaining.c libclutil/submission/chaining.h \
 	libclutil/submission/command.c libclutil/submission/command.h \
 	libclutil/submission/engine.c libclutil/submission/engine.h \
 	libclutil/submission/failure.c libclutil/submission/failure.h \
@@ -79,6 +80,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/submission/lane.c libclutil/submission/lane.h \
 	libclutil/submission/lifecycle.c libclutil/submission/lifecycle.h \
 	libclutil/submission/progress.c libclutil/submission/progress.h \
+	libclutil/submission/rectangle.c libclutil/submission/rectangle.h \
 	libclutil/submission/staging.c libclutil/submission/staging.h \
 	libclutil/submission/transfer.c libclutil/submission/transfer.h \
 	libclutil/submission/workers.c libclutil/submission/workers.h
@@ -100,6 +102,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/commands/future.c \
 	libclutil/commands/grid.c libclutil/commands/grid.h \
 	libclutil/commands/launch.c libclutil/commands/launch.h \
+	libclutil/commands/placement.c \
 	libclutil/commands/program.c libclutil/commands/program.h \
 	libclutil/commands/scratch.c libclutil/commands/scratch.h \
 	libclutil/commands/tags.c \

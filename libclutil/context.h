@@ -11,8 +11,8 @@ struct clutil_queue {
     clutil_context *context;
     clutil_device *device;
     struct clu_lane *lane; /* NULL for CLUTIL_AUTO */
-    /* A graph's queue gives each command to this, once it is checked, and issues none. */
-    clutil_status (*record)(clutil_queue *queue, const struct clu_call *call);
+    /* A graph's queue, or the context's, gives each command to this once it is checked. */
+    clutil_status (*divert)(clutil_queue *queue, const struct clu_call *call);
 };
 
 struct clutil_device {
@@ -22,6 +22,7 @@ struct clutil_device {
     struct clu_pool pool;
     struct clu_link replicas; /* least recently used first */
     clutil_queue automatic;
+    clutil_queue sampling; /* for the commands that placement times; made on demand */
     clutil_queue numbered[CLUTIL_MAX_QUEUES];
 };
 

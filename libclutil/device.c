@@ -17,6 +17,7 @@ void clu_device_destroy(clutil_device *device)
 {
     for (size_t i = 0; i < CLUTIL_MAX_QUEUES; i++)
         clu_lane_destroy(device->numbered[i].lane);
+    clu_lane_destroy(device->sampling.lane);
     clu_port_destroy(&device->port);
 }
 
@@ -104,7 +105,11 @@ clutil_queue *clutil_device_queue(clutil_device *device, int index)
 
 clutil_device *clutil_queue_device(const clutil_queue *queue)
 {
-    return queue ? queue->device : clu_refuse_handle("queue", "device");
+    if (!queue)
+        return clu_refuse_handle("queue", "device");
+    if (!queue->device)
+        clutil_fail(CLUTIL_ERROR_ARGUMENT, "the queue picks a device for each command");
+    return queue->device ? queue->device : clutil_null_handle("device");
 }
 
 clutil_context *clutil_queue_context(const clutil_queue *queue)

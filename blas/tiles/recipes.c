@@ -19,16 +19,15 @@
     .accuracy = CLB_STRICT, .is_default = true, .block_m = (edge), .block_n = (edge),              \
     .block_k = (depth), .threads = (items), .pack_threads = (items)
 
-#define TENSOR_BLOCK(depth)                                                                        \
-    .block_m = 128, .block_n = 128, .block_k = (depth), .threads = 256, .pack_threads = 256
-
 #define FLOAT_TENSOR(source)                                                                       \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
-    TENSOR_BLOCK(32)
+    .block_m = 128, .block_n = 128, .block_k = 32, .threads = 256, .pack_threads = 256
 
-#define DOUBLE_TENSOR(depth)                                                                       \
+/* Two such groups share a multiprocessor, so one works while the other is at its barrier. */
+#define DOUBLE_TENSOR                                                                              \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_mma_cl}, .precisions = CLB_FOR_DOUBLE,            \
-    .accuracy = CLB_STRICT, .is_default = true, TENSOR_BLOCK(depth)
+    .accuracy = CLB_STRICT, .is_default = true, .block_m = 128, .block_n = 64, .block_k = 16,      \
+    .threads = 128, .pack_threads = 256
 
 /* In a short sum, the tensor cores' truncation shows beside multiply-add's rounding. */
 #define SPLIT                                                                                      \
@@ -53,13 +52,13 @@ static const struct clb_recipe rows[] = {
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0},
      .is_default = true},
 
-    {"fp64-wide-mma", DOUBLE_TENSOR(16), .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=4 -DWIDE_MMA=1",
+    {"fp64-wide-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
      .suits = {CLB_NVIDIA_FP64_TENSOR, 90, 0, 0}},
-    {"fp64-mma", DOUBLE_TENSOR(16), .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=4 -DWIDE_MMA=0",
+    {"fp64-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=0",
      .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0}},
 
     {"portable-nvidia",
- PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),
+     PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),
      .suits.family = CLB_NVIDIA},
     {"portable-nvidia", PORTABLE(CLB_FOR_DOUBLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
      .suits.family = CLB_NVIDIA},

@@ -37,11 +37,28 @@ cl_command_queue clu_cl_queue_create(const struct clu_hardware *device, bool tim
     return NULL;
 }
 
-cl_int clu_event_status(cl_event event)
+static cl_int event_status(cl_event event)
 {
     cl_int status = CL_COMPLETE;
     const cl_int code =
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     /* It may still be running, and its memory must not be reused until it is not. */
     return code == CL_SUCCESS ? status : clWaitForEvents(1, &event);
+}
+
+cl_int clu_events_status(const struct clu_events *events)
+{
+    const cl_int last = event_status(clu_last_event(events));
+    for (size_t i = 0; last <= CL_COMPLETE && i + 1 < events->count; i++) {
+        const cl_int status = event_status(events->list[i]);
+        if (status != CL_COMPLETE)
+            return status;
+    }
+    return last;
+}
+
+void clu_events_release(struct clu_events *events)
+{
+    while (events->count > 0)
+        clReleaseEvent(events->list[--events->count]);
 }

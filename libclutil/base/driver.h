@@ -18,7 +18,21 @@ void clu_mapping_destroy(const struct clu_mapping *mapping, cl_command_queue que
 /* An in-order queue, or NULL on failure. */
 cl_command_queue clu_cl_queue_create(const struct clu_hardware *device, bool timed);
 
-/* CL_COMPLETE, an error, or positive while it has not ended. */
-cl_int clu_event_status(cl_event event);
+enum { CLU_MAX_EVENTS = 6 };
+
+/* Of some calls on one in-order queue, so the last ends last. */
+struct clu_events {
+    size_t count;
+    cl_event list[CLU_MAX_EVENTS];
+};
+
+static inline cl_event clu_last_event(const struct clu_events *events)
+{
+    return events->list[events->count - 1];
+}
+
+/* Positive until all have ended; then the first error, or CL_COMPLETE. There is at least one. */
+cl_int clu_events_status(const struct clu_events *events);
+void clu_events_release(struct clu_events *events);
 
 #endif

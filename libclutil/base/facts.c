@@ -122,6 +122,8 @@ clutil_status clu_facts_read(struct clu_hardware *device)
         inquiry.status = clutil_fail(CLUTIL_ERROR_NO_DEVICE, "%s is not available", facts->name);
     if (inquiry.status != CLUTIL_OK)
         clu_facts_free(facts);
+    else
+        device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
     return inquiry.status;
 }
 

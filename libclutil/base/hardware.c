@@ -13,6 +13,8 @@
 /* The rest is for the driver, compiled programs and other processes. */
 #define DEFAULT_MEMORY_SHARE 0.85
 
+enum { USUAL_MHZ = 1500 };
+
 /* While one thread's first call sets a driver up, another's may be told that it has no devices. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -130,4 +132,12 @@ void clu_hardware_close(struct clu_hardware *devices, size_t count)
         clu_facts_free(&devices[i].facts);
     }
     free(devices);
+}
+
+double clu_guess_speed(const clutil_device_facts *facts)
+{
+    /* Work-items that a compute unit advances in a cycle, very roughly. */
+    const double lanes = facts->kind == CLUTIL_DEVICE_CPU ? 4 : facts->shares_host_memory ? 16 : 64;
+    const size_t mhz = facts->clock_mhz > 0 ? facts->clock_mhz : USUAL_MHZ;
+    return lanes * (double)clu_max(facts->compute_units, 1) * (double)mhz;
 }

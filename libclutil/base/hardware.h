@@ -14,11 +14,15 @@ struct clu_hardware {
     clutil_device_facts facts; /* owns its strings */
     size_t max_group_extent[3];
     size_t budget;
+    bool spares_events; /* see submission/chaining.h */
 };
 
 /* Opens the selected devices: at least one, or none and a failure. */
 clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_hardware **devices,
                                 size_t *count);
 void clu_hardware_close(struct clu_hardware *devices, size_t count);
+
+/* Relative to other devices, for want of a measurement. */
+double clu_guess_speed(const clutil_device_facts *facts);
 
 #endif

@@ -127,7 +127,7 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
     return check_accesses(checked, accesses, count, context, on_device);
 }
 
-clutil_status clu_record(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
+clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
                          size_t count)
 {
     clutil_arg args[CLU_MAX_ACCESSES];
@@ -135,7 +135,7 @@ clutil_status clu_record(clutil_queue *queue, struct clu_call call, const clutil
         args[i] = clutil_arg_access(accesses[i]);
     call.args = args;
     call.count = count;
-    return queue->record(queue, &call);
+    return queue->divert(queue, &call);
 }
 
 void clu_call_accesses(const struct clu_call *call, clutil_access accesses[CLU_MAX_ACCESSES])

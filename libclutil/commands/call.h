@@ -50,8 +50,8 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
                                  const clutil_access *accesses, size_t count, const void *data,
                                  size_t data_size, const clutil_context *context, bool on_device);
 
-/* Hands a queue that records a call that has been checked, with these accesses as its arguments. */
-clutil_status clu_record(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
+/* Hands a queue that diverts a call that has been checked, with these accesses as its arguments. */
+clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
                          size_t count);
 
 /* The other way: from the arguments to accesses. */

@@ -55,7 +55,7 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     const clutil_foreign_call call = {callback->device, queue, mems, offsets, own_event};
     const unsigned long mark = enter();
     status = leave(mark, callback->foreign(&call, data_of(callback)));
-    command->event_count += *own_event != NULL;
+    command->events.count += *own_event != NULL;
     if (status == CLUTIL_OK && *own_event)
         return CLUTIL_OK;
 
@@ -113,8 +113,8 @@ static clutil_status issue(clutil_queue *queue, const struct clu_command_type *t
         checked, accesses, count, data, callback->data_size, queue->context, !callback->host);
     if (status != CLUTIL_OK)
         return status;
-    if (queue->record)
-        return clu_record(queue, as_call(callback, label, data), accesses, count);
+    if (queue->divert)
+        return clu_divert(queue, as_call(callback, label, data), accesses, count);
 
     struct clu_command *const command =
         clu_command_create(type, label, count, sizeof *callback + callback->data_size);

@@ -198,6 +198,7 @@ static struct clu_command *create(const struct chain *chain)
         &clu_launch_type, chain->launches->command->label, chain->access_count, size);
     if (!command)
         return NULL;
+    command->groups = chain->launches->command->groups;
     if (chain->length > 1)
         snprintf(command->label, sizeof command->label, "%.32s and the %d after it",
                  chain->launches->command->label, (int)chain->length - 1);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "commands/call.h"
 #include "submission/fill.h"
+#include "submission/rectangle.h"
 
 enum { FROM, TO };
 
@@ -11,23 +12,10 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
                              struct clu_waits waits)
 {
     const struct clu_use *const from = &command->uses[FROM], *const to = &command->uses[TO];
-    const size_t from_offset = clu_use_offset(from), to_offset = clu_use_offset(to);
-    const size_t width = from->region.width, pitch = from->region.pitch;
-    if (from->region.rows == 1)
-        return clu_command_enqueued(command,
-                                    clEnqueueCopyBuffer(queue, from->mem, to->mem, from_offset,
-                                                        to_offset, width, waits.count, waits.events,
-                                                        clu_next_event(command)),
-                                    "clEnqueueCopyBuffer");
-
-    const size_t from_origin[3] = {from_offset % pitch, from_offset / pitch, 0};
-    const size_t to_origin[3] = {to_offset % pitch, to_offset / pitch, 0};
-    const size_t extent[3] = {width, from->region.rows, 1};
-    return clu_command_enqueued(
-        command,
-        clEnqueueCopyBufferRect(queue, from->mem, to->mem, from_origin, to_origin, extent, pitch, 0,
-                                pitch, 0, waits.count, waits.events, clu_next_event(command)),
-        "clEnqueueCopyBufferRect");
+    const size_t pitch = from->region.pitch;
+    const struct clu_rectangle rectangle = {clu_rows_of(from, pitch), clu_rows_of(to, pitch),
+                                            from->region.width, from->region.rows};
+    return clu_enqueue_rectangle(queue, &rectangle, waits, &command->events);
 }
 
 struct clu_step clu_copy_step(struct clu_access accesses[static 2], clutil_buffer *to,
@@ -73,7 +61,7 @@ static clutil_status record_copy(clutil_queue *queue, clutil_access to, clutil_a
     const struct clu_call call = {
         .issue = copy_again, .label = "copy", .activity = CLU_ACTIVITY_MEMORY};
     const clutil_access accesses[] = {[FROM] = CLUTIL_READ(from), [TO] = CLUTIL_OVERWRITE(to)};
-    return clu_record(queue, call, accesses, 2);
+    return clu_divert(queue, call, accesses, 2);
 }
 
 clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offset,
@@ -86,7 +74,7 @@ clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offs
         return status;
     if (bytes == 0)
         return clu_issue_nothing(queue);
-    if (queue->record)
+    if (queue->divert)
         return record_copy(queue, CLUTIL_PART(to, to_offset, bytes),
                            CLUTIL_PART(from, from_offset, bytes));
 
@@ -127,7 +115,7 @@ static clutil_status record_fill(clutil_queue *queue, clutil_access part, const 
                                   .data = pattern,
                                   .data_size = pattern_size};
     part.mode = CLUTIL_ACCESS_OVERWRITE;
-    return clu_record(queue, call, &part, 1);
+    return clu_divert(queue, call, &part, 1);
 }
 
 clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t offset, size_t bytes,
@@ -148,7 +136,7 @@ clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t off
                            pattern_size);
     if (bytes == 0)
         return clu_issue_nothing(queue);
-    if (queue->record)
+    if (queue->divert)
         return record_fill(queue, CLUTIL_PART(buffer, offset, bytes), pattern, pattern_size);
 
     const struct clu_access access = {

@@ -35,8 +35,7 @@ static clutil_status end(struct clu_engine *engine, const clutil_future *future)
     if (!caller || caller->group != future->command)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "the future is not the last that this thread began and has not ended");
-    caller->group = future->command->group;
-    clu_group_close(engine, future->command);
+    clu_group_close(engine, caller);
     return CLUTIL_OK;
 }
 
@@ -59,12 +58,7 @@ static struct clu_command *open_group(struct clu_caller *caller)
 {
     if (clu_refuse_inside_command("begin a future, a loop or a gemm") != CLUTIL_OK)
         return NULL;
-    struct clu_command *const group = clu_marker_create();
-    if (group) {
-        clu_group_join(caller->group, group);
-        caller->group = group;
-    }
-    return group;
+    return clu_group_open(caller);
 }
 
 static clutil_future *create(clutil_context *context,
@@ -81,6 +75,7 @@ static clutil_future *create(clutil_context *context,
     struct clu_caller *const caller = clu_caller(&context->engine);
     struct clu_command *const command = caller ? choose(caller) : NULL;
     if (command) {
+        command->has_future = true;
         *future = (clutil_future){.context = context, .command = clu_command_retain(command)};
         clu_own(context, &future->owned, release);
     }

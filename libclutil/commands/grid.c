@@ -80,3 +80,11 @@ clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instanc
         grid->dimensions = 0;
     return grid->group[0] ? check_group(grid->group, required, device) : CLUTIL_OK;
 }
+
+size_t clu_grid_groups(const clutil_grid *grid)
+{
+    enum { USUAL_GROUP = 256 };
+    const size_t group = grid->group[0] * grid->group[1] * grid->group[2];
+    return clu_divide_up(grid->size[0] * grid->size[1] * grid->size[2],
+                         group ? group : USUAL_GROUP);
+}

@@ -9,4 +9,7 @@
 clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instance,
                            const struct clu_hardware *device);
 
+/* Of a grid that is fitted; a guess, where the driver picks the group. */
+size_t clu_grid_groups(const clutil_grid *grid);
+
 #endif

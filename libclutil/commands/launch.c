@@ -43,15 +43,15 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
                              struct clu_waits waits)
 {
     for (const struct clu_launch *launch = command->payload;; launch = clu_launch_after(launch)) {
-        const clutil_status status = enqueue_one(launch, command->uses, queue, waits,
-                                                 launch->followed ? NULL : clu_next_event(command));
+        cl_event *const event = launch->followed || command->bare ? NULL : clu_next_event(command);
+        const clutil_status status = enqueue_one(launch, command->uses, queue, waits, event);
         if (status != CLUTIL_OK)
             return launch == command->payload ? status : clu_command_cover(command, queue, status);
         if (!launch->followed)
             break;
         waits = (struct clu_waits){0};
     }
-    command->event_count++;
+    command->events.count += !command->bare;
     return CLUTIL_OK;
 }
 
@@ -147,8 +147,10 @@ static struct clu_command *allocate(struct clu_instance *instance, const clutil_
     }
     struct clu_command *const command =
         clu_command_create(&clu_launch_type, signature->name, buffers, size);
-    if (command)
-        *(struct clu_launch *)command->payload = (struct clu_launch){instance, *grid, size, false};
+    if (!command)
+        return NULL;
+    *(struct clu_launch *)command->payload = (struct clu_launch){instance, *grid, size, false};
+    command->groups = clu_grid_groups(grid);
     return command;
 }
 
@@ -213,9 +215,9 @@ static clutil_status issue(clutil_queue *queue, const struct clu_call *call)
     if (call->kernel->program->context != queue->context)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context",
                            call->label);
-    if (queue->record)
+    if (queue->divert)
         return clu_launch_check(call, queue->device) ? clutil_last_status()
-                                                     : queue->record(queue, call);
+                                                     : queue->divert(queue, call);
 
     struct clu_access accesses[CLU_MAX_BUFFERS];
     struct clu_command *const command = clu_launch_create(call, queue->device, accesses);

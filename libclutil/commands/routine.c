@@ -29,8 +29,8 @@ clutil_status clutil_routine(clutil_queue *queue, const char *label, const cluti
                                   .data_size = data_size,
                                   .operations = operations > 0 ? operations : 0,
                                   .function.routine = function};
-    if (queue->record)
-        return clu_record(queue, call, accesses, count);
+    if (queue->divert)
+        return clu_divert(queue, call, accesses, count);
 
     clutil_buffer *buffers[CLU_MAX_ACCESSES];
     for (size_t i = 0; i < count; i++)

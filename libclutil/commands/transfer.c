@@ -1,6 +1,7 @@
 /* Put and get. */
 #include "base/error.h"
 #include "commands/call.h"
+#include "memory/migration.h"
 
 /* Data that is all on one other device is got from there, not fetched over to be got. */
 static clutil_queue *nearest_queue(clutil_queue *queue, const struct clu_access *access)
@@ -11,6 +12,7 @@ static clutil_queue *nearest_queue(clutil_queue *queue, const struct clu_access 
     region.offset += access->buffer->offset;
     clutil_queue *nearest = queue;
     clu_lock(&queue->context->engine);
+    clu_forget_bad_copies(access->buffer->storage);
     for (const struct clu_replica *replica = access->buffer->storage->replicas; replica;
          replica = replica->next) {
         if (!replica->device || !clu_ranges_cover(&replica->valid, &region))
@@ -40,7 +42,7 @@ static clutil_status record(clutil_queue *queue, bool up, clutil_access device, 
                                   .label = up ? "put" : "get",
                                   .activity = up ? CLU_ACTIVITY_UPLOAD : CLU_ACTIVITY_DOWNLOAD};
     const clutil_access accesses[] = {[CLU_DEVICE_SIDE] = device, [CLU_HOST_SIDE] = host};
-    return clu_record(queue, call, accesses, 2);
+    return clu_divert(queue, call, accesses, 2);
 }
 
 static clutil_status transfer(clutil_queue *queue, enum clu_direction direction,
@@ -67,7 +69,7 @@ static clutil_status transfer(clutil_queue *queue, enum clu_direction direction,
     status = clu_access_check(&accesses[CLU_HOST_SIDE], &on_host, queue->context);
     if (status != CLUTIL_OK)
         return status;
-    if (queue->record)
+    if (queue->divert)
         return record(queue, up, on_device, on_host);
 
     const struct clu_rows rows = {region.width, region.rows, region.pitch, host_pitch};

@@ -1,7 +1,7 @@
 /* clutil_finish, and the wait on a buffer. */
 #include "base/error.h"
 #include "base/numbers.h"
-#include "memory/buffer.h"
+#include "memory/migration.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
 #include "submission/lifecycle.h"
@@ -71,13 +71,14 @@ clutil_status clutil_buffer_wait(clutil_buffer *buffer)
         return clu_refuse_inside_command("wait on a buffer");
     if (buffer->size == 0)
         return clutil_succeed();
-    const struct clu_storage *const storage = buffer->storage;
+    struct clu_storage *const storage = buffer->storage;
     struct clu_engine *const engine = &storage->context->engine;
     const clutil_region range = clu_row(buffer->offset, buffer->size);
 
     clu_lock(engine);
     wait_for_users(engine, storage, &range);
     clutil_status status = clu_acknowledge_buffer(engine, storage->id, &range);
+    clu_forget_bad_copies(storage);
     const struct clu_cause *const taint = find_taint(storage, &range);
     if (taint)
         status = clu_cause_raise(taint);

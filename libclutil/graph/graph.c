@@ -33,7 +33,7 @@ clutil_graph *clutil_graph_create(clutil_context *context)
         graph->queues[i] = (struct clu_graph_queue){
             .queue = {.context = context,
                       .device = i < devices ? &context->devices[i] : NULL,
-                      .record = clu_graph_record},
+                      .divert = clu_graph_record},
             .graph = graph,
         };
 

@@ -12,7 +12,6 @@
 enum {
     OPERATIONS_PER_BYTE = 8,
     WORK_PER_CROSSING_BYTE = 2, /* down, then up */
-    GPU_UNIT_IN_CPU_CORES = 8,
 };
 
 /* Before the node at this place. */
@@ -47,10 +46,7 @@ static double work_of(struct clu_node *node)
 
 static struct share share_of(const clutil_graph *graph, const clutil_device *device)
 {
-    const clutil_device_facts *const facts = &device->hardware->facts;
-    struct share share = {.speed = (double)clu_max(facts->compute_units, 1) *
-                                   (double)clu_max(facts->clock_mhz, 1000) *
-                                   (facts->kind == CLUTIL_DEVICE_CPU ? 1 : GPU_UNIT_IN_CPU_CORES)};
+    struct share share = {.speed = clu_guess_speed(&device->hardware->facts)};
     for (size_t i = 0; i < graph->live_count; i++)
         if (graph->order[i]->pinned == device)
             share.pinned_work += work_of(graph->order[i]);

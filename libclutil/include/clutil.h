@@ -125,7 +125,8 @@ CLUTIL_API clutil_context *clutil_open_with(const clutil_open_options *options);
  * those that the issuing call, a loop or a gemm has already returned. */
 CLUTIL_API clutil_status clutil_finish(clutil_context *context);
 
-/* Finishes, then frees all that the context made, whatever the status. */
+/* Finishes, then frees all that the context made, even if the finish fails. It is refused inside a
+ * callback, and while this thread has begun a future that it has not ended. */
 CLUTIL_API clutil_status clutil_close(clutil_context *context);
 
 /* ---- Devices and queues ---------------------------------------------------------------------- */
@@ -166,7 +167,10 @@ enum {
 /* Queue 0, 1, ... made on demand, or CLUTIL_AUTO. A queue says where a command runs. It promises no
  * order of its own: order comes from what commands read and write. */
 CLUTIL_API clutil_queue *clutil_device_queue(clutil_device *device, int index);
-CLUTIL_API clutil_device *clutil_queue_device(const clutil_queue *queue);
+/* A queue that picks the device too: from where a command's inputs are, how busy each device is,
+ * and how long the like took there before. */
+CLUTIL_API clutil_queue *clutil_context_queue(clutil_context *context);
+CLUTIL_API clutil_device *clutil_queue_device(const clutil_queue *queue); /* NULL if it picks */
 CLUTIL_API clutil_context *clutil_queue_context(const clutil_queue *queue);
 
 /* ---- Memory ---------------------------------------------------------------------------------- */

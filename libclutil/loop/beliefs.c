@@ -1,12 +1,12 @@
 #include "loop/beliefs.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
+#include "base/hardware.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { KEYS = 32, USUAL_MHZ = 1500 };
+enum { KEYS = 32 };
 
 static const double USUAL_STARTUP = 0.25;
 
@@ -47,20 +47,6 @@ struct clu_beliefs *clu_beliefs_of(clutil_context *context)
     return clutil_attached(context, &type);
 }
 
-/* Work-items that a compute unit advances in a cycle, very roughly. */
-static double lanes_of(const clutil_device_facts *facts)
-{
-    if (facts->kind == CLUTIL_DEVICE_CPU)
-        return 4;
-    return facts->shares_host_memory ? 16 : 64;
-}
-
-static double guess_speed(const clutil_device_facts *facts)
-{
-    const size_t mhz = facts->clock_mhz > 0 ? facts->clock_mhz : USUAL_MHZ;
-    return lanes_of(facts) * (double)clu_max(facts->compute_units, 1) * (double)mhz;
-}
-
 static struct clu_belief *row_of(struct clu_beliefs *beliefs, uintptr_t key)
 {
     for (size_t i = 0; i < KEYS; i++)
@@ -75,7 +61,7 @@ void clu_beliefs_recall(struct clu_beliefs *beliefs, uintptr_t key, struct clu_w
     const struct clu_belief *const row = row_of(beliefs, key);
     for (size_t i = 0; i < beliefs->device_count; i++) {
         const double guess =
-            guess_speed(clutil_device_describe(clutil_device_at(beliefs->context, i)));
+            clu_guess_speed(clutil_device_describe(clutil_device_at(beliefs->context, i)));
         workers[i].model = guess;
         workers[i].belief = row ? row[i] : (struct clu_belief){guess, USUAL_STARTUP};
     }

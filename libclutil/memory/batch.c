@@ -22,6 +22,7 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
     if (!use->sub_buffer) {
         use->resource = clu_resource_retain(&block->resource);
         use->mem = block->mem;
+        use->mem_size = block->size;
         use->host = block->host ? block->host + region.offset : NULL;
         return CLUTIL_OK;
     }
@@ -32,6 +33,7 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
         return clutil_last_status();
     use->resource = clu_resource_retain(&window->resource);
     use->mem = window->mem;
+    use->mem_size = view->size;
     use->mem_origin = use->interval.begin = window->interval.begin;
     use->interval.end = window->interval.end;
     return CLUTIL_OK;

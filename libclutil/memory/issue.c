@@ -146,7 +146,7 @@ clutil_status clu_issue(clutil_queue *queue, const struct clu_step *steps, size_
 
 clutil_status clu_issue_nothing(clutil_queue *queue)
 {
-    if (queue->record)
+    if (queue->divert)
         return clutil_succeed();
     return clu_issue(queue, &(struct clu_step){.command = clu_marker_create()}, 1);
 }

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "submission/failure.h"
 #include "submission/fill.h"
+#include "submission/hazards.h"
 #include "submission/lifecycle.h"
 
 /* A walk over the parts of a region that `to` lacks and `from` has. Without a `from`, over all that
@@ -133,6 +135,7 @@ static clutil_status supply(struct clu_batch *batch, struct clu_replica *to,
 clutil_status clu_bring(struct clu_batch *batch, struct clu_replica *to, const clutil_buffer *view,
                         const clutil_region *region)
 {
+    clu_forget_bad_copies(to->storage);
     if (clu_ranges_cover(&to->valid, region))
         return CLUTIL_OK;
     struct clu_replica *const host = clu_replica_at(to->storage, NULL);
@@ -147,12 +150,39 @@ clutil_status clu_bring(struct clu_batch *batch, struct clu_replica *to, const c
 
 clutil_status clu_save_to_host(struct clu_batch *batch, struct clu_replica *from)
 {
+    clu_forget_bad_copies(from->storage);
     if (!from->valid.tree.root)
         return CLUTIL_OK;
     const clutil_buffer *const whole = &from->storage->whole;
     const clutil_region all = clu_row(0, whole->size);
     struct clu_replica *const host = clu_replica_on_host(from->storage);
     return host ? supply(batch, host, from, whole, &all) : clutil_last_status();
+}
+
+static void forget_where_good(struct clu_replica *bad, const struct clu_interval *taint,
+                              const struct clu_replica *other)
+{
+    struct clu_spares *const spares = &bad->storage->context->spares;
+    const struct clu_tracker *const tracker = &other->block->tracker;
+    CLU_EACH_OVERLAP (valid, &other->valid.tree, taint->begin, taint->end) {
+        const size_t begin = clu_max(valid->begin, taint->begin);
+        const clutil_region part = clu_row(begin, clu_min(valid->end, taint->end) - begin);
+        if (!clu_tracker_taint(tracker, &part) && !clu_is_being_written(tracker, &part) &&
+            clu_spares_reserve(spares, CLU_SPARES_PER_ROW))
+            clu_ranges_remove(&bad->valid, &part, spares);
+    }
+}
+
+void clu_forget_bad_copies(struct clu_storage *storage)
+{
+    for (struct clu_replica *bad = storage->replicas; bad; bad = bad->next) {
+        const struct clu_tree *const taints = &bad->block->tracker.taint.tree;
+        for (const struct clu_replica *other = storage->replicas; taints->root && other;
+             other = other->next)
+            if (other != bad)
+                CLU_EACH_OVERLAP (taint, taints, 0, SIZE_MAX)
+                    forget_where_good(bad, taint, other);
+    }
 }
 
 static bool must_change(const struct clu_replica *replica, const struct clu_replica *written,

@@ -64,7 +64,7 @@ void clu_command_release(struct clu_command *command)
 
 clutil_status clu_command_enqueued(struct clu_command *command, cl_int code, const char *call)
 {
-    command->event_count += code == CL_SUCCESS;
+    command->events.count += code == CL_SUCCESS;
     return clu_check_cl(code, call);
 }
 
@@ -72,18 +72,12 @@ clutil_status clu_command_cover(struct clu_command *command, cl_command_queue qu
                                 clutil_status status)
 {
     const cl_int code = clEnqueueMarkerWithWaitList(queue, 0, NULL, clu_next_event(command));
-    command->event_count += code == CL_SUCCESS;
+    command->events.count += code == CL_SUCCESS;
     if (code == CL_SUCCESS)
         return status;
     clFinish(queue);
     command->may_have_written = true;
     return status == CLUTIL_OK ? clutil_fail_cl(code, "clEnqueueMarkerWithWaitList") : status;
-}
-
-void clu_command_release_events(struct clu_command *command)
-{
-    while (command->event_count > 0)
-        clReleaseEvent(command->events[--command->event_count]);
 }
 
 void clu_command_fail(struct clu_command *command)

@@ -10,6 +10,7 @@
 #ifndef CLU_COMMAND_H
 #define CLU_COMMAND_H
 
+#include "base/driver.h"
 #include "base/list.h"
 #include "base/ranges.h"
 #include "trace/trace.h"
@@ -53,10 +54,11 @@ struct clu_use {
     uint64_t buffer_id;            /* 0 for the program's memory */
     cl_mem mem;                    /* NULL on the host */
     unsigned char *host;           /* on the host, the region's first byte */
-    size_t mem_origin;             /* where `mem` starts in the allocation */
-    size_t view_origin;            /* where the accessed buffer, view or array does */
-    bool reads, writes;            /* with neither, it only keeps the memory alive */
-    bool was_stale;                /* it overwrites bytes whose latest value was elsewhere */
+    size_t mem_size;
+    size_t mem_origin;  /* where `mem` starts in the allocation */
+    size_t view_origin; /* where the accessed buffer, view or array does */
+    bool reads, writes; /* with neither, it only keeps the memory alive */
+    bool was_stale;     /* it overwrites bytes whose latest value was elsewhere */
     bool sub_buffer;
     bool pinned;  /* the command's device can reach this host memory directly */
     bool tracked; /* a later write may have taken its place in the tracker */
@@ -106,7 +108,7 @@ struct clu_command_type {
     clutil_status (*run)(struct clu_command *command); /* on a worker */
 };
 
-enum { CLU_MAX_EVENTS = 3, CLU_LABEL_SIZE = 64, CLU_INLINE_EDGES = 4 };
+enum { CLU_LABEL_SIZE = 64, CLU_INLINE_EDGES = 4 };
 
 struct clu_command {
     const struct clu_command_type *type;
@@ -124,9 +126,12 @@ struct clu_command {
     struct clu_port *port; /* its device, or NULL */
     struct clu_lane *lane; /* NULL until the library picks one */
     uint64_t ticket;       /* its place on the lane */
-    cl_event events[CLU_MAX_EVENTS];
-    size_t event_count;
+    struct clu_events events;
+    size_t groups;           /* a launch's work-groups; 0 for other commands */
+    bool bare;               /* it is to be enqueued without an event: see chaining.h */
+    bool yielded;            /* it has let others go first, once */
     clu_time started, ended; /* 0 unless it ran and was timed */
+    clu_time time_taken;     /* by a group's members that were timed */
     unsigned trace_lane;
 
     struct clu_edge *edges, *dependents;
@@ -136,6 +141,7 @@ struct clu_command {
     uint64_t last_search;      /* that found it */
     bool wary;                 /* it starts only after all that it depends on has retired */
     struct clu_command *group; /* the future that covers it, or NULL */
+    bool has_future;           /* of its own */
 
     struct clu_cause *cause; /* why it failed, or NULL */
     bool refused;            /* it never ran, and its issuer was told so */
@@ -170,7 +176,7 @@ void clu_command_release(struct clu_command *command);
 /* Where an enqueue stores its next event; clu_command_enqueued then counts it, or fails. */
 static inline cl_event *clu_next_event(struct clu_command *command)
 {
-    return &command->events[command->event_count];
+    return &command->events.list[command->events.count];
 }
 
 clutil_status clu_command_enqueued(struct clu_command *command, cl_int code, const char *call);
@@ -178,7 +184,6 @@ clutil_status clu_command_enqueued(struct clu_command *command, cl_int code, con
  * outlast it. Returns `status`, or else its own failure. */
 clutil_status clu_command_cover(struct clu_command *command, cl_command_queue queue,
                                 clutil_status status);
-void clu_command_release_events(struct clu_command *command);
 
 /* Makes this thread's last failure the command's, unless it has one. */
 void clu_command_fail(struct clu_command *command);

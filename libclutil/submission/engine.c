@@ -40,6 +40,7 @@ clutil_status clu_engine_start(struct clu_engine *engine, struct clu_trace *trac
     clu_condition_init(&engine->workers.posted);
     clu_list_init(&engine->in_flight);
     clu_list_init(&engine->ready);
+    clu_list_init(&engine->yielding);
     clu_list_init(&engine->retired);
     clu_list_init(&engine->busy_lanes);
     clu_list_init(&engine->failed);

@@ -36,8 +36,9 @@ struct clu_engine {
     uint64_t next_id;
     struct clu_link in_flight; /* from commit to retirement, by id */
     size_t in_flight_count, held_count, running_count;
-    struct clu_link ready;   /* for the submitter to start */
-    struct clu_link retired; /* their events are yet to be released */
+    struct clu_link ready;    /* for the submitter to start */
+    struct clu_link yielding; /* ready too, but for the next poll to start */
+    struct clu_link retired;  /* their events are yet to be released */
     struct clu_link busy_lanes;
 
     struct clu_tracker program_memory;

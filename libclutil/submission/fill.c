@@ -54,8 +54,8 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
             use->region.width, waits.count, waits.events, &event);
         if (code != CL_SUCCESS)
             return clutil_fail_cl(code, "clEnqueueFillBuffer");
-        clu_command_release_events(command);
-        command->events[command->event_count++] = event;
+        clu_events_release(&command->events);
+        command->events.list[command->events.count++] = event;
         waits = (struct clu_waits){0};
     }
     return CLUTIL_OK;

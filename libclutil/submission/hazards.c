@@ -79,6 +79,16 @@ bool clu_search_users(struct clu_engine *engine, const struct clu_tracker *track
     return true;
 }
 
+bool clu_is_being_written(const struct clu_tracker *tracker, const clutil_region *region)
+{
+    for (size_t sub_buffers = 0; sub_buffers < 2; sub_buffers++)
+        CLU_EACH_OVERLAP (at, &tracker->uses[sub_buffers][true], region->offset,
+                          clu_region_end(region))
+            if (clu_regions_overlap(&use_at(at)->region, region))
+                return true;
+    return false;
+}
+
 static void supersede(const struct clu_use *write, const struct clu_tree *tree)
 {
     CLU_EACH_OVERLAP (at, tree, write->interval.begin, write->interval.end) {

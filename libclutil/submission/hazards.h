@@ -12,6 +12,8 @@ bool clu_search_conflicts(struct clu_engine *engine, const struct clu_use *use);
 bool clu_search_users(struct clu_engine *engine, const struct clu_tracker *tracker, size_t begin,
                       size_t end);
 
+bool clu_is_being_written(const struct clu_tracker *tracker, const clutil_region *region);
+
 /* A write takes the place of the uses that it covers: to wait for it is to wait for them. */
 void clu_track(struct clu_use *use);
 void clu_untrack(struct clu_use *use);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "submission/chaining.h"
 #include "submission/progress.h"
 
 #include <stdlib.h>
@@ -65,8 +66,7 @@ static struct clu_lane *choose_lane(const struct clu_command *command)
 {
     for (size_t i = 0; i < command->edge_count; i++) {
         const struct clu_command *const before = command->edges[i].before;
-        if (before && before->lane->last_id == before->id &&
-            before->lane->number >= CLU_LANE_FIRST_AUTO)
+        if (before && before->lane->last_id == before->id && clu_lane_is_auto(before->lane))
             return before->lane;
     }
 
@@ -89,13 +89,59 @@ static struct clu_lane *choose_lane(const struct clu_command *command)
     return added ? added : best;
 }
 
+cl_int clu_lane_seal(struct clu_engine *engine, struct clu_lane *lane)
+{
+    if (!clu_bare_tail(lane))
+        return CL_SUCCESS;
+    clu_unlock(engine);
+    pthread_mutex_lock(&lane->lock);
+    cl_event event = NULL;
+    const cl_int code = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, &event);
+    clu_lock(engine);
+    struct clu_command *const tail = clu_bare_tail(lane);
+    if (code == CL_SUCCESS && tail) {
+        tail->events = (struct clu_events){1, {event}};
+        tail->ticket = ++lane->tickets;
+        lane->bare_run = 0;
+    } else if (code == CL_SUCCESS) {
+        clReleaseEvent(event);
+    }
+    pthread_mutex_unlock(&lane->lock);
+    return code;
+}
+
+/* The command that it must wait for in the driver, or NULL. */
+static const struct clu_command *on_other_lane(const struct clu_edge *edge)
+{
+    const struct clu_command *const before = edge->before;
+    return before && before->state == CLU_ENQUEUED && before->lane != edge->after->lane ? before
+                                                                                        : NULL;
+}
+
+/* A bare command that this one waits for needs an event after it, and one that it would merely
+ * follow needs an event before this one delays it. */
+static clutil_status seal_lanes(struct clu_engine *engine, const struct clu_command *command)
+{
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < command->edge_count && code == CL_SUCCESS; i++) {
+        const struct clu_command *const before = on_other_lane(&command->edges[i]);
+        if (before && before->events.count == 0)
+            code = clu_lane_seal(engine, before->lane);
+    }
+    const struct clu_command *const tail = clu_bare_tail(command->lane);
+    if (code == CL_SUCCESS && tail && !clu_stands_for(command, tail))
+        code = clu_lane_seal(engine, command->lane);
+    return clu_check_cl(code, "clEnqueueMarkerWithWaitList");
+}
+
 static void gather_waits(struct wait_list *list, const struct clu_command *command)
 {
-    list->count = 0;
     for (size_t i = 0; i < command->edge_count; i++) {
-        const struct clu_command *const before = command->edges[i].before;
-        if (!before || before->state != CLU_ENQUEUED || before->lane == command->lane)
+        const struct clu_command *before = on_other_lane(&command->edges[i]);
+        if (!before)
             continue;
+        while (before->events.count == 0)
+            before = clu_command_in_line(before->job.link.next);
         size_t at = 0;
         while (at < list->count && list->sources[at].lane != before->lane)
             at++;
@@ -104,7 +150,7 @@ static void gather_waits(struct wait_list *list, const struct clu_command *comma
         list->count += at == list->count;
         list->sources[at].lane = before->lane;
         list->sources[at].ticket = before->ticket;
-        list->events[at] = before->events[before->event_count - 1];
+        list->events[at] = clu_last_event(&before->events);
     }
 }
 
@@ -142,6 +188,7 @@ static void line_up(struct clu_engine *engine, struct clu_command *command)
     command->state = CLU_ENQUEUED;
     command->ticket = ++lane->tickets;
     command->trace_lane = lane->number;
+    lane->bare_run = command->events.count > 0 ? 0 : lane->bare_run + 1;
     clu_list_append(&lane->enqueued, &command->job.link);
     if (clu_list_empty(&lane->busy)) {
         clu_list_append(&engine->busy_lanes, &lane->busy);
@@ -156,13 +203,18 @@ clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *com
     struct clu_lane *const lane = command->lane;
     if (!lane)
         return clutil_last_status();
+    command->bare = clu_can_go_bare(command);
     /* An idle queue is flushed at once. On a busy one that can wait for the next poll. */
     const bool was_idle = lane->load++ == 0;
     lane->last_id = command->id;
 
     struct wait_list list;
-    gather_waits(&list, command);
-    clutil_status status = secure_waits(engine, &list);
+    list.count = 0;
+    clutil_status status = seal_lanes(engine, command);
+    if (status == CLUTIL_OK) {
+        gather_waits(&list, command);
+        status = secure_waits(engine, &list);
+    }
     clu_unlock(engine);
 
     pthread_mutex_lock(&lane->lock);
@@ -171,7 +223,7 @@ clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *com
     const struct clu_waits waits = {(cl_uint)list.count, list.count ? list.events : NULL};
     if (status == CLUTIL_OK)
         status = command->type->enqueue(command, lane->queue, waits);
-    const bool enqueued = command->event_count > 0;
+    const bool enqueued = status == CLUTIL_OK || command->events.count > 0;
     const bool flushed = enqueued && was_idle && clFlush(lane->queue) == CL_SUCCESS;
     for (size_t i = 0; i < list.count; i++)
         clReleaseEvent(list.events[i]);

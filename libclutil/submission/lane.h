@@ -4,7 +4,10 @@
 
 #include "submission/engine.h"
 
-enum { CLU_MAX_AUTO_LANES = 32 };
+enum {
+    CLU_MAX_AUTO_LANES = 32,
+    CLU_SAMPLING_LANE = CLU_LANE_FIRST_AUTO + CLU_MAX_AUTO_LANES,
+};
 
 struct clu_lane {
     cl_command_queue queue;
@@ -16,7 +19,13 @@ struct clu_lane {
     size_t load;               /* those, and the ones on their way */
     uint64_t last_id;          /* the command that chose it last */
     uint64_t tickets, flushed; /* the last ticket given, and the last known to be flushed */
+    size_t bare_run;           /* the commands at its end that have no event */
 };
+
+static inline bool clu_lane_is_auto(const struct clu_lane *lane)
+{
+    return lane->number >= CLU_LANE_FIRST_AUTO && lane->number != CLU_SAMPLING_LANE;
+}
 
 struct clu_port {
     const struct clu_hardware *hardware;
@@ -36,7 +45,8 @@ void clu_lane_destroy(struct clu_lane *lane); /* takes NULL */
  * even by a call that failed, its state says so. */
 clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *command);
 
-/* Drops the lock meanwhile. */
+/* Both drop the lock meanwhile. A seal gives the lane's last command an event, if it is bare. */
+cl_int clu_lane_seal(struct clu_engine *engine, struct clu_lane *lane);
 cl_int clu_lane_flush(struct clu_engine *engine, struct clu_lane *lane);
 
 #endif

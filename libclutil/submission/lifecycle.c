@@ -1,6 +1,7 @@
 #include "submission/lifecycle.h"
 
 #include "base/error.h"
+#include "submission/chaining.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
 #include "submission/lane.h"
@@ -11,7 +12,7 @@
 /* Whether the driver can keep `after` behind `before`. */
 static bool can_follow(const struct clu_command *before, const struct clu_command *after)
 {
-    const bool in_driver = before->state >= CLU_ENQUEUED && before->event_count > 0;
+    const bool in_driver = before->ticket != 0;
     return in_driver && !before->cause && after->route == CLU_ROUTE_DRIVER &&
            after->port == before->port && !after->wary;
 }
@@ -164,6 +165,12 @@ static clutil_status start(struct clu_engine *engine, struct clu_command *comman
         clu_hurry(engine);
         return CLUTIL_OK;
     }
+    if (!command->cause && clu_should_yield(command)) {
+        command->yielded = true;
+        clu_list_append(&engine->yielding, &command->job.link);
+        clu_wake_submitter(engine);
+        return CLUTIL_OK;
+    }
     if (!set_running(engine, command)) {
         clu_finish(engine, command);
         return CLUTIL_OK;
@@ -175,7 +182,7 @@ static clutil_status start(struct clu_engine *engine, struct clu_command *comman
     if (status != CLUTIL_OK) {
         clu_command_fail(command);
         command->handled = command->handled || answer;
-        command->refused = answer && command->event_count == 0 && !command->may_have_written;
+        command->refused = answer && command->events.count == 0 && !command->may_have_written;
         clu_cause_raise(command->cause);
     }
     if (command->state != CLU_ENQUEUED) {
@@ -254,6 +261,9 @@ static void retire(struct clu_engine *engine, struct clu_command *command,
         if (!group->cause)
             group->cause = clu_cause_retain(command->cause);
         group->bytes_migrated += command->bytes_migrated;
+        if (command->ended && !command->implied)
+            group->time_taken += command->ended - command->started;
+        group->time_taken += command->time_taken;
         count_retirement(group, retiring);
     }
     clu_list_append(&engine->retired, &command->job.link);
@@ -277,8 +287,20 @@ void clu_group_join(struct clu_command *group, struct clu_command *member)
         group->unretired++;
 }
 
-void clu_group_close(struct clu_engine *engine, struct clu_command *group)
+struct clu_command *clu_group_open(struct clu_caller *caller)
 {
+    struct clu_command *const group = clu_marker_create();
+    if (group) {
+        clu_group_join(caller->group, group);
+        caller->group = group;
+    }
+    return group;
+}
+
+void clu_group_close(struct clu_engine *engine, struct clu_caller *caller)
+{
+    struct clu_command *const group = caller->group;
+    caller->group = group->group;
     engine->running_count++;
     clu_finish(engine, group);
 }

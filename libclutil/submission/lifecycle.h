@@ -25,7 +25,9 @@ void clu_finish(struct clu_engine *engine, struct clu_command *command);
 /* A group is a marker that retires once it is closed and its members have retired. To join NULL is
  * to join none. */
 void clu_group_join(struct clu_command *group, struct clu_command *member);
-void clu_group_close(struct clu_engine *engine, struct clu_command *group);
+/* These nest. The group is borrowed until it is closed; NULL on failure. */
+struct clu_command *clu_group_open(struct clu_caller *caller);
+void clu_group_close(struct clu_engine *engine, struct clu_caller *caller);
 
 /* Frees a command that was never committed. */
 void clu_discard(struct clu_engine *engine, struct clu_command *command);

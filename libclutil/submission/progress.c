@@ -13,17 +13,6 @@ enum {
 #define FLUSH_DELAY CLU_MILLISECOND
 #define LONGEST_PATIENCE (5 * CLU_MILLISECOND)
 
-static cl_int command_status(const struct clu_command *command)
-{
-    const cl_int last = clu_event_status(command->events[command->event_count - 1]);
-    for (size_t i = 0; last <= CL_COMPLETE && i + 1 < command->event_count; i++) {
-        const cl_int status = clu_event_status(command->events[i]);
-        if (status != CL_COMPLETE)
-            return status;
-    }
-    return last;
-}
-
 static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *time)
 {
     return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
@@ -35,10 +24,9 @@ static void read_times(struct clu_command *command)
     const cl_profiling_info begins =
         command->type->opens_with_barrier ? CL_PROFILING_COMMAND_END : CL_PROFILING_COMMAND_START;
     cl_ulong queued = 0, start = 0, end = 0;
-    const bool known =
-        stamp(command->events[0], CL_PROFILING_COMMAND_QUEUED, &queued) &&
-        stamp(command->events[0], begins, &start) &&
-        stamp(command->events[command->event_count - 1], CL_PROFILING_COMMAND_END, &end);
+    const bool known = stamp(command->events.list[0], CL_PROFILING_COMMAND_QUEUED, &queued) &&
+                       stamp(command->events.list[0], begins, &start) &&
+                       stamp(clu_last_event(&command->events), CL_PROFILING_COMMAND_END, &end);
     if (known && start > queued)
         command->started += (clu_time)(start - queued);
     command->ended = command->started + (known && end > start ? (clu_time)(end - start) : 0);
@@ -53,45 +41,70 @@ static void fail_quietly(struct clu_command *command, cl_int code)
     clu_error_restore(own);
 }
 
-/* Polls commands up to a ticket. Those on a queue that cannot be flushed would never end, so they
- * end with `broken`. Returns whether there may be more to finish. */
-static bool poll_batch(struct clu_engine *engine, struct clu_lane *lane, uint64_t last_ticket,
-                       cl_int broken)
+/* The lane's oldest commands, up to a ticket. */
+static size_t take_batch(struct clu_command **batch, struct clu_lane *lane, uint64_t last_ticket)
 {
-    struct clu_command *batch[POLL_BATCH];
     size_t count = 0;
     CLU_EACH (at, &lane->enqueued) {
         if (count == POLL_BATCH || clu_command_in_line(at)->ticket > last_ticket)
             break;
         batch[count++] = clu_command_in_line(at);
     }
+    return count;
+}
 
-    clu_unlock(engine);
-    cl_int statuses[POLL_BATCH];
+/* Without the lock. A bare command ends as the next one with an event does. Returns how many have
+ * ended. */
+static size_t query_batch(struct clu_command **batch, size_t count, cl_int *statuses)
+{
     size_t ended = 0;
-    for (; ended < count; ended++) {
-        statuses[ended] = command_status(batch[ended]);
-        if (statuses[ended] > CL_COMPLETE && broken == CL_SUCCESS)
+    for (size_t i = 0; i < count; i++) {
+        if (batch[i]->events.count == 0)
+            continue;
+        const cl_int status = clu_events_status(&batch[i]->events);
+        if (status > CL_COMPLETE)
             break;
-        if (lane->timed)
-            read_times(batch[ended]);
+        if (batch[i]->lane->timed)
+            read_times(batch[i]);
+        while (ended <= i)
+            statuses[ended++] = status;
     }
+    return ended;
+}
+
+/* Commands on a queue that is `broken` would never be seen to end, so they end with that code.
+ * Returns whether there may be more to finish. */
+static bool poll_batch(struct clu_engine *engine, struct clu_lane *lane, uint64_t last_ticket,
+                       cl_int broken)
+{
+    struct clu_command *batch[POLL_BATCH];
+    cl_int statuses[POLL_BATCH];
+    const size_t count = take_batch(batch, lane, last_ticket);
+    size_t asked = count;
+    while (asked > 0 && batch[asked - 1]->events.count == 0)
+        asked--;
+    clu_unlock(engine);
+    size_t ended = query_batch(batch, asked, statuses);
     clu_lock(engine);
+    while (broken != CL_SUCCESS && ended < count)
+        statuses[ended++] = broken;
 
     for (size_t i = 0; i < ended; i++) {
         if (statuses[i] != CL_COMPLETE)
-            fail_quietly(batch[i], statuses[i] < 0 ? statuses[i] : broken);
+            fail_quietly(batch[i], statuses[i]);
         clu_list_remove(&batch[i]->job.link);
         lane->load--;
         clu_finish(engine, batch[i]);
     }
-    return ended == POLL_BATCH;
+    return ended > 0 && ended >= asked;
 }
 
 static void poll_lane(struct clu_engine *engine, struct clu_lane *lane)
 {
+    cl_int code = clu_lane_seal(engine, lane);
     const uint64_t last_ticket = lane->tickets;
-    const cl_int code = last_ticket > lane->flushed ? clu_lane_flush(engine, lane) : CL_SUCCESS;
+    if (code == CL_SUCCESS && last_ticket > lane->flushed)
+        code = clu_lane_flush(engine, lane);
     if (code != CL_SUCCESS) {
         clu_unlock(engine);
         clFinish(lane->queue);
@@ -99,6 +112,16 @@ static void poll_lane(struct clu_engine *engine, struct clu_lane *lane)
     }
     while (poll_batch(engine, lane, last_ticket, code))
         continue;
+}
+
+static void start_yielding(struct clu_engine *engine)
+{
+    if (clu_list_empty(&engine->yielding) || engine->paused)
+        return;
+    const struct clu_error_state own = clu_error_set_aside();
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->yielding));)
+        clu_start(engine, clu_command_in_line(link));
+    clu_error_restore(own);
 }
 
 static void release_retired(struct clu_engine *engine)
@@ -110,7 +133,7 @@ static void release_retired(struct clu_engine *engine)
     clu_list_splice(&retired, &engine->retired);
     clu_unlock(engine);
     for (struct clu_link *link = NULL; (link = clu_list_pop(&retired));) {
-        clu_command_release_events(clu_command_in_line(link));
+        clu_events_release(&clu_command_in_line(link)->events);
         clu_command_release(clu_command_in_line(link));
     }
     clu_lock(engine);
@@ -119,9 +142,11 @@ static void release_retired(struct clu_engine *engine)
 /* One thread polls at a time, and only it takes commands and lanes off their lists. */
 void clu_poll(struct clu_engine *engine)
 {
-    if (engine->polling)
+    /* A foreign function holds its lane's lock, which a poll may need. */
+    if (engine->polling || clu_inside_command())
         return;
     engine->polling = true;
+    start_yielding(engine);
     for (struct clu_link *at = engine->busy_lanes.next; at != &engine->busy_lanes;) {
         struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
         poll_lane(engine, lane);
@@ -240,14 +265,37 @@ void clu_pause(struct clu_engine *engine, clu_time limit)
     poll_until(engine, is_still, &deadline, 0);
 }
 
-/* How long the submitter may rest before its next poll, or -1 if nothing needs one. */
+/* How long the submitter may rest before it looks at the lanes, or -1 if nothing needs that. */
 static clu_time submitter_nap(const struct clu_engine *engine)
 {
-    if (engine->waiters > 0 || engine->paused || clu_list_empty(&engine->busy_lanes))
+    if (engine->waiters > 0 || engine->paused)
+        return -1;
+    if (!clu_list_empty(&engine->yielding))
+        return FLUSH_DELAY;
+    if (clu_list_empty(&engine->busy_lanes))
         return -1;
     if (engine->held_count > 0)
         return clu_backoff(clu_now() - engine->hurried_at);
     return has_unflushed(engine) ? FLUSH_DELAY : -1;
+}
+
+/* Asking after events would slow a thread that is issuing, so that waits until one is needed. */
+static void tend_lanes(struct clu_engine *engine)
+{
+    if (engine->held_count > 0) {
+        clu_poll(engine);
+    } else if (!engine->polling) {
+        engine->polling = true;
+        bool flushed = true;
+        CLU_EACH (at, &engine->busy_lanes) {
+            struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
+            if (lane->tickets > lane->flushed && clu_lane_flush(engine, lane) != CL_SUCCESS)
+                flushed = false;
+        }
+        engine->polling = false;
+        if (!flushed)
+            clu_poll(engine);
+    }
 }
 
 void *clu_submitter_main(void *argument)
@@ -259,7 +307,8 @@ void *clu_submitter_main(void *argument)
         if (ready) {
             clu_start(engine, clu_command_in_line(ready));
             engine->hurried_at = clu_now();
-            pthread_cond_broadcast(&engine->changed); /* a waiter should flush it now */
+            if (clu_list_empty(&engine->ready))
+                pthread_cond_broadcast(&engine->changed); /* a waiter should flush them now */
             continue;
         }
         const clu_time nap = submitter_nap(engine);
@@ -270,7 +319,7 @@ void *clu_submitter_main(void *argument)
             clu_nap(&engine->submitter_needed, &engine->lock, nap);
         engine->submitter_parked = false;
         if (nap >= 0 && !engine->paused && clu_list_empty(&engine->ready))
-            clu_poll(engine);
+            tend_lanes(engine);
     }
     clu_unlock(engine);
     return NULL;

@@ -104,16 +104,14 @@ static clutil_status send_piece(const struct clu_channel *channel, struct clu_sl
     if (channel->direction == CLU_UP)
         copy_piece(slot);
 
-    const struct clu_use *const device = &slot->command->uses[CLU_DEVICE_SIDE];
-    const size_t offset = clu_use_offset(device) + piece_offset(slot, slot->rows.device_pitch);
-    status = clu_enqueue_rows(channel->queue, channel->direction, device->mem, offset,
-                              slot->memory.host, &slot->rows, (struct clu_waits){0}, &slot->event);
-    if (status != CLUTIL_OK)
-        return status;
-    status = clu_check_cl(clFlush(channel->queue), "clFlush");
+    const struct clu_rectangle piece = clu_transfer_rectangle(
+        slot->command, &slot->rows, piece_offset(slot, slot->rows.device_pitch), slot->memory.host);
+    status = clu_enqueue_rectangle(channel->queue, &piece, (struct clu_waits){0}, &slot->events);
+    if (status == CLUTIL_OK)
+        status = clu_check_cl(clFlush(channel->queue), "clFlush");
     if (status != CLUTIL_OK) {
         clFinish(channel->queue);
-        clReleaseEvent(slot->event);
+        clu_events_release(&slot->events);
     }
     return status;
 }
@@ -236,9 +234,9 @@ static bool collect(struct clu_engine *engine, struct clu_channel *channel)
         return false;
     struct clu_slot *const slot = slot_at(channel->crossing.next);
     pthread_mutex_unlock(&engine->stager.lock);
-    const cl_int status = clu_event_status(slot->event);
+    const cl_int status = clu_events_status(&slot->events);
     if (status <= CL_COMPLETE)
-        clReleaseEvent(slot->event);
+        clu_events_release(&slot->events);
     pthread_mutex_lock(&engine->stager.lock);
     if (status > CL_COMPLETE)
         return false;

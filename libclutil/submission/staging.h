@@ -14,7 +14,7 @@ struct clu_slot {
     struct clu_command *command;
     size_t position;      /* of its piece, among the transfer's bytes */
     struct clu_rows rows; /* of its piece */
-    cl_event event;
+    struct clu_events events;
 };
 
 /* One direction of one device. Guarded by the stager's lock. */

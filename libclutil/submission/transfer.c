@@ -1,6 +1,5 @@
 #include "submission/transfer.h"
 
-#include "base/error.h"
 #include "submission/lane.h"
 
 static bool is_solid(const struct clu_rows *rows)
@@ -9,45 +8,27 @@ static bool is_solid(const struct clu_rows *rows)
            (rows->device_pitch == rows->width && rows->host_pitch == rows->width);
 }
 
-clutil_status clu_enqueue_rows(cl_command_queue queue, enum clu_direction direction, cl_mem mem,
-                               size_t offset, void *host, const struct clu_rows *rows,
-                               struct clu_waits waits, cl_event *event)
+struct clu_rectangle clu_transfer_rectangle(const struct clu_command *command,
+                                            const struct clu_rows *rows, size_t device_offset,
+                                            unsigned char *host)
 {
-    const size_t bytes = rows->width * rows->count;
-    if (is_solid(rows) && direction == CLU_UP)
-        return clu_check_cl(clEnqueueWriteBuffer(queue, mem, CL_FALSE, offset, bytes, host,
-                                                 waits.count, waits.events, event),
-                            "clEnqueueWriteBuffer");
-    if (is_solid(rows))
-        return clu_check_cl(clEnqueueReadBuffer(queue, mem, CL_FALSE, offset, bytes, host,
-                                                waits.count, waits.events, event),
-                            "clEnqueueReadBuffer");
-
-    const size_t origin[3] = {offset % rows->device_pitch, offset / rows->device_pitch, 0};
-    const size_t host_origin[3] = {0, 0, 0};
-    const size_t extent[3] = {rows->width, rows->count, 1};
-    if (direction == CLU_UP)
-        return clu_check_cl(clEnqueueWriteBufferRect(queue, mem, CL_FALSE, origin, host_origin,
-                                                     extent, rows->device_pitch, 0,
-                                                     rows->host_pitch, 0, host, waits.count,
-                                                     waits.events, event),
-                            "clEnqueueWriteBufferRect");
-    return clu_check_cl(clEnqueueReadBufferRect(queue, mem, CL_FALSE, origin, host_origin, extent,
-                                                rows->device_pitch, 0, rows->host_pitch, 0, host,
-                                                waits.count, waits.events, event),
-                        "clEnqueueReadBufferRect");
+    const struct clu_transfer *const transfer = command->payload;
+    struct clu_rows_at on_device = clu_rows_of(&command->uses[CLU_DEVICE_SIDE], rows->device_pitch);
+    struct clu_rows_at on_host = {.pitch = rows->host_pitch};
+    on_device.offset += device_offset;
+    on_host.host = host;
+    const bool up = transfer->direction == CLU_UP;
+    return (struct clu_rectangle){up ? on_host : on_device, up ? on_device : on_host, rows->width,
+                                  rows->count};
 }
 
 static clutil_status enqueue(struct clu_command *command, cl_command_queue queue,
                              struct clu_waits waits)
 {
     const struct clu_transfer *const transfer = command->payload;
-    const struct clu_use *const device = &command->uses[CLU_DEVICE_SIDE];
-    const clutil_status status = clu_enqueue_rows(
-        queue, transfer->direction, device->mem, clu_use_offset(device),
-        command->uses[CLU_HOST_SIDE].host, &transfer->rows, waits, clu_next_event(command));
-    command->event_count += status == CLUTIL_OK;
-    return status;
+    const struct clu_rectangle rectangle =
+        clu_transfer_rectangle(command, &transfer->rows, 0, command->uses[CLU_HOST_SIDE].host);
+    return clu_enqueue_rectangle(queue, &rectangle, waits, &command->events);
 }
 
 struct clu_command *clu_transfer_create(enum clu_direction direction, const char *label,

@@ -2,7 +2,7 @@
 #ifndef CLU_TRANSFER_H
 #define CLU_TRANSFER_H
 
-#include "submission/command.h"
+#include "submission/rectangle.h"
 
 enum clu_direction { CLU_UP, CLU_DOWN };
 
@@ -30,8 +30,9 @@ struct clu_command *clu_transfer_create(enum clu_direction direction, const char
 /* For any command, once its uses are bound: a transfer may have to be staged. */
 void clu_choose_route(struct clu_command *command);
 
-clutil_status clu_enqueue_rows(cl_command_queue queue, enum clu_direction direction, cl_mem mem,
-                               size_t offset, void *host, const struct clu_rows *rows,
-                               struct clu_waits waits, cl_event *event);
+/* Some of a transfer's rows, from `device_offset` into its region, with the host's at `host`. */
+struct clu_rectangle clu_transfer_rectangle(const struct clu_command *command,
+                                            const struct clu_rows *rows, size_t device_offset,
+                                            unsigned char *host);
 
 #endif
