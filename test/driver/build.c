@@ -1,8 +1,13 @@
 /* Builds, with the faults of NVIDIA's compiler. Nothing here needs the lock. */
 #include "layer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define DESCRIBE "-cl-kernel-arg-info"
+/* The check for aliases needs descriptions even where the program did not ask for them. */
+#define UNASKED "-DSTRICT_UNASKED"
 
 static const char bad_ptx[] =
     "ptxas application ptx input, line 259; fatal   : Parsing error near '}': syntax error";
@@ -15,7 +20,7 @@ bool program_is_described(cl_program program)
     real.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &size);
     char *options = layer_alloc(size + 1, 1);
     real.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, size, options, NULL);
-    const bool described = strstr(options, "-cl-kernel-arg-info") != NULL;
+    const bool described = strstr(options, DESCRIBE) && !strstr(options, UNASKED);
     free(options);
     return described;
 }
@@ -44,8 +49,15 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       void *user)
 {
     cl_int code = call_begin(__func__, program, STRICT_PROGRAM);
-    if (!code)
-        code = real.clBuildProgram(program, count, devices, options, notify, user);
+    if (code)
+        return code;
+    options = options ? options : "";
+    const char *added = strstr(options, DESCRIBE) ? "" : " " DESCRIBE " " UNASKED;
+    const size_t size = strlen(options) + strlen(added) + 1;
+    char *all = layer_alloc(size, 1);
+    snprintf(all, size, "%s%s", options, added);
+    code = real.clBuildProgram(program, count, devices, all, notify, user);
+    free(all);
     return !code && describes_bare_kernel(program) ? CL_BUILD_PROGRAM_FAILURE : code;
 }
 
