@@ -216,10 +216,18 @@ START_TEST(the_other_devices_outlive_a_lost_one)
 }
 END_TEST
 
-Suite *test_suite(void)
+static void disguise(void)
 {
-    Suite *suite = suite_create("failure");
-    TCase *tests = test_case_with_context(suite, "failure");
+    strict_look_like_nvidia(true);
+}
+
+static void unmask(void)
+{
+    strict_look_like_nvidia(false);
+}
+
+static void add_tests(TCase *tests)
+{
     tcase_add_test(tests, taint_spreads_to_what_reads_it);
     tcase_add_test(tests, taint_covers_only_the_bytes_written_until_they_are_overwritten);
     tcase_add_test(tests, an_overwrite_behind_a_failure_runs);
@@ -233,5 +241,15 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_failed_reader_spares_what_it_read);
     tcase_add_test(tests, a_launch_that_the_driver_refuses_changes_nothing);
     tcase_add_test(tests, the_other_devices_outlive_a_lost_one);
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("failure");
+    add_tests(test_case_with_context(suite, "failure"));
+
+    TCase *without_events = test_case_with_context(suite, "nvidia");
+    tcase_add_unchecked_fixture(without_events, disguise, unmask);
+    add_tests(without_events);
     return suite;
 }

@@ -15,15 +15,23 @@ static void delay(uint64_t seed)
 static const struct {
     uint32_t discrete;
     struct scenario scenario;
+    bool nvidia;
 } trials[] = {
-    {0, {"small", .programs = 25, .steps = 60, .largest = SMALL}},
-    {STRICT_ALL_DEVICES, {"discrete", .programs = 25, .steps = 60, .largest = SMALL}},
-    {SECOND_DEVICE, {"tight", .programs = 20, .steps = 60, .largest = SMALL, .tight = true}},
-    {SECOND_DEVICE, {"threads", .programs = 8, .steps = 60, .largest = SMALL, .threads = 4}},
+    {0, {"small", .programs = 25, .steps = 60, .largest = SMALL}, false},
+    {STRICT_ALL_DEVICES, {"discrete", .programs = 25, .steps = 60, .largest = SMALL}, false},
+    {SECOND_DEVICE, {"tight", .programs = 20, .steps = 60, .largest = SMALL, .tight = true}, false},
+    {SECOND_DEVICE, {"threads", .programs = 8, .steps = 60, .largest = SMALL, .threads = 4}, false},
     {STRICT_ALL_DEVICES,
-     {"tight-threads", .programs = 6, .steps = 60, .largest = SMALL, .threads = 3, .tight = true}},
-    {STRICT_ALL_DEVICES, {"large", .programs = 2, .steps = 30, .largest = LARGE, .tight = true}},
-    {SECOND_DEVICE, {"gemms", .programs = 6, .steps = 40, .largest = SMALL, .gemms = true}},
+     {"tight-threads", .programs = 6, .steps = 60, .largest = SMALL, .threads = 3, .tight = true},
+     false},
+    {STRICT_ALL_DEVICES,
+     {"large", .programs = 2, .steps = 30, .largest = LARGE, .tight = true},
+     false},
+    {SECOND_DEVICE, {"gemms", .programs = 6, .steps = 40, .largest = SMALL, .gemms = true}, false},
+    {STRICT_ALL_DEVICES, {"nvidia", .programs = 25, .steps = 60, .largest = SMALL}, true},
+    {STRICT_ALL_DEVICES,
+     {"nvidia-threads", .programs = 6, .steps = 60, .largest = SMALL, .threads = 3, .tight = true},
+     true},
 };
 
 START_TEST(programs_equal_their_serial_model)
@@ -31,7 +39,10 @@ START_TEST(programs_equal_their_serial_model)
     struct scenario scenario = trials[_i].scenario;
     scenario.before_program = delay;
     strict_look_discrete(trials[_i].discrete);
+    strict_look_like_nvidia(trials[_i].nvidia);
     random_expect(&scenario);
+    if (trials[_i].nvidia)
+        ck_assert_uint_gt(strict_bare_launches(), strict_commands(STRICT_KERNEL) / 20);
 
     /* CLBlast keeps its programs, and through them their contexts. */
     if (!scenario.gemms)

@@ -178,6 +178,31 @@ START_TEST(a_lost_device_fails_everything)
 }
 END_TEST
 
+START_TEST(a_rectangle_must_lie_on_whole_rows)
+{
+    enum { PITCH = 1000, ROWS = BYTES / PITCH };
+    static char host[BYTES];
+    const size_t start[3] = {0}, region[3] = {10, 2, 1};
+    const size_t origins[][3] = {{PITCH - 10, ROWS - 2}, {PITCH - 9, 0}, {0, ROWS - 1}};
+    const size_t *at = origins[_i];
+    const cl_int expected = _i == 0 ? CL_SUCCESS : CL_INVALID_VALUE;
+    cl_mem other = clCreateBuffer(context, CL_MEM_READ_WRITE, BYTES, NULL, NULL);
+    const cl_int codes[] = {
+        clEnqueueWriteBufferRect(queues[0], buffer, CL_TRUE, at, start, region, PITCH, 0, 0, 0,
+                                 host, 0, NULL, NULL),
+        clEnqueueReadBufferRect(queues[0], buffer, CL_TRUE, at, start, region, PITCH, 0, 0, 0, host,
+                                0, NULL, NULL),
+        clEnqueueCopyBufferRect(queues[0], buffer, other, at, start, region, PITCH, 0, 0, 0, 0,
+                                NULL, NULL),
+        clEnqueueCopyBufferRect(queues[0], other, buffer, start, at, region, 0, 0, PITCH, 0, 0,
+                                NULL, NULL),
+    };
+    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+        ck_assert_int_eq(codes[i], expected);
+    ASSERT_CL(clFinish(queues[0]));
+}
+END_TEST
+
 START_TEST(devices_can_be_disguised)
 {
     cl_bool unified;
@@ -209,6 +234,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_chosen_call_fails);
     tcase_add_test(tests, a_chosen_command_fails_with_those_that_wait_for_it);
     tcase_add_test(tests, a_lost_device_fails_everything);
+    tcase_add_loop_test(tests, a_rectangle_must_lie_on_whole_rows, 0, 3);
     tcase_add_test(tests, devices_can_be_disguised);
     return suite;
 }

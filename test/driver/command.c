@@ -86,7 +86,7 @@ static void accept_command(struct command *command, const struct object *queue, 
         command->waits[i]->references++;
     for (size_t i = 0; i < command->use_count; i++)
         real.clRetainMemObject(command->uses[i].mem);
-    command->fault = fault_of_command(command->kind);
+    command->fault = fault_of_command(command->kind, command->has_event);
     command->references++;
     queue_append(command->queue, command);
     if (event) {

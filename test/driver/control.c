@@ -32,7 +32,7 @@ static struct {
 #define CALL_COUNTER(name) {#name, 0},
     LAYER_FUNCTIONS(CALL_COUNTER)};
 
-static size_t commands[STRICT_COMMAND_KINDS];
+static size_t commands[STRICT_COMMAND_KINDS], bare_launches;
 static bool tolerant;
 static char violation[256];
 
@@ -111,8 +111,9 @@ cl_int fault_of_call(const char *function, size_t device)
     return CL_SUCCESS;
 }
 
-cl_int fault_of_command(enum strict_command kind)
+cl_int fault_of_command(enum strict_command kind, bool has_event)
 {
+    bare_launches += kind == STRICT_KERNEL && !has_event;
     commands[STRICT_ANY_COMMAND]++;
     commands[kind]++;
     if ((faults.kind == STRICT_ANY_COMMAND || faults.kind == kind) && is_due(&faults.commands_left))
@@ -168,6 +169,13 @@ size_t strict_commands(enum strict_command kind)
     return count;
 }
 
+size_t strict_bare_launches(void)
+{
+    size_t count;
+    LOCKED(count = bare_launches);
+    return count;
+}
+
 /* ---- Settings -------------------------------------------------------------------------------- */
 
 void strict_delay(uint64_t seed, unsigned microseconds)
@@ -195,6 +203,11 @@ void strict_look_like_gpu(uint32_t devices)
     LOCKED(settings.gpus = devices);
 }
 
+void strict_look_like_nvidia(bool nvidia)
+{
+    LOCKED(settings.nvidia = nvidia);
+}
+
 void strict_driver_version(const char *version)
 {
     LOCKED(settings.driver_version = version);
@@ -215,6 +228,7 @@ __attribute__((constructor)) static void start(void)
     strict_drop_waits(number_from("STRICT_DROP_WAITS", 0) != 0);
     strict_look_discrete((uint32_t)number_from("STRICT_DISCRETE", 0));
     strict_look_like_gpu((uint32_t)number_from("STRICT_GPU", 0));
+    strict_look_like_nvidia(number_from("STRICT_NVIDIA", 0) != 0);
     strict_driver_version(getenv("STRICT_DRIVER_VERSION"));
     strict_fail_call(NULL, number_from("STRICT_FAIL_CALL", 0), CL_OUT_OF_RESOURCES);
     strict_fail_command(STRICT_ANY_COMMAND, number_from("STRICT_FAIL_COMMAND", 0));

@@ -3,12 +3,25 @@
 
 #include <string.h>
 
-enum { MAX_LISTED = 32 };
+enum { MAX_LISTED = 32, NVIDIA_COMPUTE_UNITS = 132 };
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
     const cl_int code = call_begin(__func__, NULL, STRICT_ANY_OBJECT);
     return code ? code : real.clGetPlatformIDs(room, platforms, count);
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
+                         size_t *size)
+{
+    static const char nvidia[] = "NVIDIA CUDA";
+    layer_lock();
+    const bool disguised = settings.nvidia && name == CL_PLATFORM_NAME;
+    const cl_int code = layer_unlock(fault_of_call(__func__, NO_DEVICE));
+    if (code)
+        return code;
+    return disguised ? answer(nvidia, sizeof nvidia, room, value, size)
+                     : real.clGetPlatformInfo(platform, name, room, value, size);
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
@@ -70,6 +83,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
 
     if (name == CL_DRIVER_VERSION && now.driver_version)
         return answer(now.driver_version, strlen(now.driver_version) + 1, room, value, size);
+    if (name == CL_DEVICE_MAX_COMPUTE_UNITS && now.nvidia)
+        return answer(&(cl_uint){NVIDIA_COMPUTE_UNITS}, sizeof(cl_uint), room, value, size);
     if (name == CL_DEVICE_TYPE && is_among(device, now.gpus))
         return answer(&(cl_device_type){CL_DEVICE_TYPE_GPU}, sizeof(cl_device_type), room, value,
                       size);

@@ -9,8 +9,8 @@
 
 /* clang-format off */
 #define LAYER_FUNCTIONS(X) \
-    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateSubDevices) \
-    X(clRetainDevice) X(clReleaseDevice) \
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
+    X(clCreateSubDevices) X(clRetainDevice) X(clReleaseDevice) \
     X(clCreateContext) X(clRetainContext) X(clReleaseContext) \
     X(clCreateCommandQueue) X(clRetainCommandQueue) X(clReleaseCommandQueue) \
     X(clFlush) X(clFinish) \
@@ -39,7 +39,7 @@ extern struct real_functions {
 extern struct layer_settings {
     uint64_t seed;
     unsigned delay_microseconds;
-    bool paused, drop_waits;
+    bool paused, drop_waits, nvidia;
     uint32_t discrete, gpus;
     const char *driver_version;
 } settings;
@@ -57,7 +57,7 @@ cl_int layer_violation(cl_int code, const char *format, ...) __attribute__((form
 
 /* Each counts an occasion, and returns the failure that is due for it, or CL_SUCCESS. */
 cl_int fault_of_call(const char *function, size_t device);
-cl_int fault_of_command(enum strict_command kind);
+cl_int fault_of_command(enum strict_command kind, bool has_event);
 cl_int fault_of_device(size_t device);
 
 /* ---- objects.c ------------------------------------------------------------------------------- */

@@ -11,7 +11,9 @@
  *   - user events and event callbacks, which hang some drivers.
  *
  * Like NVIDIA's, it describes parameters only after a build with -cl-kernel-arg-info, and fails
- * such a build if a kernel has none.
+ * such a build if a kernel has none. Like that one too, it refuses with CL_INVALID_VALUE a
+ * rectangle that runs past the end of a row, or whose last row the buffer does not hold to its
+ * pitch.
  *
  * It knows buffers and kernels, not images or shared virtual memory. Each variable named below is
  * read at start, and has the effect of the call. All calls are safe from any thread. */
@@ -40,6 +42,8 @@ void strict_drop_waits(bool drop);
 void strict_look_discrete(uint32_t devices);     /* no unified memory. $STRICT_DISCRETE */
 void strict_look_like_gpu(uint32_t devices);     /* that, and of type GPU. $STRICT_GPU */
 void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_VERSION */
+/* Every platform is "NVIDIA CUDA", and every device has 132 compute units. $STRICT_NVIDIA=1 */
+void strict_look_like_nvidia(bool nvidia);
 
 /* ---- Failures: `nth` counts from 1, from now on, and each fault strikes once ----------------- */
 
@@ -76,6 +80,7 @@ bool strict_heal(void);
 
 size_t strict_calls(const char *function); /* as for strict_fail_call */
 size_t strict_commands(enum strict_command kind);
+size_t strict_bare_launches(void); /* those enqueued without an event */
 
 enum strict_object {
     STRICT_ANY_OBJECT,

@@ -129,25 +129,43 @@ static cl_int run_rect(const struct command *command, cl_command_queue queue, cl
     }
 }
 
+/* A buffer that is not known is left for the submission to report. */
+static bool lies_on_whole_rows(const struct transfer *t, size_t side, cl_mem mem)
+{
+    layer_lock();
+    const struct object *object = object_find(mem, STRICT_MEM);
+    const size_t size = object ? object->as.extent.size : SIZE_MAX;
+    layer_unlock(CL_SUCCESS);
+    const size_t pitch = t->pitch[side][0] ? t->pitch[side][0] : t->region[0];
+    return t->origin[side][0] + t->region[0] <= pitch &&
+           (t->origin[side][1] + t->region[1]) * pitch <= size;
+}
+
+static cl_int submit_rect(const char *function, enum strict_command kind, cl_mem first,
+                          cl_mem second, struct transfer transfer, struct request request)
+{
+    if (!lies_on_whole_rows(&transfer, 0, first) ||
+        (second && !lies_on_whole_rows(&transfer, 1, second)))
+        return CL_INVALID_VALUE;
+    return command_submit(transfer_new(function, kind, run_rect, first, second, transfer), request);
+}
+
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                RECT_PARAMETERS, void *host, WAIT_LIST)
 {
-    return command_submit(transfer_new(__func__, STRICT_READ, run_rect, buffer, NULL, RECT(host)),
-                          REQUEST(blocking));
+    return submit_rect(__func__, STRICT_READ, buffer, NULL, RECT(host), REQUEST(blocking));
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                 RECT_PARAMETERS, const void *host, WAIT_LIST)
 {
-    return command_submit(transfer_new(__func__, STRICT_WRITE, run_rect, buffer, NULL, RECT(host)),
-                          REQUEST(blocking));
+    return submit_rect(__func__, STRICT_WRITE, buffer, NULL, RECT(host), REQUEST(blocking));
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, RECT_PARAMETERS,
                                WAIT_LIST)
 {
-    return command_submit(transfer_new(__func__, STRICT_COPY, run_rect, from, to, RECT(NULL)),
-                          REQUEST(false));
+    return submit_rect(__func__, STRICT_COPY, from, to, RECT(NULL), REQUEST(false));
 }
 
 /* ---- Markers and maps ------------------------------------------------------------------------ */

@@ -5,8 +5,16 @@
 #include <clutil-ext.h>
 #include <string.h>
 
-/* One grid for all, because PoCL compiles anew for each group size. */
-enum { ITEMS = 256, GROUP = 64, KEEP = 5, CHUNKS = 6, MOST_NODES = 10 };
+/* One group size for all, because PoCL compiles anew for each. */
+enum {
+    GROUP = 64,
+    FEW_GROUPS = 4,
+    MANY_GROUPS = 20,
+    LONGEST_CHAIN = 40,
+    KEEP = 5,
+    CHUNKS = 6,
+    MOST_NODES = 10
+};
 
 const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared"};
 const char *const kernel_source =
@@ -92,7 +100,8 @@ static clutil_status launch_mix(clutil_queue *queue, const struct world *world, 
 {
     const clutil_access out = access_to(step.out), in = access_to(step.in);
     const struct mix mix = step.mix;
-    return clutil_launch(queue, world->kernels[declared], clutil_grid_1d(ITEMS, GROUP),
+    const size_t groups = mix.salt % 4 ? FEW_GROUPS : MANY_GROUPS;
+    return clutil_launch(queue, world->kernels[declared], clutil_grid_1d(groups * GROUP, GROUP),
                          mix.keep ? out : CLUTIL_OVERWRITE(out), mix.out.offset, mix.out.width,
                          mix.out.pitch, mix.out.rows, declared ? CLUTIL_READ(in) : in,
                          mix.in.offset, mix.in.width, mix.keep, mix.salt);
@@ -107,6 +116,36 @@ static void launch(struct world *world)
         return;
     expect_ok(world, launch_mix(draw_queue(world), world, declared, step));
     model_mix(step);
+}
+
+/* Up to three runs of launches on the same bytes, taken in turn, as an iterative solver's are. */
+static void launch_chains(struct world *world)
+{
+    struct step steps[3];
+    const size_t width = 1 + draw(world, 3);
+    note(world, "chains");
+    for (size_t i = 0; i < width; i++)
+        if (!draw_step(world, draw_buffer(world), &steps[i]))
+            return;
+    clutil_queue *queue = draw_queue(world);
+    const size_t length = draw_size(world, one_in(world, 8) ? LONGEST_CHAIN : 6);
+    note(world, ", %zu launches", length);
+
+    clutil_future *future = NULL;
+    for (size_t i = 0; i < length; i++) {
+        steps[i % width].mix.salt++;
+        expect_ok(world, launch_mix(queue, world, false, steps[i % width]));
+        model_mix(steps[i % width]);
+        if (!future && one_in(world, 8)) {
+            note(world, ", a future for launch %zu", i);
+            future = clutil_last_future(world->context);
+        }
+    }
+    if (future && one_in(world, 2)) {
+        note(world, ", wait for it");
+        expect_ok(world, clutil_future_wait(future));
+    }
+    clutil_future_release(future);
 }
 
 static clutil_status call_mix(clutil_queue *queue, struct step step)
@@ -254,5 +293,6 @@ static void foreign(struct world *world)
 }
 
 const struct operation compute_operations[] = {
-    {30, launch}, {5, host_call}, {6, foreign}, {1, parallel_for}, {3, run_graph}, {0, NULL},
+    {24, launch},      {8, launch_chains}, {5, host_call}, {6, foreign},
+    {1, parallel_for}, {3, run_graph},     {0, NULL},
 };
