@@ -146,6 +146,9 @@ test_test_matmul_LDADD = blas/libclutil-blas.la $(SUITE_LIBS)
 test_test_graph_LDADD = test/libgraphs.la $(SUITE_LIBS)
 test_test_graph_plan_LDADD = test/libgraphs.la $(STRICT_SUITE_LIBS)
 
+SUITES += test/test-placement
+test_test_placement_LDADD = blas/libclutil-blas.la $(SUITE_LIBS)
+
 SUITES += test/test-cxx
 test_test_cxx_SOURCES = test/test-cxx.cpp
 test_test_cxx_CXXFLAGS = -std=c++17 -pedantic-errors -Wall -Wextra -Wconversion -Wshadow -Werror

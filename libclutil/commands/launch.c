@@ -189,6 +189,17 @@ static clutil_status rehearse(const struct clu_call *call, const clutil_device *
     return status;
 }
 
+bool clu_parameter_is_const(const clutil_kernel *kernel, size_t index)
+{
+    for (size_t i = 0; i < kernel->program->context->device_count; i++) {
+        const struct clu_signature *const signature = kernel->instances[i].signature;
+        if (signature && index < signature->parameter_count &&
+            !signature->parameters[index].read_only)
+            return false;
+    }
+    return true;
+}
+
 bool clu_launch_suits(const struct clu_call *call, const clutil_device *device)
 {
     const struct clu_error_state own = clu_error_set_aside();

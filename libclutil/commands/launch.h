@@ -48,4 +48,7 @@ clutil_status clu_launch_check(const struct clu_call *call, const clutil_device 
 /* The same for one device, without a word. */
 bool clu_launch_suits(const struct clu_call *call, const clutil_device *device);
 
+/* On every device that the kernel is built for. */
+bool clu_parameter_is_const(const clutil_kernel *kernel, size_t index);
+
 #endif

@@ -12,6 +12,7 @@ enum {
     FIRST_SAMPLES = 3,
     SAMPLE_EVERY = 32,
     LOOKAHEAD = 24, /* commands per device; a forecast that reaches further is mostly error */
+    LONGEST_SEARCH = 4 * LOOKAHEAD,
 };
 
 #define COMMAND_SECONDS 10e-6
@@ -28,6 +29,7 @@ struct timing {
 
 /* Guarded by the engine's lock, as all here is. */
 struct forecast {
+    struct clu_link bookings;            /* oldest first */
     double backlog;                      /* seconds of placed work that has not retired */
     struct timing history[HISTORY_SIZE]; /* a newcomer replaces whatever is in its place */
 };
@@ -38,15 +40,28 @@ struct placer {
     struct forecast devices[];
 };
 
+struct footprint {
+    uint64_t storage;
+    clutil_region region;
+};
+
 /* One command's claim on a device, which ends when its group retires. */
 struct booking {
     struct clu_resource resource;
+    struct clu_link link;
     struct placer *placer;
     struct forecast *device;
     const struct clu_command *group;
     uint64_t key;
     double units, seconds;
+    size_t output_count;
+    struct footprint outputs[];
 };
+
+static double later(double a, double b)
+{
+    return a > b ? a : b;
+}
 
 /* ---- History ---- */
 
@@ -113,12 +128,63 @@ static clutil_buffer *buffer_of(const clutil_arg *arg)
     return arg->kind == CLUTIL_ARG_BUFFER ? arg->as.access.buffer : NULL;
 }
 
-static double migration_seconds(const clutil_access *access, const clutil_device *device)
+static struct footprint footprint_of(const clutil_access *access)
 {
     const clutil_buffer *const buffer = access->buffer;
     clutil_region region =
         access->partial ? clu_region_tidy(access->region) : clu_row(0, buffer->size);
     region.offset += buffer->offset;
+    return (struct footprint){buffer->storage->id, region};
+}
+
+static void note_outputs(struct booking *booking, const struct clu_call *call)
+{
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_access *const access = &call->args[i].as.access;
+        if (!buffer_of(&call->args[i]) || access->mode == CLUTIL_ACCESS_READ ||
+            (call->kernel && clu_parameter_is_const(call->kernel, i)))
+            continue;
+        booking->outputs[booking->output_count] = footprint_of(access);
+        booking->output_count += booking->outputs[booking->output_count].region.width != 0;
+    }
+}
+
+/* Seconds until the device has written the input, or 0. */
+static double written_after(const struct forecast *device, const struct footprint *input)
+{
+    double end = device->backlog;
+    const struct clu_link *link = device->bookings.previous;
+    for (size_t seen = 0; link != &device->bookings && seen < LONGEST_SEARCH; seen++) {
+        const struct booking *const booking = CLU_OWNER(link, const struct booking, link);
+        for (size_t i = 0; i < booking->output_count; i++)
+            if (booking->outputs[i].storage == input->storage &&
+                clu_regions_overlap(&booking->outputs[i].region, &input->region))
+                return end;
+        end -= booking->seconds;
+        link = link->previous;
+    }
+    return 0;
+}
+
+/* An idle device is no use to a command before this, which is what keeps a chain in one place. */
+static double inputs_ready_after(const struct placer *placer, const struct clu_call *call)
+{
+    double ready = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_access *const access = &call->args[i].as.access;
+        if (!buffer_of(&call->args[i]) || access->mode == CLUTIL_ACCESS_OVERWRITE)
+            continue;
+        const struct footprint input = footprint_of(access);
+        for (size_t j = 0; input.region.width && j < placer->queue.context->device_count; j++)
+            ready = later(ready, written_after(&placer->devices[j], &input));
+    }
+    return ready;
+}
+
+static double migration_seconds(const clutil_access *access, const clutil_device *device)
+{
+    const clutil_buffer *const buffer = access->buffer;
+    const clutil_region region = footprint_of(access).region;
     if (access->mode == CLUTIL_ACCESS_OVERWRITE || region.width == 0)
         return 0;
     bool elsewhere = false;
@@ -156,6 +222,7 @@ static clutil_device *choose(struct placer *placer, const struct clu_call *call,
 {
     const clutil_context *const context = placer->queue.context;
     const double typical = typical_seconds(placer, booking);
+    const double ready = inputs_ready_after(placer, call);
     clutil_device *best = context->devices;
     double earliest = 0;
     booking->device = placer->devices;
@@ -171,7 +238,7 @@ static clutil_device *choose(struct placer *placer, const struct clu_call *call,
         for (size_t j = 0; j < call->count; j++)
             if (buffer_of(&call->args[j]))
                 seconds += migration_seconds(&call->args[j].as.access, device);
-        const double end = placer->devices[i].backlog + seconds;
+        const double end = later(placer->devices[i].backlog, ready) + seconds;
         if (earliest == 0 || end < earliest) {
             best = device;
             earliest = end;
@@ -202,12 +269,12 @@ static void end_booking(struct clu_resource *resource, struct clu_engine *engine
     (void)engine;
     struct booking *const booking = CLU_OWNER(resource, struct booking, resource);
     const struct clu_command *const group = booking->group;
-    booking->device->backlog -= booking->seconds;
-    if (booking->device->backlog < 0)
-        booking->device->backlog = 0;
+    struct forecast *const device = booking->device;
+    clu_list_remove(&booking->link);
+    device->backlog = clu_list_empty(&device->bookings) ? 0 : device->backlog - booking->seconds;
     booking->placer->bookings--;
     if (group->time_taken > 0 && !group->cause)
-        learn(timing_of(booking->device, booking->key),
+        learn(timing_of(device, booking->key),
               (double)group->time_taken / (double)CLU_SECOND / booking->units);
     free(booking);
 }
@@ -238,6 +305,8 @@ static clutil_queue *book(struct placer *placer, const struct clu_call *call,
                                 .key = key_of(call, units),
                                 .units = units};
     clutil_device *const device = choose(placer, call, booking);
+    note_outputs(booking, call);
+    clu_list_append(&booking->device->bookings, &booking->link);
     booking->device->backlog += booking->seconds;
     placer->bookings++;
     group->resource = &booking->resource;
@@ -251,7 +320,8 @@ static clutil_status place(clutil_queue *queue, const struct clu_call *call)
         return call->issue(&context->devices->automatic, call);
     if (clu_inside_command())
         return clu_refuse_inside_command("issue a command");
-    struct booking *const booking = malloc(sizeof *booking);
+    struct booking *const booking =
+        malloc(sizeof *booking + call->count * sizeof *booking->outputs);
     if (!booking)
         return clu_fail_memory();
 
@@ -273,10 +343,13 @@ static void *create_placer(clutil_context *context)
 {
     struct placer *const placer =
         calloc(1, sizeof *placer + context->device_count * sizeof *placer->devices);
-    if (placer)
-        placer->queue = (clutil_queue){.context = context, .divert = place};
-    else
+    if (!placer) {
         clu_fail_memory();
+        return NULL;
+    }
+    placer->queue = (clutil_queue){.context = context, .divert = place};
+    for (size_t i = 0; i < context->device_count; i++)
+        clu_list_init(&placer->devices[i].bookings);
     return placer;
 }
 

@@ -1,6 +1,7 @@
 /* From a call on a graph's queue to a node. */
 #include "base/error.h"
 #include "base/numbers.h"
+#include "commands/launch.h"
 #include "commands/program.h"
 #include "graph/graph.h"
 
@@ -27,18 +28,6 @@ static struct clu_graph_slot *memory_slot(clutil_graph *graph, struct clu_storag
     return clu_slot_add(graph, storage ? CLU_ROLE_BUFFER : CLU_ROLE_HOST, NULL, storage);
 }
 
-/* On whichever device the node may run. */
-static bool is_const(const clutil_kernel *kernel, size_t index)
-{
-    for (size_t i = 0; i < kernel->program->context->device_count; i++) {
-        const struct clu_signature *const signature = kernel->instances[i].signature;
-        if (signature && index < signature->parameter_count &&
-            !signature->parameters[index].read_only)
-            return false;
-    }
-    return true;
-}
-
 static clutil_status describe(struct clu_operand *operand, clutil_graph *graph,
                               const struct clu_call *call, size_t index)
 {
@@ -54,7 +43,7 @@ static clutil_status describe(struct clu_operand *operand, clutil_graph *graph,
     if (clu_access_check(&access, &arg->as.access, graph->context) != CLUTIL_OK)
         return clutil_last_status();
     if (call->kernel && arg->as.access.mode == CLUTIL_ACCESS_DEFAULT)
-        access.writes = !is_const(call->kernel, index);
+        access.writes = !clu_parameter_is_const(call->kernel, index);
     operand->slot = memory_slot(graph, access.buffer ? access.buffer->storage : NULL);
     operand->view_offset = access.buffer ? access.buffer->offset : (uintptr_t)access.host;
     operand->region = access.region;
