@@ -39,3 +39,5 @@ bench_graph_LDADD = $(BENCH_LIBS)
 noinst_PROGRAMS += bench/textbook
 bench_textbook_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS)
 bench_textbook_LDADD = samples/libtextbook.la $(BENCH_LIBS) $(CLBLAST_LIBS)
+noinst_PROGRAMS += bench/cholesky
+bench_cholesky_LDADD = samples/libcholesky.la $(BENCH_LIBS)

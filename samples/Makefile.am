@@ -19,3 +19,11 @@ samples_libtextbook_la_SOURCES = samples/textbook-multiply.c samples/textbook-mu
 samples_libtextbook_la_LIBADD = blas/libclutil-blas.la libclutil/libclutil.la
 SAMPLES += samples/textbook
 samples_textbook_LDADD = samples/libtextbook.la
+
+# So is the factorisation. It loads LAPACK at run time, if there is one, to check itself.
+noinst_LTLIBRARIES += samples/libcholesky.la
+samples_libcholesky_la_SOURCES = samples/tiled-cholesky.c samples/tiled-cholesky.h \
+	samples/cholesky-check.c
+samples_libcholesky_la_LIBADD = libclutil/libclutil.la $(DL_LIBS) -lm
+SAMPLES += samples/cholesky
+samples_cholesky_LDADD = samples/libcholesky.la
