@@ -22,7 +22,7 @@ static void record(struct workload *load)
         load->counters[i] = clutil_buffer_create(spinner->context, BENCH_SPIN_BYTES);
         load->raw_counters[i] = bench_raw_buffer(spinner->device, BENCH_SPIN_BYTES);
     }
-    clutil_queue *const queue = clutil_graph_queue(load->graph, spinner->device);
+    clutil_queue *const queue = clutil_graph_device_queue(load->graph, spinner->device);
     for (size_t i = 0; i < load->chains * load->length; i++)
         bench_spin(spinner, queue, load->counters[i % load->chains]);
 }

@@ -26,7 +26,7 @@ static clutil_status record(clutil_graph *graph, clutil_context *cl, clutil_queu
 {
     clutil_program *const program = clutil_program_from_source(cl, source, NULL);
     clutil_kernel *const activate = clutil_program_kernel(program, "activate");
-    clutil_queue *const recorder = clutil_graph_queue(graph, NULL);
+    clutil_queue *const recorder = clutil_graph_queue(graph);
     const clutil_shape shape = CLUTIL_SHAPE(BATCH, WIDTH);
 
     clutil_buffer *x = clutil_graph_input(graph, "samples", CLUTIL_FLOAT, shape);

@@ -64,7 +64,7 @@ bool runs_a_graph(clutil_context *context)
     clutil_graph *graph = clutil_graph_create(context);
     clutil_bound *bound = clutil_bind(map, grid, x, y, CLUTIL_VALUE(Line{}), 0, 0, CLUTIL_LOCAL(4));
     const bool failed =
-        clutil_launch(clutil_graph_queue(graph, nullptr), map, grid,
+        clutil_launch(clutil_graph_queue(graph), map, grid,
                       clutil_graph_output(graph, "y", CLUTIL_INT32, shape), x,
                       CLUTIL_SCALAR("line"), CLUTIL_SCALAR("step"), 0, CLUTIL_SCALAR("scratch")) ||
         clutil_graph_bind(graph, "y", y) || clutil_graph_bind(graph, "step", Step::hundred) ||

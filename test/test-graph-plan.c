@@ -4,7 +4,7 @@
 
 static clutil_queue *pinned_to(size_t device)
 {
-    return clutil_graph_queue(graph, clutil_device_at(test_context, device));
+    return clutil_graph_device_queue(graph, clutil_device_at(test_context, device));
 }
 
 /* The first device, twice, so that every machine has two that are alike. */

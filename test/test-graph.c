@@ -275,11 +275,14 @@ START_TEST(refuses_bad_nodes)
         "tensor of float");
     ASSERT_REFUSED(clutil_copy(recorder, x, 1, temporary(), 0, BYTES), "destination");
     ASSERT_REFUSED(add_to(test_queue, x, 1), "only on that graph's queues");
-    ASSERT_REFUSED(add_to(clutil_graph_queue(clutil_graph_create(test_context), NULL), x, 1),
+    ASSERT_REFUSED(add_to(clutil_graph_queue(clutil_graph_create(test_context)), x, 1),
                    "another graph");
     ASSERT_REFUSED(clutil_launch(test_queue, kernel_named("add"), clutil_grid_1d(1, 0),
                                  buffer_of(0), CLUTIL_SCALAR("s"), 1),
                    "CLUTIL_SCALAR");
+    ASSERT_FAILS(
+        add_to(clutil_graph_device_queue(graph, clutil_device_at(test_context, 999)), x, 1),
+        CLUTIL_ERROR_NO_DEVICE, "999");
     ASSERT_FAILS(clutil_graph_write(graph, test_scratch_dir()), CLUTIL_ERROR_FILE, "cannot write");
     ASSERT_OK(clutil_graph_run(graph)); /* none of those became a node that needs x */
 

@@ -17,7 +17,7 @@ static void expect_elements(clutil_buffer *tensor, const void *expected)
     ck_assert_uint_le(clutil_buffer_size(tensor), sizeof found);
     ASSERT_OK(clutil_tensor_get(test_queue, tensor, found));
     ASSERT_OK(clutil_buffer_wait(tensor));
-    ck_assert_mem_eq(found, expected, clutil_buffer_size(tensor));
+    ck_assert_int_eq(memcmp(found, expected, clutil_buffer_size(tensor)), 0);
 }
 
 /* [2][3] by [3][1], each a slice that starts one row in, so that no view is aligned. */
@@ -85,7 +85,7 @@ START_TEST(is_a_node_of_a_graph)
 {
     const clutil_shape shape = CLUTIL_SHAPE(2, 2);
     clutil_graph *graph = clutil_graph_create(test_context);
-    clutil_queue *queue = clutil_graph_queue(graph, NULL);
+    clutil_queue *queue = clutil_graph_queue(graph);
     clutil_buffer *x = clutil_graph_input(graph, "x", CLUTIL_FLOAT, shape);
     clutil_buffer *y = clutil_graph_output(graph, "y", CLUTIL_FLOAT, shape);
     clutil_buffer *square = clutil_graph_temporary(graph, CLUTIL_FLOAT, shape);

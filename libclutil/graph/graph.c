@@ -55,16 +55,22 @@ void clutil_graph_release(clutil_graph *graph)
         clu_disown(graph->context, &graph->owned);
 }
 
-clutil_queue *clutil_graph_queue(clutil_graph *graph, clutil_device *device)
+clutil_queue *clutil_graph_queue(clutil_graph *graph)
 {
     if (!graph)
         return clu_refuse_handle("graph", "queue");
-    if (device && device->context != graph->context) {
+    return clu_handle_outcome(&graph->queues[graph->context->device_count].queue, "queue");
+}
+
+clutil_queue *clutil_graph_device_queue(clutil_graph *graph, clutil_device *device)
+{
+    if (!graph || !device)
+        return clu_refuse_handle(graph ? "device" : "graph", "queue");
+    if (device->context != graph->context) {
         clutil_fail(CLUTIL_ERROR_ARGUMENT, "the device belongs to another context");
         return clutil_null_handle("queue");
     }
-    const size_t index = device ? device->hardware->index : graph->context->device_count;
-    return clu_handle_outcome(&graph->queues[index].queue, "queue");
+    return clu_handle_outcome(&graph->queues[device->hardware->index].queue, "queue");
 }
 
 clutil_status clu_graph_enter(clutil_graph *graph)

@@ -78,6 +78,7 @@ static inline const struct clu_call *clu_node_call(const struct clu_node *node)
     return &node->stored->call;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name to declare. */
 #define CLU_EACH_OPERAND(at, node)                                                                 \
     for (struct clu_operand *at = (node)->operands;                                                \
          at < (node)->operands + clu_node_call(node)->count; at++)
@@ -87,6 +88,7 @@ static inline const struct clu_call *clu_node_call(const struct clu_node *node)
          at && at < (node)->edges + (node)->edge_count; at++)
 
 #define CLU_EACH_SLOT(at, graph) for (struct clu_graph_slot *at = (graph)->slots; at; at = at->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct clu_graph_queue {
     clutil_queue queue;

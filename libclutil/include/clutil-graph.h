@@ -36,7 +36,7 @@ CLUTIL_API void clutil_bound_release(clutil_bound *bound);
  *   clutil_graph *graph = clutil_graph_create(cl);
  *   clutil_buffer *x = clutil_graph_input(graph, "x", CLUTIL_FLOAT, CLUTIL_SHAPE(n));
  *   clutil_buffer *y = clutil_graph_output(graph, "y", CLUTIL_FLOAT, CLUTIL_SHAPE(n));
- *   clutil_launch(clutil_graph_queue(graph, NULL), scale, grid, x, CLUTIL_SCALAR("factor"), y);
+ *   clutil_launch(clutil_graph_queue(graph), scale, grid, x, CLUTIL_SCALAR("factor"), y);
  *
  *   clutil_graph_bind(graph, "x", samples);
  *   clutil_graph_bind(graph, "y", results);
@@ -49,9 +49,10 @@ CLUTIL_API clutil_graph *clutil_graph_create(clutil_context *context);
 /* Safe with work in flight. */
 CLUTIL_API void clutil_graph_release(clutil_graph *graph);
 
-/* A command given to this queue is checked, and becomes the graph's next node instead of running.
- * Its device is this one, or with NULL the graph's choice. The queue belongs to the graph. */
-CLUTIL_API clutil_queue *clutil_graph_queue(clutil_graph *graph, clutil_device *device);
+/* A command given to one of these queues is checked, and becomes the graph's next node instead of
+ * running. The first leaves its device to the graph. The queues belong to the graph. */
+CLUTIL_API clutil_queue *clutil_graph_queue(clutil_graph *graph);
+CLUTIL_API clutil_queue *clutil_graph_device_queue(clutil_graph *graph, clutil_device *device);
 
 /* Placeholders: tensors without memory, for use on the graph's queues, whole or through views. They
  * belong to the graph. For plain bytes, use CLUTIL_UNTYPED and CLUTIL_SHAPE(bytes).

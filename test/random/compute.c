@@ -244,8 +244,9 @@ static void record_mix(struct world *world, struct recording *recording)
     recording->steps[recording->count++] = step;
     step.out.place = stand_in(world, recording, step.out.place);
     step.in.place = stand_in(world, recording, step.in.place);
-    clutil_device *device = one_in(world, 4) ? clutil_queue_device(draw_queue(world)) : NULL;
-    clutil_queue *queue = clutil_graph_queue(recording->graph, device);
+    clutil_queue *queue = clutil_graph_queue(recording->graph);
+    if (one_in(world, 4))
+        queue = clutil_graph_device_queue(recording->graph, clutil_queue_device(draw_queue(world)));
     expect_ok(world,
               one_in(world, 8) ? call_mix(queue, step) : launch_mix(queue, world, false, step));
 }

@@ -8,7 +8,7 @@ clutil_queue *recorder;
 void new_graph(void)
 {
     graph = clutil_graph_create(test_context);
-    recorder = clutil_graph_queue(graph, NULL);
+    recorder = clutil_graph_queue(graph);
     ASSERT_HANDLE(recorder);
 }
 
