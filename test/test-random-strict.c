@@ -9,38 +9,52 @@ enum { SMALL = 6000, LARGE = 12 << 20, DELAY_MICROSECONDS = 400, SECOND_DEVICE =
 
 static void delay(uint64_t seed)
 {
-    strict_delay(seed, DELAY_MICROSECONDS);
+    strict_delay(seed, (unsigned)test_setting("STRICT_DELAY_US", DELAY_MICROSECONDS));
 }
 
+static void fail_command(size_t nth)
+{
+    strict_fail_command(STRICT_ANY_COMMAND, nth);
+}
+
+#define USUAL .steps = 60, .largest = SMALL
+
 static const struct {
-    uint32_t discrete;
     struct scenario scenario;
+    uint32_t discrete;
     bool nvidia;
 } trials[] = {
-    {0, {"small", .programs = 25, .steps = 60, .largest = SMALL}, false},
-    {STRICT_ALL_DEVICES, {"discrete", .programs = 25, .steps = 60, .largest = SMALL}, false},
-    {SECOND_DEVICE, {"tight", .programs = 20, .steps = 60, .largest = SMALL, .tight = true}, false},
-    {SECOND_DEVICE, {"threads", .programs = 8, .steps = 60, .largest = SMALL, .threads = 4}, false},
-    {STRICT_ALL_DEVICES,
-     {"tight-threads", .programs = 6, .steps = 60, .largest = SMALL, .threads = 3, .tight = true},
-     false},
-    {STRICT_ALL_DEVICES,
-     {"large", .programs = 2, .steps = 30, .largest = LARGE, .tight = true},
-     false},
-    {SECOND_DEVICE, {"gemms", .programs = 6, .steps = 40, .largest = SMALL, .gemms = true}, false},
-    {STRICT_ALL_DEVICES, {"nvidia", .programs = 25, .steps = 60, .largest = SMALL}, true},
-    {STRICT_ALL_DEVICES,
-     {"nvidia-threads", .programs = 6, .steps = 60, .largest = SMALL, .threads = 3, .tight = true},
-     true},
+    {{"small", .programs = 20, USUAL}, .discrete = 0},
+    {{"discrete", .programs = 20, USUAL}, .discrete = STRICT_ALL_DEVICES},
+    {{"tight", .programs = 15, USUAL, .tight = true}, .discrete = SECOND_DEVICE},
+    {{"threads", .programs = 6, USUAL, .threads = 4}, .discrete = SECOND_DEVICE},
+    {{"tight-threads", .programs = 5, USUAL, .threads = 3, .tight = true},
+     .discrete = STRICT_ALL_DEVICES},
+    {{"large", .programs = 2, .steps = 30, .largest = LARGE, .tight = true},
+     .discrete = STRICT_ALL_DEVICES},
+    {{"gemms", .programs = 6, .steps = 40, .largest = SMALL, .gemms = gemm_operations},
+     .discrete = SECOND_DEVICE},
+    {{"failures", .programs = 15, USUAL, .failures = true}, .discrete = SECOND_DEVICE},
+    {{"tight-failures", .programs = 8, USUAL, .tight = true, .failures = true},
+     .discrete = STRICT_ALL_DEVICES},
+    {{"nvidia", .programs = 20, USUAL}, STRICT_ALL_DEVICES, .nvidia = true},
+    {{"nvidia-threads", .programs = 5, USUAL, .threads = 3, .tight = true},
+     STRICT_ALL_DEVICES,
+     .nvidia = true},
+    {{"nvidia-failures", .programs = 10, USUAL, .failures = true},
+     STRICT_ALL_DEVICES,
+     .nvidia = true},
 };
 
 START_TEST(programs_equal_their_serial_model)
 {
     struct scenario scenario = trials[_i].scenario;
     scenario.before_program = delay;
+    scenario.fail_command = fail_command;
     strict_look_discrete(trials[_i].discrete);
     strict_look_like_nvidia(trials[_i].nvidia);
     random_expect(&scenario);
+    ck_assert_int_eq(strict_heal(), scenario.failures);
     if (trials[_i].nvidia)
         ck_assert_uint_gt(strict_bare_launches(), strict_commands(STRICT_KERNEL) / 20);
 

@@ -10,7 +10,8 @@ static const struct scenario scenarios[] = {
     {"threads", .programs = 15, .steps = 60, .largest = SMALL, .threads = 4},
     {"tight-threads", .programs = 10, .steps = 60, .largest = SMALL, .threads = 3, .tight = true},
     {"large", .programs = 1, .steps = 30, .largest = LARGE},
-    {"gemms", .programs = 8, .steps = 40, .largest = SMALL, .gemms = true},
+    {"failures", .programs = 20, .steps = 60, .largest = SMALL, .failures = true},
+    {"gemms", .programs = 8, .steps = 40, .largest = SMALL, .gemms = gemm_operations},
 };
 
 START_TEST(programs_equal_their_serial_model)

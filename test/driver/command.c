@@ -65,7 +65,7 @@ static cl_int check_uses(struct command *command)
                                    command->function);
         use->extent = mem->as.extent;
     }
-    return check_aliasing(command);
+    return settings.allow_aliasing ? CL_SUCCESS : check_aliasing(command);
 }
 
 static cl_int check(struct command *command, const struct object *queue, struct request request)

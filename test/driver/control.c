@@ -77,6 +77,11 @@ void strict_tolerate_violations(void)
     LOCKED(tolerant = true);
 }
 
+void strict_allow_aliasing(void)
+{
+    LOCKED(settings.allow_aliasing = true);
+}
+
 const char *strict_last_violation(void)
 {
     return violation;

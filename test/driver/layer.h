@@ -39,7 +39,7 @@ extern struct real_functions {
 extern struct layer_settings {
     uint64_t seed;
     unsigned delay_microseconds;
-    bool paused, drop_waits, nvidia;
+    bool paused, drop_waits, allow_aliasing, nvidia;
     uint32_t discrete, gpus;
     const char *driver_version;
 } settings;

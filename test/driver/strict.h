@@ -103,6 +103,7 @@ const char *strict_leaks(void);
 
 /* Makes a violation fail its call in silence, in place of the abort. */
 void strict_tolerate_violations(void);
+void strict_allow_aliasing(void);        /* sub-buffers in unordered commands are no violation */
 const char *strict_last_violation(void); /* or "" */
 
 #endif

@@ -24,7 +24,7 @@ static struct product draw_product(struct world *world)
     const size_t counts[OPERANDS] = {p.m * p.k, p.k * p.n, p.m * p.n};
     for (size_t i = 0; i < OPERANDS; i++) {
         p.bytes[i] = counts[i] * sizeof(float);
-        p.matrices[i] = (float *)keep(world, p.bytes[i]);
+        p.matrices[i] = keep(world, p.bytes[i]);
         for (size_t at = 0; at < counts[i]; at++)
             p.matrices[i][at] = (float)(1 + draw(world, LARGEST_ELEMENT));
     }
@@ -97,7 +97,7 @@ static void gemm_on_host(struct world *world)
     note(world, ", got back");
     float *got[OPERANDS];
     for (size_t i = 0; i < OPERANDS; i++) {
-        got[i] = (float *)keep(world, p.bytes[i]);
+        got[i] = keep(world, p.bytes[i]);
         expect_ok(world, clutil_get(draw_queue(world), operands[i].place->buffer,
                                     operands[i].region.offset, p.bytes[i], got[i]));
     }

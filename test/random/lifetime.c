@@ -39,6 +39,30 @@ static void make_view(struct world *world, struct place *place, struct place *pa
                    model_of(part));
 }
 
+/* Sees part of the parent as a matrix of bytes, and takes one of its rows, or several. */
+static void make_slice(struct world *world, struct place *place, struct place *parent)
+{
+    note(world, "%s = slice of", place->name);
+    const struct operand part = draw_rect(world, parent, SIZE_MAX);
+    const size_t rows = part.region.rows, width = part.region.width;
+    const size_t first = draw(world, rows), count = 1 + draw(world, rows - first);
+    note(world, " packed, %zu rows from %zu", count, first);
+
+    clutil_buffer *bytes = clutil_buffer_view(parent->buffer, part.region.offset, rows * width);
+    clutil_buffer *matrix = clutil_tensor_view(bytes, CLUTIL_UINT8, CLUTIL_SHAPE(rows, width));
+    replace_buffer(world, place,
+                   count == 1 ? clutil_tensor_at(matrix, first)
+                              : clutil_tensor_slice(matrix, first, count),
+                   model_of(part) + first * width);
+    clutil_buffer_release(matrix);
+    clutil_buffer_release(bytes);
+}
+
+static void make_any_view(struct world *world, struct place *place, struct place *parent)
+{
+    (one_in(world, 3) ? make_slice : make_view)(world, place, parent);
+}
+
 static void make_array(struct world *world, struct place *place, bool pinned)
 {
     const size_t size = draw_large(world);
@@ -71,7 +95,7 @@ void world_populate(struct world *world, clutil_buffer *shared)
         } else if (i < FIRST_BUFFERS && !(i == 2 && one_in(world, 2))) {
             make_buffer(world, place);
         } else {
-            make_view(world, place, &world->buffers[draw(world, i)]);
+            make_any_view(world, place, &world->buffers[draw(world, i)]);
         }
         note(world, "\n");
     }
@@ -80,7 +104,7 @@ void world_populate(struct world *world, clutil_buffer *shared)
 static void finish(struct world *world)
 {
     note(world, "finish");
-    expect_ok(world, clutil_finish(world->context));
+    expect_waited(world, clutil_finish(world->context));
     for (const struct place *at = world->arrays; at < world->arrays + WORLD_ARRAYS; at++)
         expect_same(world, at->name, at->host, at->model, at->size);
 }
@@ -104,6 +128,7 @@ void world_verify(struct world *world)
 
 void world_release(struct world *world)
 {
+    release_replays(world);
     for (size_t i = 0; i < WORLD_BUFFERS; i++)
         clutil_buffer_release(world->buffers[i].buffer);
     for (size_t i = 0; i < WORLD_ARRAYS; i++)
@@ -120,7 +145,7 @@ static void new_buffer(struct world *world)
 static void new_view(struct world *world)
 {
     struct place *parent = draw_buffer(world);
-    make_view(world, draw_buffer(world), parent);
+    make_any_view(world, draw_buffer(world), parent);
 }
 
 static void new_array(struct world *world)

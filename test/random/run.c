@@ -55,13 +55,17 @@ static void report_fatal_signals(void)
 
 static const struct operation *draw_operation(struct world *world)
 {
-    const struct operation *const lists[] = {transfer_operations, compute_operations,
+    const struct operation *const lists[] = {transfer_operations,
+                                             compute_operations,
+                                             loop_operations,
+                                             replay_operations,
                                              lifetime_operations,
-                                             world->scenario->gemms ? gemm_operations : NULL, NULL};
+                                             world->scenario->gemms,
+                                             world->tolerant ? failure_operations : NULL};
     const struct operation *chosen = transfer_operations;
     size_t total = 0;
-    for (size_t i = 0; lists[i]; i++)
-        for (const struct operation *at = lists[i]; at->weight > 0; at++)
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (const struct operation *at = lists[i]; at && at->weight > 0; at++)
             if (draw(world, total += at->weight) < at->weight)
                 chosen = at;
     return chosen;
@@ -74,6 +78,7 @@ static bool take_step(struct world *world)
     if (more) {
         world->steps_left--;
         draw_operation(world)->perform(world);
+        world_recover(world);
         note(world, "\n");
     }
     pthread_mutex_unlock(&world->turn);
@@ -134,6 +139,8 @@ static bool run_worlds(struct program *program)
         pthread_join(threads[--started], NULL);
 
     for (size_t i = 0; i < program->world_count; i++) {
+        if (program->worlds[i].tolerant)
+            world_survey_and_mend(&program->worlds[i]);
         if (!program->worlds[i].failed)
             world_verify(&program->worlds[i]);
         if (program->worlds[i].failed)
@@ -151,6 +158,7 @@ static struct world open_prototype(const struct scenario *scenario)
                                          .memory = scenario->tight ? budget : NULL};
     struct world prototype = {.scenario = scenario,
                               .context = clutil_open_with(&options),
+                              .tolerant = scenario->failures,
                               .steps_left = test_setting("RANDOM_STEPS", scenario->steps)};
 
     clutil_program *program = clutil_program_from_source(prototype.context, kernel_source, NULL);

@@ -83,17 +83,16 @@ static void get_then_put(struct world *world)
     issue_put(world, transfer);
 }
 
-/* One of the waits that cover the command just issued. */
-static void wait_for_last(struct world *world, clutil_buffer *buffer)
+void wait_for_last(struct world *world, clutil_buffer *buffer)
 {
     if (one_in(world, 2)) {
         note(world, ", wait for the buffer");
-        expect_ok(world, clutil_buffer_wait(buffer));
+        expect_waited(world, clutil_buffer_wait(buffer));
         return;
     }
     note(world, ", wait for the future");
     clutil_future *future = clutil_last_future(world->context);
-    expect_ok(world, clutil_future_wait(future));
+    expect_waited(world, clutil_future_wait(future));
     clutil_future_release(future);
 }
 
@@ -103,6 +102,8 @@ static void get_and_look(struct world *world)
     const clutil_region region = get.array.region;
     issue_get(world, get);
     wait_for_last(world, get.buffer.place->buffer);
+    if (world->refused)
+        return;
 
     for (size_t row = 0; row < region.rows && !world->failed; row++) {
         uint8_t *host = get.host + row * region.pitch;

@@ -64,6 +64,10 @@ struct place *draw_array(struct world *world)
 
 clutil_queue *draw_queue(struct world *world)
 {
+    if (one_in(world, 6)) {
+        note(world, " placed");
+        return clutil_context_queue(world->context);
+    }
     const size_t device = draw(world, clutil_device_count(world->context));
     const int index = one_in(world, 3) ? CLUTIL_AUTO : (int)draw(world, NUMBERED_QUEUES);
     if (index == CLUTIL_AUTO)
@@ -131,19 +135,38 @@ void note(struct world *world, const char *format, ...)
     va_end(arguments);
 }
 
-bool expect_ok(struct world *world, clutil_status status)
+static bool is_injected(const char *message)
 {
-    if (status != CLUTIL_OK && !world->failed) {
+    return strstr(message, "botched") || strstr(message, "CL_OUT_OF_RESOURCES") ||
+           strstr(message, "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST");
+}
+
+static bool expect(struct world *world, clutil_status status, bool *tolerated)
+{
+    if (status != CLUTIL_OK && world->tolerant && is_injected(clutil_last_error())) {
+        note(world, " -> %s", clutil_status_name(status));
+        *tolerated = true;
+    } else if (status != CLUTIL_OK && !world->failed) {
         note(world, "\n  FAILED with %s: %s", clutil_status_name(status), clutil_last_error());
         world->failed = true;
     }
     return status == CLUTIL_OK;
 }
 
+bool expect_ok(struct world *world, clutil_status status)
+{
+    return expect(world, status, &world->refused);
+}
+
+bool expect_waited(struct world *world, clutil_status status)
+{
+    return expect(world, status, &world->wait_failed);
+}
+
 void expect_same(struct world *world, const char *name, const uint8_t *found, const uint8_t *model,
                  size_t size)
 {
-    if (world->failed || memcmp(found, model, size) == 0)
+    if (world->failed || world->refused || world->wait_failed || memcmp(found, model, size) == 0)
         return;
 
     size_t first = 0, last = size - 1;
@@ -156,7 +179,7 @@ void expect_same(struct world *world, const char *name, const uint8_t *found, co
     world->failed = true;
 }
 
-uint8_t *keep(struct world *world, size_t size)
+void *keep(struct world *world, size_t size)
 {
     struct kept *kept = calloc(1, sizeof *kept + size);
     if (!kept)

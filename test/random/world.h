@@ -37,17 +37,16 @@ struct world {
     FILE *notes;
     char *text;
     size_t text_size;
+    struct recording *recording;
+    struct binding *binding;
     bool failed;
-};
-
-struct operation {
-    unsigned weight;
-    void (*perform)(struct world *world);
+    bool tolerant;             /* of the errors that an injected failure causes, */
+    bool refused, wait_failed; /* which an issuing call, or a wait, has returned in this step */
 };
 
 /* Each list ends with a weight of 0. */
-extern const struct operation transfer_operations[], compute_operations[], lifetime_operations[],
-    gemm_operations[];
+extern const struct operation transfer_operations[], compute_operations[], loop_operations[],
+    replay_operations[], lifetime_operations[], failure_operations[];
 
 extern const char *const kernel_source;
 extern const char *const kernel_names[WORLD_KERNELS];
@@ -76,18 +75,27 @@ bool operands_overlap(struct operand a, struct operand b); /* gaps between rows 
 
 void note(struct world *world, const char *format, ...) CLUTIL_PRINTF(2, 3);
 bool expect_ok(struct world *world, clutil_status status);
+bool expect_waited(struct world *world, clutil_status status);
+/* Passes if a call of this step has returned an error that is tolerated. */
 void expect_same(struct world *world, const char *name, const uint8_t *found, const uint8_t *model,
                  size_t size);
 
 /* Zeros that last as long as the world. */
-uint8_t *keep(struct world *world, size_t size);
+void *keep(struct world *world, size_t size);
 void free_kept(struct world *world);
 
-/* ---- lifetime.c ------------------------------------------------------------------------------ */
+/* One of the waits that cover the command just issued. */
+void wait_for_last(struct world *world, clutil_buffer *buffer);
+
+/* ---- A world's life -------------------------------------------------------------------------- */
 
 /* The world's first buffer is `shared`, a part of one that other worlds use too. */
 void world_populate(struct world *world, clutil_buffer *shared);
+void world_recover(struct world *world); /* after each step */
+/* Looks for damage that no wait reports, then overwrites everything: no error may follow that. */
+void world_survey_and_mend(struct world *world);
 void world_verify(struct world *world);
 void world_release(struct world *world);
+void release_replays(struct world *world);
 
 #endif

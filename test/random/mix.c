@@ -1,0 +1,120 @@
+#include "mix.h"
+
+#include <clutil-ext.h>
+
+enum { KEEP = 5, FEW_GROUPS = 4, MANY_GROUPS = 20 };
+
+const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared"};
+const char *const kernel_source =
+    "#define MIX(name, in_parameter, in)                                                    \\\n"
+    "kernel void name(global uchar *out, ulong offset, uint width, ulong pitch, uint rows,  \\\n"
+    "                 in_parameter, ulong in_offset, uint in_size, uchar keep, uchar salt)  \\\n"
+    "{                                                                                      \\\n"
+    "    const uint share = (width * rows - 1) / get_global_size(0) + 1;                    \\\n"
+    "    const uint first = get_global_id(0) * share;                                       \\\n"
+    "    for (uint i = first; i < min(first + share, width * rows); i++) {                  \\\n"
+    "        global uchar *at = out + offset + i / width * pitch + i % width;               \\\n"
+    "        *at = (keep ? *at * keep : 0) + in[in_offset + i % in_size] + salt;            \\\n"
+    "    }                                                                                  \\\n"
+    "}\n"
+    "MIX(mix_const, global const uchar *in, in)\n"
+    "MIX(mix_declared, global uchar *unwritten, unwritten)\n";
+
+static clutil_status mix_on_host(void *const *pointers, void *data)
+{
+    const struct mix *mix = data;
+    const uint8_t *in = (const uint8_t *)pointers[1] + mix->in.offset;
+    size_t from = 0;
+    for (size_t row = 0; row < mix->out.rows; row++) {
+        uint8_t *out = (uint8_t *)pointers[0] + mix->out.offset + row * mix->out.pitch;
+        for (size_t i = 0; i < mix->out.width; i++) {
+            out[i] = (uint8_t)((mix->keep ? out[i] * mix->keep : 0) + in[from] + mix->salt);
+            from = from + 1 == mix->in.width ? 0 : from + 1;
+        }
+    }
+    return CLUTIL_OK;
+}
+
+void model_mix(struct step step)
+{
+    mix_on_host((void *const[]){step.out.place->model, step.in.place->model}, &step.mix);
+}
+
+bool are_apart(struct world *world, struct operand a, struct operand b)
+{
+    if (operands_overlap(a, b))
+        note(world, " (left out: they overlap)");
+    return !operands_overlap(a, b);
+}
+
+bool draw_step(struct world *world, struct place *out, struct step *step)
+{
+    struct place *in = out->host && one_in(world, 2) ? draw_array(world) : draw_buffer(world);
+    const size_t shape = draw(world, 3);
+    step->out = shape == 0   ? whole(world, out)
+                : shape == 1 ? draw_range(world, out, SIZE_MAX)
+                             : draw_rect(world, out, SIZE_MAX);
+    step->in = one_in(world, 2) ? whole(world, in) : draw_range(world, in, SIZE_MAX);
+    step->mix = (struct mix){step->out.region, step->in.region, one_in(world, 4) ? 0 : KEEP, 0};
+    step->mix.salt = (uint8_t)draw(world, 256);
+    note(world, "%s", step->mix.keep ? "" : " overwriting");
+    return are_apart(world, step->out, step->in);
+}
+
+clutil_access access_to(struct operand operand)
+{
+    const struct place *place = operand.place;
+    const clutil_region region = operand.region;
+    if (place->host)
+        return clutil_access_host(place->host, region);
+    if (region.width == place->size)
+        return clutil_access_buffer(place->buffer);
+    return region.rows == 1 ? CLUTIL_PART(place->buffer, region.offset, region.width)
+                            : CLUTIL_REGION(place->buffer, region);
+}
+
+struct mix_launch launch_of(bool declared, struct step step)
+{
+    const clutil_access out = access_to(step.out), in = access_to(step.in);
+    const struct mix mix = step.mix;
+    const size_t groups = mix.salt % 4 ? FEW_GROUPS : MANY_GROUPS;
+    return (struct mix_launch){
+        clutil_grid_1d(groups * MIX_GROUP, MIX_GROUP),
+        {CLUTIL_ARG(mix.keep ? out : CLUTIL_OVERWRITE(out)), CLUTIL_ARG(mix.out.offset),
+         CLUTIL_ARG(mix.out.width), CLUTIL_ARG(mix.out.pitch), CLUTIL_ARG(mix.out.rows),
+         CLUTIL_ARG(declared ? CLUTIL_READ(in) : in), CLUTIL_ARG(mix.in.offset),
+         CLUTIL_ARG(mix.in.width), CLUTIL_ARG(mix.keep), CLUTIL_ARG(mix.salt)}};
+}
+
+clutil_status launch_mix(clutil_queue *queue, const struct world *world, bool declared,
+                         struct step step)
+{
+    const struct mix_launch launch = launch_of(declared, step);
+    return clutil_launch_args(queue, world->kernels[declared], launch.grid, launch.args, MIX_ARGS);
+}
+
+static clutil_status call(clutil_queue *queue, clutil_host_function function, struct step step)
+{
+    const clutil_access out = access_to(step.out);
+    const clutil_access uses[] = {step.mix.keep ? CLUTIL_READ_WRITE(out) : CLUTIL_OVERWRITE(out),
+                                  CLUTIL_READ(access_to(step.in))};
+    return clutil_host_call(queue, "mix", uses, 2, function, &step.mix, sizeof step.mix);
+}
+
+clutil_status call_mix(clutil_queue *queue, struct step step)
+{
+    return call(queue, mix_on_host, step);
+}
+
+static clutil_status botch_on_host(void *const *pointers, void *data)
+{
+    struct mix wrong = *(const struct mix *)data;
+    wrong.salt++;
+    mix_on_host(pointers, &wrong);
+    return clutil_fail(CLUTIL_ERROR_USER, "botched");
+}
+
+clutil_status botch_mix(clutil_queue *queue, struct step step)
+{
+    return call(queue, botch_on_host, step);
+}
