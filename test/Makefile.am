@@ -49,7 +49,7 @@ print-lint-flags:
 
 .PHONY: check-strict check-sanitized print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
-	scripts/common.sh scripts/demo scripts/packages scripts/test
+	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 
 if HAVE_CHECK
 
