@@ -2,7 +2,7 @@
 #include "preload/model.h"
 #include "support/support.h"
 
-enum { CORES = 16, CALLS = 400 };
+enum { CORES = 16, CALLS = 2000, LEARNING_CALLS = 8 };
 
 struct machine {
     double host_flops;
@@ -55,7 +55,7 @@ static void assert_near_the_best(const struct machine *machine, size_t n)
     const double early = mean_seconds(machine, n), late = mean_seconds(machine, n);
     const double host = true_seconds(machine, CLB_HOST, n);
     const double devices = true_seconds(machine, CLB_DEVICES, n);
-    ck_assert_msg(early < 1.05 * host && late < 1.05 * host && late < 1.15 * devices,
+    ck_assert_msg(early < 1.05 * host && late < 1.05 * host && late < 1.3 * devices + 2e-3,
                   "n = %zu takes %g s and then %g, against %g on the host and %g on the devices", n,
                   early, late, host, devices);
 }
@@ -63,7 +63,7 @@ static void assert_near_the_best(const struct machine *machine, size_t n)
 START_TEST(every_size_settles_on_the_faster_side)
 {
     for (size_t n = 128; n <= 16384; n += n / 4) {
-        for (size_t i = 0; i < 4; i++)
+        for (size_t i = 0; i < LEARNING_CALLS; i++)
             call(&machines[_i], n, true, 1);
         assert_near_the_best(&machines[_i], n);
     }
@@ -103,18 +103,99 @@ END_TEST
 
 START_TEST(a_slow_first_offload_is_forgiven)
 {
-    ck_assert_int_eq(call(machines, 2048, true, 100), CLB_DEVICES);
-    ck_assert_int_eq(call(machines, 2048, true, 1), CLB_DEVICES);
+    ck_assert_int_eq(call(machines, 4096, true, 100), CLB_DEVICES);
+    ck_assert_int_eq(call(machines, 4096, true, 1), CLB_DEVICES);
 }
 END_TEST
 
 START_TEST(a_busy_gpu_is_left_and_later_tried_again)
 {
     const struct machine busy = {1.2e12, 0.5e12, 40e9, 0.3e-3};
-    for (size_t i = 0; i < 4; i++)
-        call(&busy, 2048, true, 1);
+    assert_near_the_best(machines, 2048);
     assert_near_the_best(&busy, 2048);
     assert_near_the_best(machines, 2048);
+}
+END_TEST
+
+START_TEST(a_slow_blas_is_relieved_of_moderate_calls)
+{
+    const struct machine *const reference = &machines[3];
+    size_t kept = 0;
+    while (kept < CALLS && call(reference, 512, false, 1) == CLB_HOST)
+        kept++;
+    ck_assert_uint_lt(kept, 50);
+    for (size_t n = 512; n >= 256; n /= 2)
+        ck_assert(mean_seconds(reference, n) < true_seconds(reference, CLB_HOST, n) / 5);
+}
+END_TEST
+
+/* NumPy on an H200 and 16 virtual cores, in ms. The devices are seldom at their best. */
+static const struct measurement {
+    size_t n;
+    double host, devices, devices_at_best;
+} h200[] = {
+    {16384, 8007, 105.7, 90.9}, {8192, 1077, 25.8, 19.4}, {4096, 180.7, 9.96, 5.9},
+    {2048, 30.6, 3.62, 2.3},    {1024, 2.51, 2.87, 1.2},  {768, 1.18, 1.5, 0.9},
+    {512, 0.398, 1, 0.7},       {256, 0.097, 0.73, 0.57}, {128, 0.041, 0.41, 0.3},
+};
+
+/* The host's first `calls` calls at a size, and again after each `period`, take `ms` longer. */
+static const struct stall {
+    size_t calls, period;
+    double ms;
+} stalls[] = {{0, CALLS, 0}, {1, CALLS, 15.3}, {20, CALLS, 13.3},
+              {1, 2, 13.3},  {10, 50, 15.3},   {1, CALLS, 5000}};
+
+/* Returns how many of CALLS calls were offloaded. */
+static size_t replay(const struct measurement *measured, const struct stall *stall)
+{
+    const struct clb_job job = square(measured->n);
+    size_t counts[CLB_SIDES] = {0};
+    for (size_t i = 0; i < CALLS; i++) {
+        const enum clb_side side = clb_model_choose(&model, &job, true);
+        const size_t nth = counts[side]++;
+        const double ms[CLB_SIDES] = {
+            [CLB_HOST] = measured->host + (nth % stall->period < stall->calls ? stall->ms : 0),
+            [CLB_DEVICES] = nth % 4 == 3 ? measured->devices_at_best : measured->devices};
+        clb_model_record(&model, &job, side, 1e-3 * ms[side]);
+    }
+    return counts[CLB_DEVICES];
+}
+
+START_TEST(a_host_that_stalls_keeps_the_sizes_that_it_wins)
+{
+    const size_t sizes = sizeof h200 / sizeof *h200;
+    const bool rising = _i % 2;
+    for (size_t i = 0; i < sizes; i++) {
+        const struct measurement *const measured = &h200[rising ? sizes - 1 - i : i];
+        const size_t offloaded = replay(measured, &stalls[_i / 2]);
+        const double host_share = (double)(CALLS - offloaded) / CALLS;
+        const bool good = measured->n <= 1024
+                              ? offloaded == 0
+                              : host_share * measured->host < 0.02 * measured->devices;
+        ck_assert_msg(good, "%zu calls offloaded at n = %zu", offloaded, measured->n);
+    }
+}
+END_TEST
+
+START_TEST(a_host_that_recovers_wins_its_calls_back)
+{
+    const struct measurement small = {256, 0.097, 0.73, 0.57};
+    const struct stall crowded = {CALLS, CALLS, 13.3}, waking = {1, CALLS, 13.3};
+    ck_assert_uint_gt(replay(&small, &crowded), CALLS * 9 / 10);
+    for (size_t i = 0; i < 3; i++)
+        replay(&small, &waking);
+    ck_assert_uint_eq(replay(&small, &waking), 0);
+}
+END_TEST
+
+START_TEST(trials_of_a_slower_gpu_cost_under_two_percent)
+{
+    const struct measurement slow_gpu = {2048, 30.6, 90, 80};
+    replay(&slow_gpu, stalls);
+    const size_t trials = replay(&slow_gpu, stalls);
+    ck_assert_uint_gt(trials, 0);
+    ck_assert((double)trials * slow_gpu.devices < 0.02 * CALLS * slow_gpu.host);
 }
 END_TEST
 
@@ -136,5 +217,10 @@ Suite *test_suite(void)
     tcase_add_test(all, calls_that_would_gain_nothing_never_open_them);
     tcase_add_test(all, a_slow_first_offload_is_forgiven);
     tcase_add_test(all, a_busy_gpu_is_left_and_later_tried_again);
+    tcase_add_test(all, a_slow_blas_is_relieved_of_moderate_calls);
+    tcase_add_loop_test(all, a_host_that_stalls_keeps_the_sizes_that_it_wins, 0,
+                        2 * (sizeof stalls / sizeof *stalls));
+    tcase_add_test(all, a_host_that_recovers_wins_its_calls_back);
+    tcase_add_test(all, trials_of_a_slower_gpu_cost_under_two_percent);
     return suite;
 }

@@ -14,7 +14,8 @@
  * neither a second call nor a second chance to offload. */
 static _Thread_local bool serving __attribute__((tls_model("initial-exec")));
 
-static atomic_size_t calls, offloaded_calls; /* counted only for the log */
+static atomic_size_t calls; /* counted only for the log */
+static atomic_size_t offloaded_calls;
 
 static struct clb_model model;
 static pthread_mutex_t model_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -129,6 +130,11 @@ void clb_dispatch(const struct clb_host *host, const struct clb_call *call)
     else
         run_on_host(host, call, &problem);
     serving = false;
+}
+
+size_t clutil_offloaded_calls(void)
+{
+    return offloaded_calls;
 }
 
 /* A half-written estimate does the child no harm; a lock that is never released would. */

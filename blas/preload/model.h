@@ -18,10 +18,18 @@ struct clb_job {
     double nominal[CLB_SIDES]; /* seconds, before any correction */
 };
 
+/* One side's times, each as a factor of the nominal time. Calls are taken in rounds. */
+struct clb_timing {
+    double best; /* of this round and the last; 0 before the first call */
+    double round_best;
+    size_t round_calls;
+};
+
 /* What is known of calls with about the same flops, and flops per byte. */
 struct clb_class {
-    double recent[CLB_SIDES][2]; /* time over nominal time, of the last two calls; or 0 */
-    double credit;               /* seconds that may go into trying the slower side */
+    struct clb_timing timings[CLB_SIDES];
+    double credit;      /* seconds that may go into trying the side that is behind */
+    size_t trial_calls; /* left in the present trial */
 };
 
 /* Starts as zeros. */
