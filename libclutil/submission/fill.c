@@ -56,7 +56,8 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
             return clutil_fail_cl(code, "clEnqueueFillBuffer");
         clu_events_release(&command->events);
         command->events.list[command->events.count++] = event;
-        waits = (struct clu_waits){0};
+        /* Only the last row's event is kept, so each row passes a failure on to the next. */
+        waits = (struct clu_waits){1, command->events.list};
     }
     return CLUTIL_OK;
 }
