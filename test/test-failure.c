@@ -3,6 +3,7 @@
 #include "support/runtime.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #define ASSERT_SPOILT(call, words) ASSERT_FAILS(call, CLUTIL_ERROR_USER, words)
 #define ASSERT_BROKEN(call)                                                                        \
@@ -201,6 +202,39 @@ START_TEST(a_launch_that_the_driver_refuses_changes_nothing)
 }
 END_TEST
 
+START_TEST(a_row_of_zeros_that_is_not_written_is_a_failure)
+{
+    enum { ROWS = 3, ROW = 64 };
+    char host[ROWS * ROW];
+    clutil_buffer *fresh = clutil_buffer_create(test_context, BYTES);
+    const clutil_region rows = {.width = ROW, .pitch = (size_t)2 * ROW, .rows = ROWS};
+    strict_fail_command(STRICT_FILL, 1);
+    ASSERT_OK(clutil_get_rect(test_queue, fresh, rows, host, ROW));
+    ck_assert_int_eq(clutil_finish(test_context), CLUTIL_ERROR_DRIVER);
+}
+END_TEST
+
+START_TEST(evicting_tainted_bytes_fails_nothing_else)
+{
+    char budget[32];
+    snprintf(budget, sizeof budget, "%zu", clutil_buffer_footprint(BYTES));
+    test_context = clutil_open_with(
+        &(clutil_open_options){.size = sizeof(clutil_open_options), .memory = budget});
+    clutil_buffer *tainted = buffer_of(1);
+    strict_fail_command(STRICT_KERNEL, 1);
+    ASSERT_OK(add_to(queue_of(0, 0), tainted, 1));
+    ASSERT_BROKEN(clutil_finish(test_context));
+
+    clutil_future *future = clutil_future_begin(test_context);
+    clutil_buffer *newcomer = buffer_of(2);
+    ASSERT_OK(clutil_future_end(future));
+    ASSERT_OK(clutil_future_wait(future));
+    ASSERT_HOLDS(newcomer, 2);
+    ASSERT_BROKEN(clutil_buffer_wait(tainted));
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
 START_TEST(the_other_devices_outlive_a_lost_one)
 {
     const size_t last = clutil_device_count(test_context) - 1;
@@ -240,6 +274,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_kernel_that_fails_on_the_device_taints_its_chain);
     tcase_add_test(tests, a_failed_reader_spares_what_it_read);
     tcase_add_test(tests, a_launch_that_the_driver_refuses_changes_nothing);
+    tcase_add_test(tests, a_row_of_zeros_that_is_not_written_is_a_failure);
     tcase_add_test(tests, the_other_devices_outlive_a_lost_one);
 }
 
@@ -247,6 +282,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("failure");
     add_tests(test_case_with_context(suite, "failure"));
+    tcase_add_test(test_case(suite, "eviction"), evicting_tainted_bytes_fails_nothing_else);
 
     TCase *without_events = test_case_with_context(suite, "nvidia");
     tcase_add_unchecked_fixture(without_events, disguise, unmask);

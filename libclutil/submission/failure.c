@@ -138,6 +138,11 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
     }
     if (spoils)
         clu_list_append(&engine->spoilers, &clu_command_retain(command)->as_spoiler);
+    /* An eviction that only carries taint along is no new failure, for its issuer or anyone. */
+    if (inherited && command->implied) {
+        clu_cause_release(command->cause);
+        command->cause = NULL;
+    }
     if (command->cause && command->route != CLU_ROUTE_NONE)
         file_failure(engine, command);
 }
