@@ -17,8 +17,6 @@ static void destroy(clutil_context *context)
 {
     for (size_t i = 0; context->devices && i < context->device_count; i++)
         clu_device_destroy(&context->devices[i]);
-    if (context->pinning_queue)
-        clReleaseCommandQueue(context->pinning_queue);
     clu_spares_trim(&context->spares, 0);
     clu_trace_destroy(context->engine.trace);
     if (context->hardware)

@@ -20,7 +20,8 @@ struct clutil_device {
     const struct clu_hardware *hardware;
     struct clu_port port;
     struct clu_pool pool;
-    struct clu_link replicas; /* least recently used first */
+    struct clu_link replicas;       /* least recently used first */
+    cl_command_queue pinning_queue; /* made on demand, under the engine's lock */
     clutil_queue automatic;
     clutil_queue sampling; /* for the commands that placement times; made on demand */
     clutil_queue numbered[CLUTIL_MAX_QUEUES];
@@ -42,7 +43,6 @@ struct clutil_context {
     /* Guarded by the engine's lock. */
     struct clu_link owned; /* oldest first */
     struct clu_tree pinned;
-    cl_command_queue pinning_queue;
     struct clu_spares spares;
     uint64_t buffers_made, visits;
 

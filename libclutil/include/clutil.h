@@ -185,7 +185,8 @@ CLUTIL_API clutil_status clutil_buffer_wait(clutil_buffer *buffer);
 /* Safe with work in flight. */
 CLUTIL_API void clutil_buffer_release(clutil_buffer *buffer);
 
-/* Pinned memory, which a GPU reads and writes without a copy on the host. */
+/* Pinned memory, which a GPU reads and writes without a copy on the host. If no GPU can pin it,
+ * and another device works in host memory, it is ordinary memory and the log says why. */
 CLUTIL_API void *clutil_host_alloc(clutil_context *context, size_t bytes);
 /* Safe with work in flight. */
 CLUTIL_API void clutil_host_free(clutil_context *context, void *memory);

@@ -17,8 +17,8 @@ static void free_pinned(struct clu_job *job, struct clu_engine *engine, unsigned
 {
     (void)engine, (void)worker;
     struct clu_pinned *const pinned = CLU_OWNER(job, struct clu_pinned, job);
-    if (pinned->mapping.mem)
-        clu_mapping_destroy(&pinned->mapping, pinned->context->pinning_queue);
+    if (pinned->device)
+        clu_mapping_destroy(&pinned->mapping, pinned->device->pinning_queue);
     else
         free(pinned->mapping.host);
     free(pinned);
@@ -37,34 +37,40 @@ static void release(struct clu_owned *owned)
     clu_resource_release(&pinned->resource, &pinned->context->engine);
 }
 
-/* Only a device with memory of its own gains from pinning. */
-static const struct clu_hardware *first_discrete_device(const clutil_context *context)
+static clutil_status pin_on(clutil_device *device, struct clu_pinned *pinned, size_t bytes)
 {
-    for (size_t i = 0; i < context->device_count; i++)
-        if (!context->hardware[i].facts.shares_host_memory)
-            return &context->hardware[i];
-    return NULL;
+    clu_lock(&device->context->engine);
+    if (!device->pinning_queue)
+        device->pinning_queue = clu_cl_queue_create(device->hardware, false);
+    cl_command_queue queue = device->pinning_queue;
+    clu_unlock(&device->context->engine);
+    if (!queue || clu_mapping_create(&pinned->mapping, device->hardware, queue, bytes) != CLUTIL_OK)
+        return clutil_last_status();
+    pinned->device = device;
+    return CLUTIL_OK;
 }
 
+/* Only a device with memory of its own gains from pinning. If none of those can, ordinary memory is
+ * still all that the others could ask for. */
 static clutil_status allocate(struct clu_pinned *pinned, size_t bytes)
 {
     clutil_context *const context = pinned->context;
-    const struct clu_hardware *const device = first_discrete_device(context);
-    if (!device) {
-        if (bytes < SIZE_MAX / 2)
-            pinned->mapping.host = aligned_alloc(PAGE, clu_round_up(bytes, PAGE));
-        return pinned->mapping.host ? CLUTIL_OK
-                                    : clutil_fail(CLUTIL_ERROR_HOST_MEMORY,
-                                                  "out of host memory for %zu bytes", bytes);
+    bool ordinary_will_do = false;
+    for (size_t i = 0; i < context->device_count; i++) {
+        if (context->hardware[i].facts.shares_host_memory)
+            ordinary_will_do = true;
+        else if (pin_on(&context->devices[i], pinned, bytes) == CLUTIL_OK)
+            return CLUTIL_OK;
+        else
+            clutil_log(context, CLUTIL_LOG_INFO, "device %zu: %s", i, clutil_last_error());
     }
-    clu_lock(&context->engine);
-    if (!context->pinning_queue)
-        context->pinning_queue = clu_cl_queue_create(device, false);
-    cl_command_queue queue = context->pinning_queue;
-    clu_unlock(&context->engine);
-    pinned->platform = device->platform;
-    return queue ? clu_mapping_create(&pinned->mapping, device, queue, bytes)
-                 : clutil_last_status();
+    if (!ordinary_will_do)
+        return clutil_last_status();
+    if (bytes < SIZE_MAX / 2)
+        pinned->mapping.host = aligned_alloc(PAGE, clu_round_up(bytes, PAGE));
+    return pinned->mapping.host
+               ? CLUTIL_OK
+               : clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of host memory for %zu bytes", bytes);
 }
 
 void *clutil_host_alloc(clutil_context *context, size_t bytes)

@@ -9,7 +9,7 @@ struct clu_pinned {
     struct clu_owned owned;
     struct clu_interval addresses;
     clutil_context *context;
-    cl_platform_id platform;    /* whose devices reach it directly; NULL if it is ordinary memory */
+    clutil_device *device;      /* that pinned it, for its platform; NULL for ordinary memory */
     struct clu_mapping mapping; /* without a cl_mem then */
     struct clu_job job;
 };
