@@ -35,7 +35,8 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/base/selection.c libclutil/base/selection.h \
 	libclutil/base/settings.c libclutil/base/settings.h \
 	libclutil/base/subdevices.c libclutil/base/subdevices.h \
-	libclutil/base/text.c libclutil/base/text.h
+	libclutil/base/text.c libclutil/base/text.h \
+	libclutil/base/turns.c libclutil/base/turns.h
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/program/bare.c libclutil/program/bare.h \

@@ -120,11 +120,13 @@ clutil_status clu_facts_read(struct clu_hardware *device)
 
     if (ask_uint(&inquiry, CL_DEVICE_AVAILABLE) == CL_FALSE && inquiry.status == CLUTIL_OK)
         inquiry.status = clutil_fail(CLUTIL_ERROR_NO_DEVICE, "%s is not available", facts->name);
-    if (inquiry.status != CLUTIL_OK)
+    if (inquiry.status != CLUTIL_OK) {
         clu_facts_free(facts);
-    else
-        device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
-    return inquiry.status;
+        return inquiry.status;
+    }
+    device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
+    device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
+    return CLUTIL_OK;
 }
 
 void clu_facts_free(clutil_device_facts *facts)

@@ -72,6 +72,8 @@ static clutil_status open_device(struct clu_hardware *device, const struct clu_h
     if ((pick->parts > 1 && clu_subdevice(whole, pick->part, pick->parts, &device->id)) ||
         clu_facts_read(device) || create_context(device))
         return clutil_last_status();
+    if (device->is_oclgrind)
+        clu_turns_require();
     return CLUTIL_OK;
 }
 

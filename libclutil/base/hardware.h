@@ -3,6 +3,7 @@
 #define CLU_HARDWARE_H
 
 #include "base/settings.h"
+#include "base/turns.h"
 
 #include <clutil-ext.h>
 
@@ -15,6 +16,7 @@ struct clu_hardware {
     size_t max_group_extent[3];
     size_t budget;
     bool spares_events; /* see submission/chaining.h */
+    bool is_oclgrind;
 };
 
 /* Opens the selected devices: at least one, or none and a failure. */

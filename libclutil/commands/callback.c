@@ -54,7 +54,9 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     *own_event = NULL;
     const clutil_foreign_call call = {callback->device, queue, mems, offsets, own_event};
     const unsigned long mark = enter();
+    clu_turn_begin();
     status = leave(mark, callback->foreign(&call, data_of(callback)));
+    clu_turn_end();
     command->events.count += *own_event != NULL;
     if (status == CLUTIL_OK && *own_event)
         return CLUTIL_OK;

@@ -51,10 +51,11 @@ struct clu_command *clu_transfer_create(enum clu_direction direction, const char
     return command;
 }
 
-/* Given ordinary memory, a discrete device's driver holds the caller, and is slow besides. */
+/* Given ordinary memory, a discrete device's driver holds the caller, and is slow besides. For
+ * Oclgrind the staging slots would only be megabytes more to watch. */
 void clu_choose_route(struct clu_command *command)
 {
     if (command->type->enqueue == enqueue && !command->uses[CLU_HOST_SIDE].pinned &&
-        !command->port->hardware->facts.shares_host_memory)
+        !command->port->hardware->facts.shares_host_memory && !command->port->hardware->is_oclgrind)
         command->route = CLU_ROUTE_STAGED;
 }
