@@ -41,3 +41,6 @@ bench_textbook_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS)
 bench_textbook_LDADD = samples/libtextbook.la $(BENCH_LIBS) $(CLBLAST_LIBS)
 noinst_PROGRAMS += bench/cholesky
 bench_cholesky_LDADD = samples/libcholesky.la $(BENCH_LIBS)
+
+noinst_PROGRAMS += bench/soak
+bench_soak_LDADD = blas/libclutil-blas.la $(BENCH_LIBS) $(DL_LIBS)

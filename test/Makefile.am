@@ -47,7 +47,7 @@ print-lint-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
 		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
 
-.PHONY: check-strict check-sanitized print-lint-flags
+.PHONY: check-oclgrind check-soak check-strict check-sanitized print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 
@@ -136,6 +136,34 @@ test_test_budget_LDADD = $(SUITE_LIBS)
 test_test_process_LDADD = $(SUITE_LIBS)
 test_test_failure_LDADD = $(STRICT_SUITE_LIBS)
 test_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
+
+# The fault sweeps. The libraries' objects are linked in, so that --wrap reaches their allocations
+# and threads, and not the driver's.
+SUITES += test/test-faults
+LIBRARY_OBJECTS = $(blas_libgemm_la_OBJECTS) $(libclutil_libruntime_la_OBJECTS)
+test_test_faults_SOURCES = test/test-faults.c test/faults/host.c test/faults/host.h \
+	test/faults/jobs.c test/faults/jobs.h
+test_test_faults_LDADD = $(LIBRARY_OBJECTS) test/driver/libstrict.la test/libsupport.la \
+	$(CLBLAST_LIBS) $(OPENCL_LIBS) -lm
+test_test_faults_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=realpath,--wrap=free \
+	-Wl,--wrap=asprintf,--wrap=vasprintf,--wrap=__asprintf_chk,--wrap=__vasprintf_chk \
+	-Wl,--wrap=pthread_create,--wrap=pthread_join
+
+# Not among TESTS: these are slow, and need one run only.
+EXTRA_PROGRAMS = test/oclgrind/kernels
+test_oclgrind_kernels_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
+test_oclgrind_kernels_LDADD = $(TILE_SUITE_LIBS)
+$(test_oclgrind_kernels_OBJECTS): kernels/embedded.h
+CLEANFILES += $(EXTRA_PROGRAMS)
+EXTRA_DIST += test/oclgrind/run.sh
+
+check-oclgrind: test/oclgrind/kernels test/test-commands test/test-matmul
+	$(srcdir)/test/oclgrind/run.sh
+
+check-soak: bench/soak test/driver/libstrict.la
+	$(AM_TESTS_ENVIRONMENT) STRICT_DISCRETE=1 \
+		LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so bench/soak 5000 10 20 2000
 
 # Tensors and graphs.
 check_LTLIBRARIES += test/libgraphs.la

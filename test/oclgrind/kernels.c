@@ -1,0 +1,117 @@
+/* Every kernel of ours that is plain OpenCL C, at sizes that a simulator can bear. run.sh runs this
+ * under Oclgrind, and reads what that reports. */
+#include "../tile-case.h"
+#include "tiles/recipe.h"
+
+#include "embedded.h"
+
+#include <clutil-blas.h>
+#include <stdio.h>
+
+static clutil_buffer *holding(const void *data, size_t bytes)
+{
+    clutil_buffer *buffer = clutil_buffer_create(test_context, bytes);
+    ASSERT_OK(clutil_put(test_queue, buffer, 0, bytes, data));
+    return buffer;
+}
+
+static void fetch(void *data, clutil_buffer *buffer)
+{
+    ASSERT_OK(clutil_get(test_queue, buffer, 0, clutil_buffer_size(buffer), data));
+    ASSERT_OK(clutil_finish(test_context));
+}
+
+static clutil_kernel *built(const char *source, const char *options, const char *name)
+{
+    return clutil_program_kernel(clutil_program_from_source(test_context, source, options), name);
+}
+
+static bool is_portable(const struct clb_recipe *recipe)
+{
+    return recipe->suits.family == CLB_ANY_CPU || strstr(recipe->name, "portable");
+}
+
+/* With no margin, so that a step outside a matrix is one outside its buffer. */
+START_TEST(a_recipe_stays_in_bounds)
+{
+    struct clb_recipe recipe = clb_built_in_recipes().rows[_i];
+    char options[128];
+    const char *const nvidia = strstr(recipe.options, "-cl-nv-");
+    snprintf(options, sizeof options, "%.*s", nvidia ? (int)(nvidia - recipe.options) : -1,
+             recipe.options);
+    recipe.options = options;
+    struct clb_tile_kernel *const kernel =
+        clb_recipe_open(&recipe, clutil_queue_device(test_queue),
+                        recipe.precisions & CLB_FOR_SINGLE ? CLB_SINGLE : CLB_DOUBLE);
+    ASSERT_HANDLE(kernel);
+
+    /* Between them: two groups, two steps of the sum, whole and ragged edges, and every transpose.
+     */
+    const size_t m = recipe.sliver_m ? recipe.block_m + 1 : 5, n = recipe.sliver_n + 1;
+    tile_case_check(kernel, (struct tile_case){m, n, 2, .alpha.real = 2, .beta.real = 3});
+    tile_case_check(kernel, (struct tile_case){3, 2, recipe.block_k + 1, .trans_a = true,
+                                               .trans_b = true, .alpha.real = 1});
+    if (!recipe.sliver_m)
+        tile_case_check(kernel, (struct tile_case){recipe.block_m + 1, recipe.block_n, 1,
+                                                   .alpha.real = 1, .beta.real = 1});
+    kernel->functions->close(kernel);
+}
+END_TEST
+
+START_TEST(scale_stays_in_bounds)
+{
+    enum { M = 3, N = 2, COUNT = 2 * M * N };
+    const float zero[2] = {0}, beta[2] = {2, (float)_i};
+    float c[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        c[i] = 1;
+    clutil_buffer *const buffer = holding(c, sizeof c), *const unread = holding(c, sizeof c);
+    ASSERT_OK(clutil_enqueue_cgemm(test_queue, CLUTIL_COL_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS,
+                                   M, N, 1, zero, unread, M, unread, 1, beta, buffer, M));
+    fetch(c, buffer);
+    for (size_t i = 0; i < COUNT; i++)
+        ck_assert(c[i] == (i % 2 ? beta[0] + beta[1] : beta[0] - beta[1]));
+}
+END_TEST
+
+START_TEST(transpose_stays_in_bounds)
+{
+    enum { ROWS = 33, COLUMNS = 35, COUNT = ROWS * COLUMNS };
+    static int before[COUNT], after[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        before[i] = i;
+    clutil_buffer *const target = clutil_buffer_create(test_context, sizeof after);
+    ASSERT_OK(clutil_launch(
+        test_queue, built(clb_transpose_cl, "-DELEMENT=int -DEDGE=32 -DROWS=2", "transpose"),
+        clutil_grid_2d(ROWS, 4, 32, 2), holding(before, sizeof before), 0, ROWS, ROWS, COLUMNS,
+        target));
+    fetch(after, target);
+    for (int i = 0; i < COUNT; i++)
+        ck_assert_int_eq(after[i], i % COLUMNS * ROWS + i / COLUMNS);
+}
+END_TEST
+
+/* Oclgrind must report these two, or its silence about the others proves nothing. */
+START_TEST(an_overrun_and_a_race)
+{
+    static const char source[] = "kernel void overrun(global int *x) { x[3] = 1; }\n"
+                                 "kernel void race(global int *x) { x[0] = get_global_id(0); }";
+    clutil_buffer *const x = clutil_buffer_create(test_context, 3 * sizeof(int));
+    ASSERT_OK(clutil_launch(test_queue, built(source, NULL, "overrun"), clutil_grid_1d(1, 1), x));
+    ASSERT_OK(clutil_launch(test_queue, built(source, NULL, "race"), clutil_grid_1d(2, 2), x));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *const suite = suite_create("oclgrind");
+    TCase *const tests = test_case_with_context(suite, "sound");
+    const struct clb_recipes table = clb_built_in_recipes();
+    for (int i = 0; i < (int)table.count; i++)
+        if (is_portable(&table.rows[i]))
+            tcase_add_loop_test(tests, a_recipe_stays_in_bounds, i, i + 1);
+    tcase_add_loop_test(tests, scale_stays_in_bounds, 0, 2);
+    tcase_add_test(tests, transpose_stays_in_bounds);
+    tcase_add_test(test_case_with_context(suite, "unsound"), an_overrun_and_a_race);
+    return suite;
+}
