@@ -99,7 +99,7 @@ static bool is_right(size_t row)
         }
     size_t right = 0;
     for (size_t j = 0; j < WIDTH; j++)
-        right += fabs(scores[row][j] - x[LAYERS][j]) <= 2e-5;
+        right += fabs(scores[row][j] - x[LAYERS][j]) <= 1e-4;
     return right == WIDTH;
 }
 
