@@ -31,7 +31,7 @@ clean-local:
 STRICT_TESTS = test/test-handles test/test-commands test/test-launch test/test-order \
 	test/test-callbacks test/test-budget
 STRICT_TESTS += test/test-graph
-SANITIZED_TESTS = $(STRICT_TESTS) test/test-failure test/test-random-strict
+SANITIZED_TESTS = $(STRICT_TESTS) test/test-graph-plan test/test-failure test/test-random-strict
 
 check-strict:
 	STRICT_DISCRETE=1 STRICT_DELAY_US=300 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(STRICT_TESTS)' \

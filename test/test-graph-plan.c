@@ -204,6 +204,21 @@ START_TEST(a_long_chain_fits_a_small_budget)
 }
 END_TEST
 
+START_TEST(nothing_is_issued_if_a_node_exceeds_the_budget)
+{
+    reopen("64K");
+    clutil_buffer *runs = buffer_of(0);
+    clutil_buffer *huge = clutil_buffer_create(test_context, 32 * (size_t)BYTES);
+    ASSERT_OK(add_to(recorder, runs, 1));
+    ASSERT_OK(add_to(recorder, input("x"), 1));
+    ASSERT_OK(clutil_graph_bind(graph, "x", clutil_buffer_view(huge, 0, BYTES)));
+    ASSERT_FAILS(clutil_graph_run(graph), CLUTIL_ERROR_DEVICE_MEMORY, "node 1 (add) needs more");
+    bind_new("x", 0);
+    run_and_wait();
+    ASSERT_HOLDS(runs, 1);
+}
+END_TEST
+
 START_TEST(a_chain_that_fails_halfway_taints_what_it_writes)
 {
     clutil_buffer *x = buffer_of(0);
@@ -240,6 +255,7 @@ Suite *test_suite(void)
     tcase_add_test(chains, so_do_more_independent_ones_than_there_are_queues);
     tcase_add_loop_test(chains, a_launch_does_not_wait_for_a_later_one, 0, 2);
     tcase_add_test(chains, a_long_chain_fits_a_small_budget);
+    tcase_add_test(chains, nothing_is_issued_if_a_node_exceeds_the_budget);
     tcase_add_loop_test(chains, a_chain_that_fails_halfway_taints_what_it_writes, 0, 2);
     return suite;
 }

@@ -28,18 +28,13 @@ static void *append(unsigned char **end, const void *bytes, size_t size)
     return copy;
 }
 
-static clutil_buffer *buffer_of(const clutil_arg *arg)
-{
-    return arg->kind == CLUTIL_ARG_BUFFER ? arg->as.access.buffer : NULL;
-}
-
 /* Arguments that shared a handle still do. */
 static void hold_buffers(struct clu_stored *stored, clutil_arg *args, const clutil_arg *given)
 {
     for (size_t i = 0; i < stored->call.count; i++) {
-        const clutil_buffer *const buffer = buffer_of(&given[i]);
+        const clutil_buffer *const buffer = clu_arg_buffer(&given[i]);
         size_t first = 0;
-        while (buffer_of(&given[first]) != buffer)
+        while (clu_arg_buffer(&given[first]) != buffer)
             first++;
         if (buffer && first == i)
             stored->buffers[i] =
@@ -142,4 +137,21 @@ void clu_call_accesses(const struct clu_call *call, clutil_access accesses[CLU_M
 {
     for (size_t i = 0; i < call->count; i++)
         accesses[i] = call->args[i].as.access;
+}
+
+bool clu_call_fits(const struct clu_call *call, const clutil_device *device)
+{
+    size_t needed = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_buffer *const buffer = clu_arg_buffer(&call->args[i]);
+        bool counted = !buffer;
+        for (size_t j = 0; j < i && !counted; j++)
+            counted = clu_arg_buffer(&call->args[j]) &&
+                      clu_arg_buffer(&call->args[j])->storage == buffer->storage;
+        const size_t size = counted ? 0 : buffer->storage->whole.size;
+        if (size > device->hardware->facts.max_buffer_size)
+            return false;
+        needed += clu_pool_footprint(&device->pool, size);
+    }
+    return needed <= device->hardware->budget;
 }

@@ -27,6 +27,15 @@ struct clu_call {
     clutil_grid grid;
 };
 
+/* NULL for an argument of another kind. */
+static inline clutil_buffer *clu_arg_buffer(const clutil_arg *arg)
+{
+    return arg->kind == CLUTIL_ARG_BUFFER ? arg->as.access.buffer : NULL;
+}
+
+/* Whether the device could hold all of the call's buffers at once. */
+bool clu_call_fits(const struct clu_call *call, const clutil_device *device);
+
 /* The handle that a stored argument points to. A graph points it at other memory in each run. */
 struct clu_stored_buffer {
     clutil_buffer buffer;

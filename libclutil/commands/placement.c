@@ -123,11 +123,6 @@ static double typical_seconds(struct placer *placer, const struct booking *booki
 
 /* ---- Choosing ---- */
 
-static clutil_buffer *buffer_of(const clutil_arg *arg)
-{
-    return arg->kind == CLUTIL_ARG_BUFFER ? arg->as.access.buffer : NULL;
-}
-
 static struct footprint footprint_of(const clutil_access *access)
 {
     const clutil_buffer *const buffer = access->buffer;
@@ -141,7 +136,7 @@ static void note_outputs(struct booking *booking, const struct clu_call *call)
 {
     for (size_t i = 0; i < call->count; i++) {
         const clutil_access *const access = &call->args[i].as.access;
-        if (!buffer_of(&call->args[i]) || access->mode == CLUTIL_ACCESS_READ ||
+        if (!clu_arg_buffer(&call->args[i]) || access->mode == CLUTIL_ACCESS_READ ||
             (call->kernel && clu_parameter_is_const(call->kernel, i)))
             continue;
         booking->outputs[booking->output_count] = footprint_of(access);
@@ -172,7 +167,7 @@ static double inputs_ready_after(const struct placer *placer, const struct clu_c
     double ready = 0;
     for (size_t i = 0; i < call->count; i++) {
         const clutil_access *const access = &call->args[i].as.access;
-        if (!buffer_of(&call->args[i]) || access->mode == CLUTIL_ACCESS_OVERWRITE)
+        if (!clu_arg_buffer(&call->args[i]) || access->mode == CLUTIL_ACCESS_OVERWRITE)
             continue;
         const struct footprint input = footprint_of(access);
         for (size_t j = 0; input.region.width && j < placer->queue.context->device_count; j++)
@@ -198,23 +193,6 @@ static double migration_seconds(const clutil_access *access, const clutil_device
                : 0;
 }
 
-static bool fits(const struct clu_call *call, const clutil_device *device)
-{
-    size_t needed = 0;
-    for (size_t i = 0; i < call->count; i++) {
-        const clutil_buffer *const buffer = buffer_of(&call->args[i]);
-        bool counted = !buffer;
-        for (size_t j = 0; j < i && !counted; j++)
-            counted =
-                buffer_of(&call->args[j]) && buffer_of(&call->args[j])->storage == buffer->storage;
-        const size_t size = counted ? 0 : buffer->storage->whole.size;
-        if (size > device->hardware->facts.max_buffer_size)
-            return false;
-        needed += clu_pool_footprint(&device->pool, size);
-    }
-    return needed <= device->hardware->budget;
-}
-
 /* Fills in the booking's device and time. One that cannot take the call is chosen only if none
  * can, so that its refusal says why. */
 static clutil_device *choose(struct placer *placer, const struct clu_call *call,
@@ -228,7 +206,7 @@ static clutil_device *choose(struct placer *placer, const struct clu_call *call,
     booking->device = placer->devices;
     for (size_t i = 0; i < context->device_count; i++) {
         clutil_device *const device = &context->devices[i];
-        if (!fits(call, device) || (call->kernel && !clu_launch_suits(call, device)))
+        if (!clu_call_fits(call, device) || (call->kernel && !clu_launch_suits(call, device)))
             continue;
         const struct timing *const timing = timing_of(&placer->devices[i], booking->key);
         double seconds =
@@ -236,7 +214,7 @@ static clutil_device *choose(struct placer *placer, const struct clu_call *call,
                                    ? timing->seconds_per_unit * booking->units
                                    : typical / clu_guess_speed(&device->hardware->facts));
         for (size_t j = 0; j < call->count; j++)
-            if (buffer_of(&call->args[j]))
+            if (clu_arg_buffer(&call->args[j]))
                 seconds += migration_seconds(&call->args[j].as.access, device);
         const double end = later(placer->devices[i].backlog, ready) + seconds;
         if (earliest == 0 || end < earliest) {

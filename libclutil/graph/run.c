@@ -69,6 +69,22 @@ static void point_buffers(const clutil_graph *graph, bool for_run)
     }
 }
 
+static clutil_status check_room(const clutil_graph *graph)
+{
+    for (size_t i = 0; i < graph->live_count; i++) {
+        const struct clu_node *const node = graph->order[i];
+        const struct clu_call *const call = clu_node_call(node);
+        const struct clu_hardware *const hardware = node->device->hardware;
+        if (call->activity != CLU_ACTIVITY_HOST && !clu_call_fits(call, node->device))
+            return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                               "the graph's node %zu (%s) needs more than %s can hold at once: its "
+                               "budget is %zu bytes (see CLUTIL_MEMORY), and %zu for one buffer",
+                               node->number, call->label, hardware->facts.name, hardware->budget,
+                               hardware->facts.max_buffer_size);
+    }
+    return CLUTIL_OK;
+}
+
 static void release_temporary(struct clu_graph_slot *slot)
 {
     clutil_buffer_release(slot->temporary);
@@ -114,11 +130,7 @@ static clutil_status issue_nodes(const clutil_graph *graph)
 static clutil_status issue_as_one(const clutil_graph *graph)
 {
     clutil_future *const future = clutil_future_begin(graph->context);
-    if (!future)
-        return clutil_last_status();
-    point_buffers(graph, true);
-    clutil_status status = issue_nodes(graph);
-    point_buffers(graph, false);
+    clutil_status status = future ? issue_nodes(graph) : clutil_last_status();
     if (status == CLUTIL_OK)
         status = clutil_future_end(future);
     clutil_future_release(future);
@@ -130,8 +142,13 @@ clutil_status clutil_graph_run(clutil_graph *graph)
     if (clu_graph_enter(graph) != CLUTIL_OK)
         return clutil_last_status();
     clutil_status status = prepare(graph);
-    if (status == CLUTIL_OK)
-        status = issue_as_one(graph);
+    if (status == CLUTIL_OK) {
+        point_buffers(graph, true);
+        status = check_room(graph);
+        if (status == CLUTIL_OK)
+            status = issue_as_one(graph);
+        point_buffers(graph, false);
+    }
     CLU_EACH_SLOT (slot, graph)
         release_temporary(slot);
     return clu_graph_leave(graph, status);
