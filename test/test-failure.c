@@ -225,11 +225,15 @@ START_TEST(evicting_tainted_bytes_fails_nothing_else)
     ASSERT_OK(add_to(queue_of(0, 0), tainted, 1));
     ASSERT_BROKEN(clutil_finish(test_context));
 
+    clutil_buffer *mended = clutil_buffer_view(tainted, 0, HALF);
+    ASSERT_OK(fill_with(queue_of(0, 0), mended, 3));
+
     clutil_future *future = clutil_future_begin(test_context);
     clutil_buffer *newcomer = buffer_of(2);
     ASSERT_OK(clutil_future_end(future));
     ASSERT_OK(clutil_future_wait(future));
     ASSERT_HOLDS(newcomer, 2);
+    ASSERT_HOLDS(mended, 3);
     ASSERT_BROKEN(clutil_buffer_wait(tainted));
     ASSERT_OK(clutil_close(test_context));
 }

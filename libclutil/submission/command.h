@@ -144,6 +144,7 @@ struct clu_command {
     bool has_future;           /* of its own */
 
     struct clu_cause *cause; /* why it failed, or NULL */
+    bool carries_taint;      /* a migration that runs, though some of its bytes are tainted */
     bool refused;            /* it never ran, and its issuer was told so */
     bool handled;            /* clutil_finish need not report it, or its members */
     bool may_have_written;   /* it failed with no event to show for what it had enqueued */

@@ -13,8 +13,8 @@
 static bool can_follow(const struct clu_command *before, const struct clu_command *after)
 {
     const bool in_driver = before->ticket != 0;
-    return in_driver && !before->cause && after->route == CLU_ROUTE_DRIVER &&
-           after->port == before->port && !after->wary;
+    return in_driver && !before->cause && !before->carries_taint &&
+           after->route == CLU_ROUTE_DRIVER && after->port == before->port && !after->wary;
 }
 
 static clutil_status commit_after_found(struct clu_engine *engine, struct clu_command *command)
@@ -124,8 +124,10 @@ static bool set_running(struct clu_engine *engine, struct clu_command *command)
     command->state = CLU_RUNNING;
     engine->held_count--;
     engine->running_count++;
-    if (!command->cause)
-        command->cause = clu_cause_retain(clu_tainted_input(engine, command));
+    struct clu_cause *const taint = clu_tainted_input(engine, command);
+    command->carries_taint = taint && command->implied;
+    if (!command->cause && !command->carries_taint)
+        command->cause = clu_cause_retain(taint);
     if (command->cause || command->route == CLU_ROUTE_NONE)
         return false;
     if (command->route == CLU_ROUTE_WORKER) {
