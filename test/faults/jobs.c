@@ -126,7 +126,7 @@ static clutil_status graph(void)
 {
     const clutil_shape shape = CLUTIL_SHAPE(INTS);
     clutil_graph *graph = clutil_graph_create(test_context);
-    clutil_queue *queue = clutil_graph_queue(graph, NULL);
+    clutil_queue *queue = clutil_graph_queue(graph);
     clutil_buffer *in = clutil_graph_input(graph, "in", CLUTIL_INT32, shape);
     clutil_buffer *out = clutil_graph_output(graph, "out", CLUTIL_INT32, shape);
     clutil_buffer *between = clutil_graph_temporary(graph, CLUTIL_INT32, shape);
