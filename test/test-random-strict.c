@@ -37,6 +37,8 @@ static const struct {
     {{"failures", .programs = 15, USUAL, .failures = true}, .discrete = SECOND_DEVICE},
     {{"tight-failures", .programs = 8, USUAL, .tight = true, .failures = true},
      .discrete = STRICT_ALL_DEVICES},
+    {{"gemm-failures", .programs = 6, USUAL, .failures = true, .gemms = gemm_operations},
+     .discrete = SECOND_DEVICE},
     {{"nvidia", .programs = 20, USUAL}, STRICT_ALL_DEVICES, .nvidia = true},
     {{"nvidia-threads", .programs = 5, USUAL, .threads = 3, .tight = true},
      STRICT_ALL_DEVICES,
