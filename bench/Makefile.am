@@ -44,3 +44,4 @@ bench_cholesky_LDADD = samples/libcholesky.la $(BENCH_LIBS)
 
 noinst_PROGRAMS += bench/soak
 bench_soak_LDADD = blas/libclutil-blas.la $(BENCH_LIBS) $(DL_LIBS)
+EXTRA_DIST += bench/plot

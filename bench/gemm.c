@@ -266,6 +266,7 @@ int main(int argc, char **argv)
         bench.csv = fopen(bench.options[CSV], "w");
         if (!bench.csv)
             bench_die("cannot write %s", bench.options[CSV]);
+        setvbuf(bench.csv, NULL, _IOLBF, 0);
         fputs("type,m,n,k,memory,who,seconds,teraflops\n", bench.csv);
     }
 

@@ -24,8 +24,8 @@ static const char source[] =
     "        row[i] = sqrt(row[i] - inner(row, row, i));\n"
     "    }\n"
     "}\n"
-    "kernel void trsm(global double *a, global const double *l, uint t) {\n"
-    "    solve(a + get_global_id(0) * t, l, t, t);\n"
+    "kernel void trsm(global double *a, global const double *l, uint n, uint t) {\n"
+    "    if (get_global_id(0) < n) solve(a + get_global_id(0) * t, l, t, t);\n"
     "}\n"
     "kernel void syrk(global double *c, global const double *a, uint t) {\n"
     "    uint j = get_global_id(0), i = get_global_id(1);\n"
@@ -64,8 +64,8 @@ static clutil_status factor(clutil_queue *queue, clutil_program *program, const 
         if (clutil_launch(queue, potrf, clutil_grid_1d(1, 0), *at(a, k, k), rows(a, k), t))
             return clutil_last_status();
         for (size_t i = k + 1; i < a->count; i++)
-            if (clutil_launch(queue, trsm, clutil_grid_1d(rows(a, i), 0), *at(a, i, k),
-                              *at(a, k, k), t))
+            if (clutil_launch(queue, trsm, clutil_grid_1d(rows(a, i), 16), *at(a, i, k),
+                              *at(a, k, k), rows(a, i), t))
                 return clutil_last_status();
         for (size_t i = k + 1; i < a->count; i++) {
             if (clutil_launch(queue, syrk, clutil_grid_2d(rows(a, i), rows(a, i), 0, 0),

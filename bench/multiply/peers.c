@@ -5,6 +5,7 @@
 #include <clblast_c.h>
 #include <clutil-ext.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { A, B, C, MATRICES };
@@ -123,6 +124,11 @@ double time_copy_clblast_copy(const struct peer_task *task)
 
 /* ---- cuBLASXt -------------------------------------------------------------------------------- */
 
+enum { XT_SMALLEST = 256, XT_LIKELIEST = 8192, XT_LARGEST = 16384 }; /* blocks */
+
+#define XT_SECONDS 4.0      /* after which the search tries no further block */
+#define XT_LONG_SECONDS 2.0 /* in a call this long, the cost of being the first is lost */
+
 struct xt {
     struct multiply multiply;
     size_t block;
@@ -134,21 +140,52 @@ static void run_xt(void *user)
     cublas_xt_multiply(&xt->multiply, xt->block);
 }
 
-/* Halves the block from the largest that is of use, for as long as that helps. */
+struct xt_search {
+    struct xt xt;
+    size_t repeats, best_block;
+    double best, deadline;
+};
+
+/* Whether the block is within reach of the best so far. */
+static bool try_block(struct xt_search *search, size_t block)
+{
+    search->xt.block = block;
+    double seconds = multiply_time(run_xt, &search->xt, 0, 0).first;
+    if (seconds < XT_LONG_SECONDS) /* a first call allocates */
+        seconds = fmin(seconds, multiply_time(run_xt, &search->xt, 0, search->repeats).warm);
+    if (seconds < search->best) {
+        search->best = seconds;
+        search->best_block = block;
+    }
+    return seconds < 1.1 * search->best;
+}
+
+/* Starts from the likeliest block, then doubles it and halves it for as long as that helps. Says
+ * so if the time runs out first. */
 static double time_best_block(const struct multiply *multiply, size_t repeats)
 {
-    struct xt xt = {*multiply, 16384};
-    while (xt.block > 256 && xt.block / 2 >= multiply->m && xt.block / 2 >= multiply->n &&
-           xt.block / 2 >= multiply->k)
-        xt.block /= 2;
-    double best = INFINITY;
-    for (; xt.block >= 256; xt.block /= 2) {
-        const double seconds = multiply_time(run_xt, &xt, 0, repeats).warm;
-        if (seconds > 1.1 * best)
-            break;
-        best = fmin(best, seconds);
+    const size_t longest = multiply->m > multiply->n ? multiply->m : multiply->n;
+    const size_t edge = longest > multiply->k ? longest : multiply->k;
+    size_t first = XT_SMALLEST;
+    while (first < XT_LIKELIEST && 2 * first < edge)
+        first *= 2;
+    struct xt_search search = {{*multiply, 0}, repeats, first, INFINITY, bench_now() + XT_SECONDS};
+    try_block(&search, first);
+
+    size_t larger = first, smaller = first;
+    bool up = first < edge, down = first > XT_SMALLEST;
+    while ((up || down) && bench_now() < search.deadline) {
+        if (down && (!up || larger > first)) {
+            down = try_block(&search, smaller /= 2) && smaller > XT_SMALLEST;
+        } else {
+            up = try_block(&search, larger *= 2) && larger < edge && larger < XT_LARGEST;
+            down = down && search.best_block == first;
+        }
+        up = up && search.best_block >= first;
     }
-    return best;
+    printf("    cuBLASXt: blocks of %zu, the best from %zu to %zu%s\n", search.best_block, smaller,
+           larger, up || down ? " (out of time)" : "");
+    return search.best;
 }
 
 double time_cublas_xt(const struct peer_task *task)

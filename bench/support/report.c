@@ -6,6 +6,12 @@
 
 enum { LABEL_WIDTH = 52 };
 
+/* So that a run that is cut short has printed all that it knew, even into a pipe. */
+__attribute__((constructor)) static void print_line_by_line(void)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
 void bench_die(const char *format, ...)
 {
     va_list arguments;
@@ -49,7 +55,6 @@ void bench_row(double figure, double baseline, const char *unit, const char *lab
         printf("%12s %s\n", "", unit);
     else
         printf("%12.3f %-8s %7.2f\n", baseline, unit, figure / baseline);
-    fflush(stdout);
 }
 
 void bench_print_devices(clutil_context *context)

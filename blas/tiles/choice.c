@@ -1,5 +1,6 @@
 #include "tiles/choice.h"
 
+#include "problem.h"
 #include "tiles/operands.h"
 #include "tiles/tuning-file.h"
 
@@ -153,22 +154,10 @@ const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
     return clb_shelf_pick(shelf, mode, depth);
 }
 
-clutil_status clb_kernel_precision(clutil_type type, enum clb_precision *precision)
-{
-    static const clutil_type types[CLB_PRECISIONS] = {CLUTIL_FLOAT, CLUTIL_DOUBLE,
-                                                      CLUTIL_COMPLEX_FLOAT, CLUTIL_COMPLEX_DOUBLE};
-    for (*precision = 0; *precision < CLB_PRECISIONS; ++*precision)
-        if (types[*precision] == type)
-            return CLUTIL_OK;
-    return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                       "gemm takes CLUTIL_FLOAT, CLUTIL_DOUBLE and the complex types, not type %d",
-                       (int)type);
-}
-
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
 {
     enum clb_precision precision = CLB_SINGLE;
-    if (clb_kernel_precision(type, &precision))
+    if (clb_precision_for_type("clutil_gemm_prepare", type, &precision))
         return NULL;
     const struct clb_tile_kernel *const kernel = clb_tile_kernel_for(device, precision, SIZE_MAX);
     return kernel ? kernel->name : NULL;

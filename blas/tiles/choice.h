@@ -7,7 +7,4 @@
 /* Lasts until the context closes. NULL on failure. */
 struct clb_shelf *clb_shelf_for(clutil_device *device, enum clb_precision precision);
 
-/* Refuses a type that gemm does not take. */
-clutil_status clb_kernel_precision(clutil_type type, enum clb_precision *precision);
-
 #endif

@@ -1,5 +1,6 @@
 #include "tiles/tune.h"
 
+#include "problem.h"
 #include "tiles/choice.h"
 #include "tiles/trial.h"
 #include "tiles/tuning-file.h"
@@ -123,7 +124,7 @@ clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type, clutil_t
     if (!device)
         return clutil_refuse_null("device");
     enum clb_precision precision = CLB_SINGLE;
-    if (clb_kernel_precision(type, &precision))
+    if (clb_precision_for_type("clutil_gemm_tune", type, &precision))
         return clutil_last_status();
     if (precision != CLB_SINGLE && precision != CLB_DOUBLE)
         return clutil_fail(CLUTIL_ERROR_UNSUPPORTED,

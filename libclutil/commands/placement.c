@@ -19,6 +19,9 @@ enum {
 #define UNTIMED_SECONDS 200e-6 /* on the fastest device */
 #define MIGRATION_SECONDS 100e-6
 #define MIGRATION_BYTES_PER_SECOND 5e9
+/* A copy of an input serves many commands, but an output that moves may only have to move back. So
+ * a busy device takes one from another only if that is this many times as busy. */
+#define RELUCTANCE 1.5
 
 /* How long commands of one kind and size take on a device. */
 struct timing {
@@ -132,14 +135,18 @@ static struct footprint footprint_of(const clutil_access *access)
     return (struct footprint){buffer->storage->id, region};
 }
 
+static bool is_output(const struct clu_call *call, size_t i)
+{
+    return clu_arg_buffer(&call->args[i]) && call->args[i].as.access.mode != CLUTIL_ACCESS_READ &&
+           !(call->kernel && clu_parameter_is_const(call->kernel, i));
+}
+
 static void note_outputs(struct booking *booking, const struct clu_call *call)
 {
     for (size_t i = 0; i < call->count; i++) {
-        const clutil_access *const access = &call->args[i].as.access;
-        if (!clu_arg_buffer(&call->args[i]) || access->mode == CLUTIL_ACCESS_READ ||
-            (call->kernel && clu_parameter_is_const(call->kernel, i)))
+        if (!is_output(call, i))
             continue;
-        booking->outputs[booking->output_count] = footprint_of(access);
+        booking->outputs[booking->output_count] = footprint_of(&call->args[i].as.access);
         booking->output_count += booking->outputs[booking->output_count].region.width != 0;
     }
 }
@@ -213,10 +220,16 @@ static clutil_device *choose(struct placer *placer, const struct clu_call *call,
             COMMAND_SECONDS + (timing->samples >= FIRST_SAMPLES
                                    ? timing->seconds_per_unit * booking->units
                                    : typical / clu_guess_speed(&device->hardware->facts));
-        for (size_t j = 0; j < call->count; j++)
-            if (clu_arg_buffer(&call->args[j]))
-                seconds += migration_seconds(&call->args[j].as.access, device);
-        const double end = later(placer->devices[i].backlog, ready) + seconds;
+        double backlog = placer->devices[i].backlog;
+        for (size_t j = 0; j < call->count; j++) {
+            const double moving = clu_arg_buffer(&call->args[j])
+                                      ? migration_seconds(&call->args[j].as.access, device)
+                                      : 0;
+            if (moving > 0 && is_output(call, j))
+                backlog = RELUCTANCE * placer->devices[i].backlog;
+            seconds += moving;
+        }
+        const double end = later(backlog, ready) + seconds;
         if (earliest == 0 || end < earliest) {
             best = device;
             earliest = end;
