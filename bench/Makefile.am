@@ -16,7 +16,7 @@ bench_gemm_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS)
 bench_gemm_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(CLBLAST_LIBS) $(BENCH_LIBS)
 bench_gemm_device_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
-	bench/multiply/simulation.h
+	bench/multiply/simulation.h bench/multiply/floor.c bench/multiply/floor.h
 bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)
 

@@ -1,6 +1,7 @@
 /* The planner and the dealer on a simulated machine of 1 to 8 devices, against the floor that its
  * rates set. It touches no device. */
 #include "estimate.h"
+#include "multiply/floor.h"
 #include "multiply/multiply.h"
 #include "multiply/simulation.h"
 
@@ -10,18 +11,41 @@
 
 static const char usage[] =
     "usage: gemm-model [OPTION]... SHAPE...     a shape is N or MxNxK, in floats\n"
-    "  --devices 1,2,...,8     (1,2,4,8)\n"
-    "  --compute TFLOP/S       of one device (105)\n"
-    "  --link GB/S             of one device, each way (50)\n"
-    "  --host GB/S             of all transfers together (200)\n"
-    "  --lanes N               blocks of 128 x 128 that a device works on at once (132)\n"
+    "  --devices 1,2,...,8     (all)\n"
+    "  --memory pinned|malloc  (pinned)\n"
     "  --kernel split|clblast  packs tiles to 1.5 times their size, or copies at each step "
     "(split)\n"
     "  --budget SIZE           (64G)\n"
-    "  --last SHARE            the last device's speed, as a share of the others' (1)\n";
+    "  --show table|plans      plans gives a line for each case (table)\n"
+    "The rates are by default an H200's, for that memory and kernel:\n"
+    "  --compute TFLOP/S       of one device, without packing\n"
+    "  --link GB/S             of one device, one way\n"
+    "  --duplex GB/S           of one device, both ways in all\n"
+    "  --host GB/S             of all transfers together\n"
+    "  --last SHARE            the last device's speed, as a share of the others' (1);\n"
+    "                          the floor takes no notice\n";
 
-enum option_index { DEVICES, COMPUTE, LINK, HOST, LANES, KERNEL, BUDGET, LAST, OPTIONS };
+enum option_index {
+    DEVICES,
+    MEMORY,
+    KERNEL,
+    BUDGET,
+    SHOW,
+    COMPUTE,
+    LINK,
+    DUPLEX,
+    HOST,
+    LAST,
+    OPTIONS
+};
 enum { MOST_DEVICES = 8 };
+
+/* What was measured, where the planner does not assume just that. */
+#define CLBLAST_FLOPS 36e12 /* 34 with its copies */
+#define STAGED_HOST 48e9
+#define STAGED_DUPLEX 42e9
+#define STAGED_LATENCY 380e-6
+#define PINNED_LATENCY 20e-6
 
 static double read_positive(const char *text)
 {
@@ -41,82 +65,121 @@ static struct clb_step_sizes measure_step(size_t m, size_t n, size_t k, const vo
     return (struct clb_step_sizes){.raw = {a, b}, .c = c, .scratch = a + b + c};
 }
 
-/* With devices on a grid, each must get its share of A and B and return its share of C. The floor
- * is the busiest resource under the best grid, as if nothing ever waited for anything else. */
-static double floor_seconds(const struct clb_plan_request *request, const double *speeds)
+static void read_rate(double *rate, const char *text, double unit)
 {
-    const double m = (double)request->m, n = (double)request->n, k = (double)request->k;
-    const struct clb_rates *const rates = &request->rates;
-    double best = INFINITY;
-    for (size_t rows = 1; rows <= request->devices; rows++)
-        for (size_t columns = 1; rows * columns <= request->devices; columns++)
-            for (size_t parts = 1; rows * columns * parts <= request->devices; parts++) {
-                const size_t used = rows * columns * parts;
-                const double speed = (double)(used - 1) + speeds[used - 1];
-                const double up = sizeof(float) * k * (m * (double)columns + n * (double)rows);
-                const double down = sizeof(float) * m * n * (double)parts;
-                const double link = fmax(up, down) / (rates->link * (double)used);
-                const double compute = 2 * m * n * k / (rates->flops * speed);
-                const double merges = CLB_MERGE_TRAFFIC * down * (1 - 1 / (double)parts);
-                best = fmin(best, fmax(fmax(compute, link), (up + down + merges) / rates->host));
-            }
-    return best;
+    if (text)
+        *rate = unit * read_positive(text);
 }
 
-static void model(const char *shape, struct clb_plan_request request, double last_speed)
+static bool is_pinned(char **options)
+{
+    return multiply_listed(options[MEMORY], "pinned");
+}
+
+/* The planner's rates, or the machine's. Both take those that the options give. */
+static struct clb_rates rates_of(char **options, size_t devices, bool measured)
+{
+    struct clb_rates rates = clb_gpu_rates(is_pinned(options), devices);
+    if (measured && !is_pinned(options)) {
+        rates.host = STAGED_HOST;
+        rates.duplex = STAGED_DUPLEX;
+    }
+    rates.packs = multiply_listed(options[KERNEL], "split");
+    rates.flops = rates.packs ? rates.flops : CLBLAST_FLOPS;
+    read_rate(&rates.flops, options[COMPUTE], 1e12);
+    read_rate(&rates.link, options[LINK], 1e9);
+    read_rate(&rates.duplex, options[DUPLEX], 1e9);
+    read_rate(&rates.host, options[HOST], 1e9);
+    return rates;
+}
+
+static void model(char **options, const char *shape, size_t devices)
 {
     const struct multiply multiply = multiply_parse(shape);
-    request.m = multiply.m;
-    request.n = multiply.n;
-    request.k = multiply.k;
-    double speeds[MOST_DEVICES];
-    for (size_t i = 0; i < MOST_DEVICES; i++)
-        speeds[i] = i > 0 && i + 1 == request.devices ? last_speed : 1;
-
+    struct clb_plan_request request = {
+        .m = multiply.m,
+        .n = multiply.n,
+        .k = multiply.k,
+        .element_size = sizeof(float),
+        .devices = devices,
+        .budget = bench_argument(OPTIONS, options, BUDGET, 0),
+        .max_allocation = SIZE_MAX,
+        .granule = 128,
+        .most_slots = CLB_USUAL_SLOTS,
+        .rates = rates_of(options, devices, false),
+        .measure = measure_step,
+        .user = &request.rates,
+    };
     struct clb_plan plan;
     if (!clb_plan_make(&plan, &request))
         bench_die("no plan for %s fits the budget", shape);
-    const double floor = floor_seconds(&request, speeds);
-    const struct simulation_result result = simulate(&plan, &request, speeds);
-    printf("%-18s %7zu %9.2f %9.2f %6.2f %8.1f %7.2f", shape, request.devices, 1e3 * result.seconds,
-           1e3 * floor, result.seconds / floor, multiply_teraflops(&multiply, result.seconds),
-           1e-9 * result.bytes);
-    printf("   %zu of %zu x %zu x %zu by %zu; band %zu, queues %zu, devices %zu\n", plan.jobs,
-           plan.tile[0], plan.tile[1], plan.part_depth, plan.step_depth, plan.band, plan.queues,
-           plan.devices);
+
+    double speeds[MOST_DEVICES];
+    for (size_t i = 0; i < MOST_DEVICES; i++)
+        speeds[i] = i > 0 && i + 1 == devices ? read_positive(options[LAST]) : 1;
+    request.rates = rates_of(options, devices, true);
+    const struct simulated_machine machine = {
+        request.rates, is_pinned(options) ? PINNED_LATENCY : STAGED_LATENCY, speeds};
+    const struct simulation_result result = simulate(&plan, sizeof(float), &machine);
+    const double ms = 1e3 * result.seconds, ratio = result.seconds / floor_seconds(&request);
+    if (multiply_listed(options[SHOW], "table")) {
+        printf(" %6.*f (%.2f) |", ms < 10 ? 2 : ms < 100 ? 1 : 0, ms, ratio);
+        return;
+    }
+    printf("%-16s %7zu %9.2f %6.2f %7.2f %8.1f %7.2f", shape, devices, ms, ratio,
+           result.seconds / floor_seconds_in_strips(&request),
+           multiply_teraflops(&multiply, result.seconds), 1e-9 * result.bytes);
+    printf("   %zu x %zu x %zu by %zu; opening %zu, band %zu, queues %zu, devices %zu in %zu\n",
+           plan.tiles[0], plan.tiles[1], plan.parts, plan.step_depth, clb_plan_opening_jobs(&plan),
+           plan.band, plan.queues, plan.devices, plan.strips);
+}
+
+static void print_table(char **options, char *const *shapes, const size_t *counts)
+{
+    printf("Simulated, from %s memory: ms (and as a multiple of the floor), by number of devices\n",
+           options[MEMORY]);
+    printf("\n| %-15s |", "shape");
+    for (const size_t *count = counts; *count; count++)
+        printf(" %13zu |", *count);
+    printf("\n| --------------- |");
+    for (const size_t *count = counts; *count; count++)
+        printf(" ------------: |");
+    for (; *shapes; shapes++) {
+        printf("\n| %-15s |", *shapes);
+        for (const size_t *count = counts; *count; count++)
+            model(options, *shapes, *count);
+    }
+    putchar('\n');
+}
+
+static void print_plans(char **options, char *const *shapes, const size_t *counts)
+{
+    printf("%-16s %7s %9s %6s %7s %8s %7s   %s\n", "simulated", "devices", "ms", "/floor",
+           "/strips", "TFLOP/s", "GB", "jobs");
+    for (; *shapes; shapes++)
+        for (const size_t *count = counts; *count; count++)
+            model(options, *shapes, *count);
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const names[OPTIONS] = {"devices", "compute", "link",   "host",
-                                               "lanes",   "kernel",  "budget", "last"};
-    char *options[OPTIONS] = {"1,2,4,8", "105", "50", "200", "132", "split", "64G", "1"};
+    static const char *const names[OPTIONS] = {"devices", "memory", "kernel", "budget", "show",
+                                               "compute", "link",   "duplex", "host",   "last"};
+    char *options[OPTIONS] = {"1,2,3,4,5,6,7,8", "pinned", "split", "64G", "table", [LAST] = "1"};
     char *const *const shapes = multiply_read_options(argc, argv, names, options, OPTIONS, usage);
     multiply_room_for(shapes, (size_t)(argv + argc - shapes));
     multiply_check_list(options[DEVICES], "1,2,3,4,5,6,7,8");
+    multiply_check_list(options[MEMORY], "pinned,malloc");
     multiply_check_list(options[KERNEL], "split,clblast");
-    struct clb_plan_request request = {
-        .element_size = sizeof(float),
-        .budget = bench_argument(OPTIONS, options, BUDGET, 0),
-        .max_allocation = SIZE_MAX,
-        .granule = 128,
-        .most_slots = CLB_MOST_SLOTS,
-        .rates = {.flops = 1e12 * read_positive(options[COMPUTE]),
-                  .link = 1e9 * read_positive(options[LINK]),
-                  .host = 1e9 * read_positive(options[HOST]),
-                  .command = 8e-6,
-                  .block = 128,
-                  .lanes = bench_argument(OPTIONS, options, LANES, 0),
-                  .packs = multiply_listed(options[KERNEL], "split")},
-        .measure = measure_step,
-        .user = &request.rates,
-    };
+    multiply_check_list(options[SHOW], "table,plans");
 
-    printf("%-18s %7s %9s %9s %6s %8s %7s   %s\n", "simulated", "devices", "ms", "floor", "ratio",
-           "TFLOP/s", "GB", "jobs");
-    for (char *const *shape = shapes; *shape; shape++)
-        for (request.devices = 1; request.devices <= MOST_DEVICES; request.devices++)
-            if (multiply_listed(options[DEVICES], (char[]){(char)('0' + request.devices), '\0'}))
-                model(*shape, request, read_positive(options[LAST]));
+    size_t counts[MOST_DEVICES + 1] = {0}, *end = counts; /* a 0 ends them */
+    for (size_t count = 1; count <= MOST_DEVICES; count++)
+        if (multiply_listed(options[DEVICES], (char[]){(char)('0' + count), '\0'}))
+            *end++ = count;
+    if (multiply_listed(options[SHOW], "table"))
+        print_table(options, shapes, counts);
+    else
+        print_plans(options, shapes, counts);
     return EXIT_SUCCESS;
 }

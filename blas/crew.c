@@ -1,9 +1,9 @@
 #include "crew.h"
 
+#include "estimate.h"
 #include "sizes.h"
 #include "station.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -189,31 +189,35 @@ static struct clb_step_sizes measure_step(size_t m, size_t n, size_t k, const vo
     return sizes;
 }
 
-static struct clb_rates rates_of(const struct clb_member *lead, const struct clb_problem *problem,
+static bool is_pinned(clutil_context *context, const struct clb_matrix *matrix)
+{
+    return clutil_host_is_pinned(context, matrix->data, matrix->element_size);
+}
+
+static struct clb_rates rates_of(const struct clb_crew *crew, const struct clb_problem *problem,
                                  size_t devices)
 {
+    const struct clb_member *const lead = crew->chosen[0];
     const clutil_device_facts *const facts = clutil_device_describe(lead->device);
     const struct clb_product product = corner_product(problem, 1, 1, 1);
-    struct clb_rates rates = {
-        .lanes = clb_max(facts->compute_units, 1),
-        .packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0,
-    };
+    struct clb_rates rates;
     if (facts->kind == CLUTIL_DEVICE_CPU) {
         /* One core copies each tile, and every command wakes a pool of threads. */
-        rates.copies_on_lanes = true;
-        rates.command = 50e-6;
-        rates.block = 224;
-        rates.flops = lead->nominal_flops;
-        rates.link = 8e9;
-        rates.host = 2 * rates.link * (double)devices;
+        rates = (struct clb_rates){.link = 8e9,
+                                   .duplex = 16e9,
+                                   .host = 16e9 * (double)devices,
+                                   .command = 50e-6,
+                                   .copies_on_lanes = true,
+                                   .block = 224};
     } else {
-        /* The kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
-        rates.flops = lead->nominal_flops * (rates.packs ? 1.5 : 0.5);
-        rates.command = 8e-6;
-        rates.block = 128;
-        rates.link = 48e9;
-        rates.host = fmin(1.4 * rates.link * (double)devices, 200e9);
+        rates = clb_gpu_rates(is_pinned(crew->context, &problem->operands[CLB_SIDE_A].matrix) &&
+                                  is_pinned(crew->context, &problem->operands[CLB_SIDE_B].matrix),
+                              devices);
     }
+    rates.lanes = clb_max(facts->compute_units, 1);
+    rates.packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0;
+    /* A GPU's kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
+    rates.flops = lead->nominal_flops * (rates.copies_on_lanes ? 1 : rates.packs ? 1.8 : 0.5);
     return rates;
 }
 
@@ -234,8 +238,8 @@ static bool plan_for_chosen(struct clb_crew *crew, const struct clb_problem *pro
         .devices = homes,
         .max_allocation = SIZE_MAX,
         .granule = lead->kernel->granule,
-        .most_slots = on_cpu ? CPU_SLOTS : CLB_MOST_SLOTS,
-        .rates = rates_of(lead, problem, homes),
+        .most_slots = on_cpu ? CPU_SLOTS : CLB_USUAL_SLOTS,
+        .rates = rates_of(crew, problem, homes),
         .measure = measure_step,
         .user = &gauge,
     };
@@ -264,10 +268,10 @@ bool clb_crew_plan(struct clb_crew *crew, const struct clb_problem *problem, str
             continue;
         clutil_log(crew->context, CLUTIL_LOG_DEBUG,
                    "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, steps of %zu, bands of "
-                   "%zu, on %zu devices with %zu slots and %zu bytes each",
+                   "%zu, opening with %zu, on %zu devices with %zu slots and %zu bytes each",
                    problem->m, problem->n, problem->k, plan->jobs, plan->tile[0], plan->tile[1],
-                   plan->part_depth, plan->step_depth, plan->band, plan->devices, plan->slots,
-                   plan->bytes);
+                   plan->part_depth, plan->step_depth, plan->band, clb_plan_opening_jobs(plan),
+                   plan->devices, plan->slots, plan->bytes);
         return true;
     }
     return false;

@@ -1,6 +1,7 @@
 #include "dealer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define THEFT_COST 0.5 /* in jobs: the thief may lack the panels */
 
@@ -122,4 +123,29 @@ bool clb_dealer_deal(struct clb_dealer *dealer, size_t hand, struct clb_job *job
     if (own->next < own->end ? take(dealer, own, false, job) : steal(dealer, own, job))
         return true;
     return is_fastest_and_all_idle(dealer, own) && take_earliest(dealer, job);
+}
+
+bool clb_dealer_next_step(struct clb_dealer *dealer, size_t hand, bool has_room,
+                          struct clb_turn *turn)
+{
+    const struct clb_plan *const plan = dealer->plan;
+    struct clb_hand *const own = &dealer->hands[hand];
+    const bool opening = own->jobs_begun < clb_plan_opening_jobs(plan);
+    *turn = (struct clb_turn){.seat = opening ? own->jobs_begun : 0,
+                              .queue = own->jobs_begun % plan->queues};
+    if (has_room && (opening || own->open_count == 0) &&
+        clb_dealer_deal(dealer, hand, &turn->job)) {
+        own->jobs_begun++;
+        own->backlog++;
+    } else if (own->open_count > 0) {
+        *turn = own->open[0];
+        memmove(own->open, own->open + 1, --own->open_count * sizeof *own->open);
+    } else {
+        return false;
+    }
+    if (turn->step + 1 < clb_plan_steps(plan, turn->job)) {
+        own->open[own->open_count] = *turn;
+        own->open[own->open_count++].step++;
+    }
+    return true;
 }

@@ -7,9 +7,18 @@
 
 #include "plan.h"
 
+/* A step of a job. The job keeps its seat until its last step is dealt. */
+struct clb_turn {
+    struct clb_job job;
+    size_t step, seat; /* the seat is below CLB_LARGEST_OPENING */
+    size_t queue;      /* below plan->queues */
+};
+
 struct clb_hand {
-    size_t next, end; /* what is left of its home */
-    /* The caller keeps these two up to date. */
+    size_t next, end;                          /* what is left of its home */
+    struct clb_turn open[CLB_LARGEST_OPENING]; /* the jobs with steps still to deal */
+    size_t open_count, jobs_begun;
+    /* The caller keeps the speed up to date, and takes what is done off the backlog. */
     double speed;   /* relative to the others */
     double backlog; /* jobs taken and not yet done */
 };
@@ -28,5 +37,10 @@ void clb_dealer_destroy(struct clb_dealer *dealer);
 
 /* False if the hand should take nothing for now. The parts of a tile go out in order. */
 bool clb_dealer_deal(struct clb_dealer *dealer, size_t hand, struct clb_job *job);
+
+/* The hand's next step: of a job that it has or, if it has room for one, of a new job, which counts
+ * towards its backlog. False if there is none for now. */
+bool clb_dealer_next_step(struct clb_dealer *dealer, size_t hand, bool has_room,
+                          struct clb_turn *turn);
 
 #endif

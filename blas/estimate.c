@@ -11,6 +11,36 @@ enum {
     REARRANGE_EDGE = 200, /* a kernel that does not pack loses this many rows, columns and terms */
 };
 
+#define ISSUE_WEIGHT 0.25
+
+/* Unlike libm's, these are inlined, and a search makes thousands of estimates. */
+static double least(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double most(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+struct clb_rates clb_gpu_rates(bool pinned, size_t devices)
+{
+    /* One crew of threads stages for all devices, at 48 GB/s one way, and at 42 to 58 both ways,
+     * depending on the host. Hoping for the best keeps one device's transfers overlapped, but is no
+     * reason to take on more devices. What a host gives to pinned transfers is a guess. */
+    const double staged = devices == 1 ? 58e9 : 48e9;
+    return (struct clb_rates){.flops = 120e12,
+                              .link = pinned ? 54e9 : 48e9,
+                              .duplex = pinned ? 79e9 : staged,
+                              .host = pinned ? 200e9 : staged,
+                              .packing = 0.75e-12,
+                              .command = 8e-6,
+                              .lanes = 132,
+                              .block = 128,
+                              .packs = true};
+}
+
 bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *request)
 {
     return request->merges || plan->parts > 1 || plan->triangle != CLB_WHOLE;
@@ -37,98 +67,191 @@ static double steps_of(const struct clb_plan *plan)
     return (double)clb_divide_up(plan->part_depth, plan->step_depth);
 }
 
-double clb_plan_issue_seconds(const struct clb_plan *plan)
+/* The least that the host spends issuing the plan's commands. */
+static double issue_seconds(const struct clb_plan *plan)
 {
     return (double)plan->jobs * (steps_of(plan) + 1) * CLB_ISSUE_SECONDS;
 }
 
+static double last_to_start(const struct clb_plan *plan)
+{
+    return (double)(plan->devices - 1) * FIRST_COMMANDS * CLB_ISSUE_SECONDS;
+}
+
+/* The share of C's rows or columns that a home has, on average. */
+static double home_share(const struct clb_plan *plan, size_t side)
+{
+    const size_t homes = plan->devices / plan->parts, stacked = homes / plan->strips;
+    const size_t squares = stacked * homes + homes % plan->strips * (stacked + 1);
+    return (double)(side == CLB_SIDE_A ? plan->strips * homes : squares) / (double)(homes * homes);
+}
+
+double clb_plan_least_seconds(const struct clb_plan *plan, const struct clb_plan_request *request)
+{
+    const double m = (double)request->m, n = (double)request->n, k = (double)request->k;
+    const double devices = (double)plan->devices, parts = (double)plan->parts;
+    const double inputs =
+        (m * home_share(plan, CLB_SIDE_A) + n * home_share(plan, CLB_SIDE_B)) * k / parts;
+    const double outputs = m * n * (parts + (parts - 1) * CLB_MERGE_TRAFFIC);
+    const double bytes = (double)request->element_size * (devices * inputs + outputs);
+    const double link = (double)request->element_size * inputs / request->rates.link;
+    const double compute = 2 * m * n * k / devices / request->rates.flops;
+    const double seconds = most(most(compute, link), bytes / request->rates.host);
+    const double issue = issue_seconds(plan);
+    return most((plan->triangle == CLB_WHOLE ? seconds : seconds / 2) + last_to_start(plan),
+                issue) +
+           ISSUE_WEIGHT * issue;
+}
+
 /* One device's work. The times are in seconds, each for one job or one panel. */
 struct load {
-    double jobs, steps;
+    double jobs, steps, band, opening[2];
     double compute, download;
-    double upload[2], panels[2]; /* by side; `panels` counts each time that one crosses */
+    double upload[2], panels[2];        /* by side; `panels` counts each time that one crosses */
+    double packing, uploads, downloads; /* of all the jobs */
+    double contention; /* how much longer a transfer takes beside one the other way */
 };
 
-static struct load load_of(const struct clb_plan *plan, const struct clb_plan_request *request)
+static double job_seconds(const struct clb_plan *plan, const struct clb_rates *rates)
 {
-    const struct clb_rates *const rates = &request->rates;
-    const double link = fmin(rates->link, rates->host / (double)plan->devices);
-    const double element = (double)request->element_size / link;
-    const bool ragged = plan->triangle != CLB_WHOLE;
-    struct load load = {
-        .jobs = (double)(ragged ? clb_divide_up(plan->jobs, plan->devices)
-                                : plan->home[0] * plan->home[1]),
-        .steps = steps_of(plan),
-        .download = (double)plan->tile[0] * (double)plan->tile[1] * element + rates->command,
-    };
-
     /* The other queue's kernel takes up some of the lanes that this one leaves idle. */
     const double full = clb_product_seconds(rates, plan->tile[0], plan->tile[1], plan->step_depth);
     const double lone =
         clb_lone_product_seconds(rates, plan->tile[0], plan->tile[1], plan->step_depth);
-    const double step = (lone + fmax(full, lone / (double)plan->queues)) / 2;
-    load.compute =
-        step * (double)plan->part_depth / (double)plan->step_depth + load.steps * rates->command;
+    const double step = (lone + most(full, lone / (double)plan->queues)) / 2;
+    return step * (double)plan->part_depth / (double)plan->step_depth +
+           steps_of(plan) * rates->command;
+}
 
-    for (size_t side = 0; side < 2; side++)
+/* For a device in a strip of `stacked`. */
+static struct load load_of(const struct clb_plan *plan, const struct clb_plan_request *request,
+                           size_t stacked)
+{
+    const struct clb_rates *const rates = &request->rates;
+    const double host = rates->host / (double)plan->devices, link = least(rates->link, host);
+    const double element = (double)request->element_size / link;
+    const size_t home[] = {clb_divide_up(plan->tiles[0], stacked),
+                           clb_divide_up(plan->tiles[1] * stacked, plan->devices / plan->parts)};
+    struct load load = {
+        .jobs = (double)(plan->triangle == CLB_WHOLE ? home[0] * home[1]
+                                                     : clb_divide_up(plan->jobs, plan->devices)),
+        .steps = steps_of(plan),
+        .compute = job_seconds(plan, rates),
+        .download = (double)plan->tile[0] * (double)plan->tile[1] * element + rates->command,
+        .contention = most(2 * link / least(rates->duplex, host) - 1, 0),
+    };
+    for (size_t side = 0; side < 2; side++) {
         load.upload[side] = (double)plan->tile[side] * (double)plan->part_depth * element +
                             load.steps * rates->command;
-    const size_t kept = plan->kept, bands = clb_divide_up(plan->home[kept], plan->band);
+        /* In a narrower home, the opening is longer. */
+        const size_t line = clb_divide_up(clb_plan_opening_jobs(plan), home[!side]);
+        load.opening[side] = (double)clb_min(clb_max(plan->opening[side], line), home[side]);
+    }
+    const size_t kept = plan->kept, bands = clb_divide_up(home[kept], plan->band);
     const bool stays = plan->shells || (double)plan->cached[kept] >= load.steps;
-    load.panels[kept] = stays ? (double)plan->home[kept] : load.jobs;
-    load.panels[!kept] = fmin((double)(plan->home[!kept] * bands), load.jobs);
+    load.band = (double)clb_min(plan->band, home[kept]);
+    load.panels[kept] = stays ? (double)home[kept] : load.jobs;
+    load.panels[!kept] = least((double)(home[!kept] * bands), load.jobs);
+    load.uploads = load.panels[0] * load.upload[0] + load.panels[1] * load.upload[1];
+    load.downloads = load.jobs * load.download;
+    load.packing = rates->packs ? load.uploads * link * rates->packing : 0;
     return load;
 }
 
-/* How long the device idles for want of its first panels, in each band. */
-static double starvation(const struct clb_plan *plan, const struct load *load)
+/* The worst wait for one of the shells from `first` to `last`. Shell s is up after s uploads, and
+ * by then s (s - 1) jobs could have run. */
+static double shell_wait(const struct clb_plan *plan, const struct load *load, double first,
+                         double last)
+{
+    const double aspect = (double)plan->tile[plan->kept] / (double)plan->tile[!plan->kept];
+    const double upload = 2 * load->upload[plan->kept];
+    const double compute = load->compute * (plan->triangle != CLB_WHOLE ? 0.5 : aspect);
+    const double shell = most(least(round((upload / compute + 1) / 2), last), first);
+    return first > last ? 0 : shell * upload - shell * (shell - 1) * compute;
+}
+
+/* How long the device idles for want of panels: until its opening ends, and in all. */
+struct starvation {
+    double opening, all;
+};
+
+static struct starvation starvation(const struct clb_plan *plan, const struct load *load)
 {
     const size_t kept = plan->kept;
-    const double band = (double)plan->band, both = load->upload[0] + load->upload[1];
-    const double first_step = both / load->steps;
-    const double overlap = load->compute * (1 - 1 / load->steps);
+    const double jobs = (double)clb_plan_opening_jobs(plan), edge = load->opening[kept];
+    const double step = load->compute / load->steps, both = load->upload[0] + load->upload[1];
+    const double first_round = most(shell_wait(plan, load, 1, jobs > 1 ? edge : 0), both);
+    const double uploads = load->opening[0] * load->upload[0] + load->opening[1] * load->upload[1];
+    const double last_round = uploads + edge * step - jobs * load->compute;
+    const double opening = most(first_round / load->steps, last_round);
     if (!plan->shells) {
-        const double bands = ceil((double)plan->home[kept] / band);
-        return first_step + bands * band * fmax(load->upload[kept] - load->compute, 0);
+        const double panels = (double)clb_round_up(plan->home[kept], plan->band);
+        return (struct starvation){
+            opening, both / load->steps + panels * most(load->upload[kept] - load->compute, 0)};
     }
-    /* Shell s is up after s uploads, and by then s (s - 1) jobs could have run. */
-    const double aspect = (double)plan->tile[kept] / (double)plan->tile[!kept];
-    const double upload = 2 * load->upload[kept];
-    const double compute = load->compute * (plan->triangle != CLB_WHOLE ? 0.5 : aspect);
-    const double shell = fmax(fmin(round((upload / compute + 1) / 2), band), 1);
-    const double idle = shell * upload - shell * (shell - 1) * compute;
-    return fmax(fmax(idle, both) - overlap, first_step);
+    const double later = shell_wait(plan, load, edge + 1, load->band) - (load->compute - step);
+    return (struct starvation){opening, most(opening, later)};
+}
+
+/* The longest of the paths through the device's arithmetic, its uploads and its downloads. */
+static double device_seconds(const struct clb_plan *plan, const struct clb_plan_request *request,
+                             const struct load *load)
+{
+    const struct clb_rates *const rates = &request->rates;
+    const struct starvation idle = starvation(plan, load);
+    const double uploads = load->uploads, downloads = load->downloads;
+    const double step = load->compute / load->steps;
+    const double opening = (double)clb_plan_opening_jobs(plan);
+    const double first_result = idle.opening + opening * load->compute - (opening - 1) * step;
+
+    /* Two queues finish their last jobs together. */
+    const double drain = (double)(1 + plan->queues) / 2 * load->download;
+    const double copying = rates->copies_on_lanes ? 1 / (double)rates->lanes : 0;
+    const double computing = load->jobs * load->compute + load->packing +
+                             copying * (uploads + downloads) + (1 - copying) * (idle.all + drain);
+
+    /* The last panel has a line of jobs to come, and earlier results have held it up. */
+    const double line = opening < load->jobs ? load->band : 1;
+    const double early = least(load->jobs - line, (uploads - idle.all) / load->compute);
+    const double overlap = most(least(early * load->download, uploads - first_result), 0);
+    const double uploading = uploads + load->contention * overlap + step + drain +
+                             (line - 1) * most(load->compute, load->download);
+
+    const double shared = most(least(uploads - first_result, downloads), 0);
+    const double downloading = first_result + downloads + load->contention * shared;
+    return most(computing, most(uploading, downloading));
 }
 
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request)
 {
     const struct clb_rates *const rates = &request->rates;
-    const struct load load = load_of(plan, request);
+    const size_t homes = plan->devices / plan->parts, stacked = homes / plan->strips;
     const double devices = (double)plan->devices;
-    const double uploads = load.panels[0] * load.upload[0] + load.panels[1] * load.upload[1];
-    const double downloads = load.jobs * load.download;
-    const double last_step = load.compute / load.steps;
-    /* Two queues finish their last jobs together, and merges of one tile follow each other. */
-    const double merge =
-        clb_plan_lands(plan, request) ? load.download * (double)clb_max(plan->parts - 1, 1) : 0;
-    const double drain = (double)(1 + plan->queues) / 2 * load.download + merge;
 
-    const double copying = rates->copies_on_lanes ? 1 / (double)rates->lanes : 0;
-    const double compute_bound = load.jobs * load.compute + copying * (uploads + downloads) +
-                                 (1 - copying) * (starvation(plan, &load) + drain);
-    const double upload_bound = uploads + last_step + load.download + merge +
-                                (double)(plan->band - 1) * fmax(load.compute, load.download);
-    const double download_bound = load.upload[0] + load.upload[1] + last_step + downloads + merge;
+    /* There are at most two kinds of strip. The sums are averages over the devices. */
+    double slowest = 0, uploads = 0, downloads = 0, download = 0, transfers = 0;
+    for (size_t extra = 0; extra <= (homes % plan->strips != 0); extra++) {
+        const size_t strips = extra ? homes % plan->strips : plan->strips - homes % plan->strips;
+        const double share = (double)(strips * (stacked + extra)) / (double)homes;
+        const struct load load = load_of(plan, request, stacked + extra);
+        slowest = most(slowest, device_seconds(plan, request, &load));
+        uploads += share * load.uploads;
+        downloads += share * load.downloads;
+        transfers += share * (load.panels[0] + load.panels[1]) * load.steps;
+        download = load.download;
+    }
+
     const double merged = 1 - 1 / (double)plan->parts;
     const double traffic = uploads + downloads * (1 + merged * CLB_MERGE_TRAFFIC);
-    const double host_bound =
-        traffic * fmin(rates->link * devices / rates->host, 1) + last_step + merge;
-    const double transfers = (load.panels[0] + load.panels[1]) * load.steps * devices;
+    const double host = traffic * least(rates->link * devices / rates->host, 1);
+    /* Merges of one tile follow each other. */
+    const double merges =
+        clb_plan_lands(plan, request) ? download * (double)clb_max(plan->parts - 1, 1) : 0;
     const double issue =
-        clb_plan_issue_seconds(plan) + transfers * (rates->packs ? 2 : 1) * CLB_ISSUE_SECONDS;
+        issue_seconds(plan) + transfers * devices * (rates->packs ? 2 : 1) * CLB_ISSUE_SECONDS;
+    const double seconds = most(most(slowest, host) + merges + last_to_start(plan), issue);
 
-    const double bound = fmax(fmax(compute_bound, upload_bound), fmax(download_bound, host_bound));
-    /* Between plans that are nearly as fast, prefer fewer commands and less traffic. */
-    const double last_to_start = (devices - 1) * FIRST_COMMANDS * CLB_ISSUE_SECONDS;
-    return fmax(bound + last_to_start, issue) + issue / 4 + (uploads + downloads) * devices / 50;
+    /* Between plans that are nearly as fast, prefer fewer commands, less traffic and no opening. */
+    return seconds * (clb_plan_opening_jobs(plan) > 1 ? 1.01 : 1) + ISSUE_WEIGHT * issue +
+           (uploads + downloads) / 50;
 }

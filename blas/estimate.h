@@ -7,10 +7,13 @@
 #define CLB_ISSUE_SECONDS 8e-6 /* what a command costs the host */
 #define CLB_MERGE_TRAFFIC 3    /* a merge reads the tile and C, and writes C */
 
+/* A large GPU on PCIe 5, as measured. `pinned` is false if its transfers are staged. */
+struct clb_rates clb_gpu_rates(bool pinned, size_t devices);
+
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
 
-/* The least that the host spends issuing the plan's commands. */
-double clb_plan_issue_seconds(const struct clb_plan *plan);
+/* No plan on these devices and strips has a lower estimate, unless it has fewer jobs or steps. */
+double clb_plan_least_seconds(const struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* Whether some results must be merged into C, and so first land beside it. */
 bool clb_plan_lands(const struct clb_plan *plan, const struct clb_plan_request *request);

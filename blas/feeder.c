@@ -129,26 +129,24 @@ static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor
     return kernel->functions->pack(kernel, queue_of(feeder, PACK_QUEUE), factor);
 }
 
-clutil_status clb_feeder_step(struct clb_feeder *feeder, struct clb_job job, size_t step,
-                              size_t slot)
+clutil_status clb_feeder_step(struct clb_feeder *feeder, struct clb_turn turn, size_t slot)
 {
+    const struct clb_job job = turn.job;
     const struct clb_tile_kernel *const kernel = feeder->member->kernel;
-    const struct clb_box box = clb_plan_step_box(feeder->plan, job, step);
+    const struct clb_box box = clb_plan_step_box(feeder->plan, job, turn.step);
     const struct clb_problem part = clb_problem_part(feeder->problem, box);
     struct clb_product product = clb_problem_product(&part);
-    product.beta = step == 0 ? CLB_ZERO : CLB_ONE;
+    product.beta = turn.step == 0 ? CLB_ZERO : CLB_ONE;
 
-    feeder->jobs_begun += step == 0;
-    const size_t lane = feeder->jobs_begun % feeder->plan->queues;
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);
     if (supply(feeder, &product.a, job.index[0], box.k_begin, &part.operands[0].matrix) ||
         supply(feeder, &product.b, job.index[1], box.k_begin, &part.operands[1].matrix) ||
         reserve(feeder, &feeder->results[slot], bytes_of(&part.c)) ||
-        reserve(feeder, &feeder->scratch[lane], scratch_bytes))
+        reserve(feeder, &feeder->scratch[turn.queue], scratch_bytes))
         return clutil_last_status();
     product.c.buffer = feeder->results[slot];
-    product.scratch = scratch_bytes != 0 ? feeder->scratch[lane] : NULL;
-    return kernel->functions->multiply(kernel, queue_of(feeder, FIRST_COMPUTE_QUEUE + lane),
+    product.scratch = scratch_bytes != 0 ? feeder->scratch[turn.queue] : NULL;
+    return kernel->functions->multiply(kernel, queue_of(feeder, FIRST_COMPUTE_QUEUE + turn.queue),
                                        &product);
 }
 

@@ -5,6 +5,7 @@
 
 #include "cache.h"
 #include "crew.h"
+#include "dealer.h"
 
 struct clb_rack {
     struct clb_cache cache;
@@ -19,7 +20,6 @@ struct clb_feeder {
     const struct clb_plan *plan;
     struct clb_rack racks[2]; /* by side */
     clutil_buffer *results[CLB_MOST_SLOTS], *scratch[CLB_COMPUTE_QUEUES];
-    size_t jobs_begun;
 };
 
 /* Takes nothing from the device until the first step. */
@@ -28,9 +28,8 @@ void clb_feeder_init(struct clb_feeder *feeder, struct clb_member *member,
 void clb_feeder_destroy(struct clb_feeder *feeder);
 
 /* Brings the step's tiles if the device lacks them, and adds their product to the slot's result. A
- * job's steps come in order, with no other job's between them. After a failure, issue no more. */
-clutil_status clb_feeder_step(struct clb_feeder *feeder, struct clb_job job, size_t step,
-                              size_t slot);
+ * job's steps come in order. After a failure, issue no more. */
+clutil_status clb_feeder_step(struct clb_feeder *feeder, struct clb_turn turn, size_t slot);
 
 /* Gets the slot's result into a window of its size. */
 clutil_status clb_feeder_download(struct clb_feeder *feeder, size_t slot,

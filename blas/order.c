@@ -28,31 +28,54 @@ static void grow(struct growth *growth, size_t side)
     growth->size[side]++;
 }
 
-static void order_band(struct growth *growth, size_t panels, size_t others)
+enum clb_side clb_plan_growing_side(const struct clb_plan *plan, const size_t size[2],
+                                    const size_t limit[2])
 {
-    const struct clb_plan *const plan = growth->plan;
-    const size_t kept = plan->kept, passing = !kept;
-    size_t *const size = growth->size;
-    size[0] = size[1] = 0;
-    while (size[kept] < panels) {
-        const bool narrow = size[passing] * plan->tile[passing] < size[kept] * plan->tile[kept];
-        grow(growth, plan->shells && narrow && size[passing] < others ? passing : kept);
-    }
-    while (size[passing] < others)
-        grow(growth, passing);
+    const enum clb_side kept = plan->kept, passing = !kept;
+    const bool narrow = size[passing] * plan->tile[passing] < size[kept] * plan->tile[kept];
+    return size[kept] == limit[kept] || (plan->shells && narrow && size[passing] < limit[passing])
+               ? passing
+               : kept;
 }
 
-static void order_home(struct growth *growth, struct clb_job corner)
+static void order_home(struct growth *growth, struct clb_job corner, const size_t size[2])
 {
     const struct clb_plan *const plan = growth->plan;
-    const size_t kept = plan->kept, passing = !kept;
-    const size_t panels = clb_min(plan->home[kept], plan->tiles[kept] - corner.index[kept]);
-    const size_t others =
-        clb_min(plan->home[passing], plan->tiles[passing] - corner.index[passing]);
-    for (size_t first = 0; first < panels; first += plan->band) {
+    const size_t kept = plan->kept;
+    for (size_t first = 0; first < size[kept]; first += plan->band) {
+        size_t band[] = {size[0], size[1]};
+        band[kept] = clb_min(plan->band, size[kept] - first);
         growth->corner = corner;
         growth->corner.index[kept] += first;
-        order_band(growth, clb_min(plan->band, panels - first), others);
+        growth->size[0] = growth->size[1] = 0;
+        while (growth->size[0] < band[0] || growth->size[1] < band[1])
+            grow(growth, clb_plan_growing_side(plan, growth->size, band));
+    }
+}
+
+/* Where a piece begins, when `total` is cut into `count` and the first are the longer. */
+static size_t piece_begin(size_t total, size_t count, size_t piece)
+{
+    return total / count * piece + clb_min(total % count, piece);
+}
+
+size_t clb_plan_devices_before(const struct clb_plan *plan, size_t strip)
+{
+    return piece_begin(plan->devices / plan->parts, plan->strips, strip);
+}
+
+static void order_strip(struct growth *growth, size_t part, size_t strip)
+{
+    const struct clb_plan *const plan = growth->plan;
+    const size_t first = clb_plan_devices_before(plan, strip);
+    const size_t homes = clb_plan_devices_before(plan, strip + 1) - first;
+    const size_t all = plan->devices / plan->parts;
+    const size_t column = plan->tiles[1] * first / all;
+    const size_t columns = plan->tiles[1] * (first + homes) / all - column;
+    for (size_t home = 0; home < homes; home++) {
+        const size_t row = piece_begin(plan->tiles[0], homes, home);
+        const size_t rows = piece_begin(plan->tiles[0], homes, home + 1) - row;
+        order_home(growth, (struct clb_job){{row, column}, part}, (size_t[]){rows, columns});
     }
 }
 
@@ -60,15 +83,14 @@ void clb_plan_order(const struct clb_plan *plan, struct clb_job *jobs)
 {
     struct growth growth = {.plan = plan, .next = jobs};
     for (size_t part = 0; part < plan->parts; part++)
-        for (size_t column = 0; column < plan->tiles[1]; column += plan->home[1])
-            for (size_t row = 0; row < plan->tiles[0]; row += plan->home[0])
-                order_home(&growth, (struct clb_job){{row, column}, part});
+        for (size_t strip = 0; strip < plan->strips; strip++)
+            order_strip(&growth, part, strip);
 }
 
-/* Equal shares: these are the grid's blocks where those are equal, and even them out where not. */
+/* Equal shares: these are the blocks where those are equal, and even them out where not. */
 size_t clb_plan_home_begin(const struct clb_plan *plan, size_t home)
 {
-    return plan->jobs / plan->devices * home + clb_min(plan->jobs % plan->devices, home);
+    return piece_begin(plan->jobs, plan->devices, home);
 }
 
 size_t clb_plan_tile_number(const struct clb_plan *plan, struct clb_job job)

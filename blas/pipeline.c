@@ -32,8 +32,7 @@ struct worker {
     struct clb_feeder feeder;
     struct clb_hand *hand;
     struct slot slots[CLB_MOST_SLOTS];
-    struct slot *issuing; /* the job that has steps still to issue */
-    size_t next_step;
+    struct slot *seated[CLB_LARGEST_OPENING];   /* of the jobs with steps still to issue */
     struct flight flights[CLB_STEPS_IN_FLIGHT]; /* a ring */
     size_t issued, retired;
     bool failed;
@@ -121,27 +120,32 @@ static clutil_status download(const struct pipeline *pipeline, struct worker *wo
     return clb_feeder_download(&worker->feeder, number, &dense);
 }
 
-static bool begin_job(struct pipeline *pipeline, struct worker *worker)
+/* The slot of the step's job, or NULL if the worker has no step to issue for now. */
+static struct slot *next_step(struct pipeline *pipeline, struct worker *worker,
+                              struct clb_turn *turn)
 {
-    struct slot *slot = worker->slots;
-    while (slot->state != FREE)
-        if (++slot == worker->slots + pipeline->plan->slots)
-            return false;
-    if (pipeline->draining ||
-        !clb_dealer_deal(&pipeline->dealer, (size_t)(worker - pipeline->workers), &slot->job))
-        return false;
-    slot->state = RUNNING;
-    worker->issuing = slot;
-    worker->next_step = 0;
-    worker->hand->backlog++;
-    return true;
+    struct slot *spare = NULL;
+    for (size_t i = 0; i < pipeline->plan->slots && !spare && !pipeline->draining; i++)
+        spare = worker->slots[i].state == FREE ? &worker->slots[i] : NULL;
+    if (!clb_dealer_next_step(&pipeline->dealer, (size_t)(worker - pipeline->workers),
+                              spare != NULL, turn))
+        return NULL;
+    if (spare && turn->step == 0) {
+        spare->state = RUNNING;
+        spare->job = turn->job;
+        worker->seated[turn->seat] = spare;
+    }
+    return worker->seated[turn->seat];
 }
 
 /* Issues one step, so that a long job on one device does not keep the others waiting. */
 static bool issue(struct pipeline *pipeline, struct worker *worker)
 {
-    if (worker->failed || worker->issued - worker->retired == CLB_STEPS_IN_FLIGHT ||
-        (!worker->issuing && !begin_job(pipeline, worker)))
+    if (worker->failed || worker->issued - worker->retired == CLB_STEPS_IN_FLIGHT)
+        return false;
+    struct clb_turn turn;
+    struct slot *const slot = next_step(pipeline, worker, &turn);
+    if (!slot)
         return false;
     clutil_future *const future = clutil_future_begin(pipeline->crew->context);
     if (!future) {
@@ -151,11 +155,9 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
     if (worker->issued == worker->retired)
         worker->busy_since = now();
 
-    struct slot *const slot = worker->issuing;
-    const size_t steps = clb_plan_steps(pipeline->plan, slot->job), step = worker->next_step++;
-    const bool last = step + 1 == steps;
-    clutil_status status =
-        clb_feeder_step(&worker->feeder, slot->job, step, (size_t)(slot - worker->slots));
+    const size_t steps = clb_plan_steps(pipeline->plan, turn.job);
+    const bool last = turn.step + 1 == steps;
+    clutil_status status = clb_feeder_step(&worker->feeder, turn, (size_t)(slot - worker->slots));
     if (status == CLUTIL_OK && last)
         status = download(pipeline, worker, slot);
     if (status != CLUTIL_OK)
@@ -165,8 +167,6 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
 
     worker->flights[worker->issued++ % CLB_STEPS_IN_FLIGHT] =
         (struct flight){future, 1 / (double)steps, last ? slot : NULL};
-    if (last)
-        worker->issuing = NULL;
     return true;
 }
 
@@ -200,7 +200,7 @@ static void clock_step(struct pipeline *pipeline, struct worker *worker, double 
     worker->busy_since = time;
     worker->jobs_done += jobs;
     /* Shares of a job need not add up to exactly 1. */
-    const bool idle = worker->retired == worker->issued && !worker->issuing;
+    const bool idle = worker->retired == worker->issued && worker->hand->open_count == 0;
     worker->hand->backlog = idle ? 0 : worker->hand->backlog - jobs;
     if (worker->jobs_done >= 1 && worker->busy_seconds >= SHORTEST_MEASUREMENT) {
         const double flops = clb_box_flops(clb_plan_job_box(pipeline->plan, (struct clb_job){0}));

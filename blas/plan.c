@@ -7,9 +7,11 @@
 
 enum { LOOKAHEAD = 4 }; /* tiles held of a side that has no reuse, so that uploads run ahead */
 
+#define OPENING_GAIN 1.25 /* an opening speeds a plan up by no more than this */
+
 struct search {
     const struct clb_plan_request *request;
-    size_t grid[2], parts;
+    size_t parts, homes, strips; /* homes in each part */
     struct clb_plan best;
 };
 
@@ -45,6 +47,8 @@ static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fix
                   panels > 1 ? shell_tiles : passing_stream))
         return true;
 
+    if (clb_plan_opening_jobs(plan) > 1)
+        return false;
     plan->shells = false;
     if (try_cache(plan, held, fixed, budget, clb_multiply(2, steps), clb_multiply(2, steps))) {
         const size_t tallest = 2 + (budget - plan->bytes) / (steps * held[kept]);
@@ -72,11 +76,14 @@ static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *req
         return false;
 
     const size_t jobs = clb_divide_up(plan->jobs, plan->devices);
-    plan->slots = clb_min(request->most_slots, clb_max(request->budget / 4 / sizes.c, 2));
+    const size_t opening = clb_plan_opening_jobs(plan);
+    plan->slots =
+        clb_min(request->most_slots + opening - 1, clb_max(request->budget / 4 / sizes.c, 2));
     if (clb_plan_lands(plan, request))
         plan->slots = clb_min(plan->slots, CLB_LANDING_LIMIT / c_bytes);
     plan->slots = clb_min(plan->slots, jobs);
-    if (plan->slots < clb_min(jobs, 2))
+    /* The next job's uploads wait for a slot. */
+    if (plan->slots < clb_min(jobs, opening + clb_min(opening, request->most_slots - 1)))
         return false;
 
     const size_t steps =
@@ -101,13 +108,15 @@ static struct clb_plan sketch(const struct search *search, size_t rows, size_t c
         .part_depth = clb_piece_length(request->k, search->parts, request->granule),
         .triangle = request->triangle,
         .shells = true,
+        .opening = {1, 1},
     };
     plan.parts = clb_divide_up(plan.k, plan.part_depth);
-    plan.devices = plan.parts * search->grid[0] * search->grid[1];
-    for (size_t side = 0; side < 2; side++) {
+    plan.devices = plan.parts * search->homes;
+    plan.strips = search->strips;
+    for (size_t side = 0; side < 2; side++)
         plan.tiles[side] = clb_divide_up(plan.extent[side], plan.tile[side]);
-        plan.home[side] = clb_divide_up(plan.tiles[side], search->grid[side]);
-    }
+    plan.home[0] = clb_divide_up(plan.tiles[0], search->homes / plan.strips);
+    plan.home[1] = clb_divide_up(plan.tiles[1] * clb_plan_devices_before(&plan, 1), search->homes);
     size_t tiles = plan.tiles[0] * plan.tiles[1];
     if (plan.triangle != CLB_WHOLE)
         tiles = (tiles + plan.tiles[0]) / 2;
@@ -122,65 +131,97 @@ static bool found(const struct search *search)
     return search->best.jobs != 0;
 }
 
-static void try_plan(struct search *search, struct clb_plan plan)
+/* Returns the estimate for memory without limit. */
+static double try_plan(struct search *search, struct clb_plan plan)
 {
     /* Measuring costs more than estimating, and too little memory makes no plan faster. */
-    if (clb_plan_estimate(&plan, search->request) >= search->best.seconds ||
-        !fit_memory(&plan, search->request))
-        return;
+    const double ideal = clb_plan_estimate(&plan, search->request);
+    if (ideal >= search->best.seconds || !fit_memory(&plan, search->request))
+        return ideal;
     plan.seconds = clb_plan_estimate(&plan, search->request);
     if (plan.seconds < search->best.seconds)
         search->best = plan;
+    return ideal;
 }
 
-static void try_tile(struct search *search, size_t rows, size_t columns)
+static void try_openings(struct search *search, struct clb_plan plan)
+{
+    const bool hopeless = try_plan(search, plan) > OPENING_GAIN * search->best.seconds;
+    if (hopeless || plan.step_depth == plan.part_depth || plan.triangle != CLB_WHOLE ||
+        search->request->rates.copies_on_lanes)
+        return;
+    while (clb_plan_opening_jobs(&plan) < plan.home[0] * plan.home[1]) {
+        plan.opening[clb_plan_growing_side(&plan, plan.opening, plan.home)]++;
+        if (clb_plan_opening_jobs(&plan) > CLB_LARGEST_OPENING)
+            return;
+        try_plan(search, plan);
+    }
+}
+
+/* False if smaller tiles cannot win either. */
+static bool try_tile(struct search *search, size_t rows, size_t columns)
 {
     const struct clb_plan_request *const request = search->request;
     const struct clb_plan outline = sketch(search, rows, columns);
     if (outline.jobs < outline.devices)
-        return;
+        return true;
     for (size_t steps = 1;; steps *= 2) {
         struct clb_plan plan = outline;
         plan.step_depth = clb_piece_length(plan.part_depth, steps, request->granule);
-        if (clb_plan_issue_seconds(&plan) >= search->best.seconds)
-            return;
+        if (clb_plan_least_seconds(&plan, request) >= search->best.seconds)
+            return steps > 1;
         for (plan.queues = 1; plan.queues <= (plan.jobs > plan.devices ? CLB_COMPUTE_QUEUES : 1);
              plan.queues++)
-            try_plan(search, plan);
+            try_openings(search, plan);
         if (plan.step_depth <= (found(search) ? request->granule : 1))
-            return;
+            return true;
     }
 }
 
-/* An edge of about `target` that gives each home along this side the same number of tiles. */
+/* The fewest tiles along a side that give every home the same number. */
+static size_t even_count(const struct search *search, size_t side)
+{
+    const size_t stacked = search->homes / search->strips;
+    if (search->homes % search->strips == 0)
+        return side == CLB_SIDE_A ? stacked : search->strips;
+    return side == CLB_SIDE_A ? stacked * (stacked + 1) : search->homes;
+}
+
+/* An edge of about `target` that does so too. */
 static size_t even_edge(const struct search *search, size_t side, size_t target)
 {
     const size_t extent = side == CLB_SIDE_A ? search->request->m : search->request->n;
-    const size_t count = clb_round_up(clb_divide_up(extent, target), search->grid[side]);
+    const size_t count = clb_round_up(clb_divide_up(extent, target), even_count(search, side));
     return clb_piece_length(extent, count, search->request->granule);
 }
 
 static void try_grid(struct search *search)
 {
     const struct clb_plan_request *const request = search->request;
-    const size_t longest = clb_max(clb_divide_up(request->m, search->grid[0]),
-                                   clb_divide_up(request->n, search->grid[1]));
+    const size_t longest = clb_max(clb_divide_up(request->m, even_count(search, CLB_SIDE_A)),
+                                   clb_divide_up(request->n, even_count(search, CLB_SIDE_B)));
     for (size_t count = 1;; count += clb_max(count / 3, 1)) {
         const size_t target = clb_piece_length(longest, count, 1);
         const size_t rows = even_edge(search, CLB_SIDE_A, target);
-        if (request->triangle != CLB_WHOLE) {
-            try_tile(search, rows, rows);
-        } else {
-            /* Taller tiles have longer runs in host memory. */
-            const size_t columns = even_edge(search, CLB_SIDE_B, target);
-            const size_t taller = even_edge(search, CLB_SIDE_A, 2 * target);
-            if (taller != rows)
-                try_tile(search, taller, columns);
+        const bool square = request->triangle != CLB_WHOLE;
+        const size_t columns = square ? rows : even_edge(search, CLB_SIDE_B, target);
+        /* Taller tiles have longer runs in host memory. */
+        const size_t taller = square ? rows : even_edge(search, CLB_SIDE_A, 2 * target);
+        if (!try_tile(search, taller, columns))
+            return;
+        if (taller != rows)
             try_tile(search, rows, columns);
-        }
         if (target <= (found(search) ? request->granule : 1))
             return;
     }
+}
+
+/* Unequal strips pay only where they make the homes nearly square. */
+static bool is_worth_trying(const struct search *search)
+{
+    return search->homes % search->strips == 0 ||
+           (search->parts == 1 && search->request->triangle == CLB_WHOLE &&
+            search->strips * search->strips <= 2 * search->homes);
 }
 
 bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request)
@@ -189,11 +230,11 @@ bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request
      * bandwidth. */
     struct search search = {.request = request, .best.seconds = INFINITY};
     const size_t devices = request->devices;
-    size_t *const grid = search.grid;
     for (search.parts = 1; search.parts <= clb_min(devices, request->k); search.parts++)
-        for (grid[0] = 1; search.parts * grid[0] <= devices; grid[0]++)
-            for (grid[1] = devices / (search.parts * grid[0]); grid[1] > 0; grid[1]--)
-                try_grid(&search);
+        for (search.homes = devices / search.parts; search.homes > 0; search.homes--)
+            for (search.strips = search.homes; search.strips > 0; search.strips--)
+                if (is_worth_trying(&search))
+                    try_grid(&search);
     *plan = search.best;
     return found(&search);
 }

@@ -98,6 +98,9 @@ test_test_gemm_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
 test_test_gemm_enqueue_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
 test_test_matrix_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
 test_test_gemm_loss_LDADD = test/driver/libstrict.la $(PRODUCT_LIBS) $(SUITE_LIBS)
+SUITES += test/test-gemm-pipeline
+test_test_gemm_pipeline_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+test_test_gemm_pipeline_LDADD = test/libproducts.la blas/libgemm.la $(STRICT_SUITE_LIBS)
 
 # Tile kernels, the choice among them, and their accuracy.
 TILE_SUITE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas

@@ -28,9 +28,10 @@ static struct clb_plan_request request_for(size_t m, size_t n, size_t k, size_t 
                                      .budget = budget,
                                      .max_allocation = budget / 4,
                                      .granule = 128,
-                                     .most_slots = CLB_MOST_SLOTS,
+                                     .most_slots = CLB_USUAL_SLOTS,
                                      .rates = {.flops = 1e14,
                                                .link = 5e10,
+                                               .duplex = 8e10,
                                                .host = 1e12,
                                                .command = 8e-6,
                                                .lanes = 132,
@@ -218,6 +219,57 @@ START_TEST(tiles_cross_once_while_they_fit)
     clb_dealer_destroy(&dealer);
 }
 
+/* Seven in a row would each take all of one matrix: 8 in all. */
+START_TEST(seven_devices_get_nearly_square_homes)
+{
+    struct clb_plan_request request = request_for(65536, 65536, 65536, 7, 64 * GIB);
+    request.rates = clb_gpu_rates(true, 7);
+    const struct clb_plan plan = plan_for(request);
+    struct clb_dealer dealer;
+    ck_assert(plan.devices == 7 && clb_dealer_init(&dealer, &plan, 7));
+    double matrices = 0;
+    for (const struct clb_hand *hand = dealer.hands; hand < dealer.hands + 7; hand++)
+        for (size_t side = 0; side < 2; side++) {
+            size_t first = SIZE_MAX, last = 0;
+            for (size_t job = hand->next; job < hand->end; job++) {
+                first = clb_min(first, dealer.jobs[job].index[side]);
+                last = clb_max(last, dealer.jobs[job].index[side]);
+            }
+            matrices += (double)(last + 1 - first) / (double)plan.tiles[side];
+        }
+    ck_assert_double_le(matrices, 5.6);
+    clb_dealer_destroy(&dealer);
+}
+
+START_TEST(devices_that_the_host_cannot_feed_are_left_out)
+{
+    struct clb_plan_request request = request_for(16384, 16384, 16384, 8, 64 * GIB);
+    ck_assert_uint_eq(plan_for(request).devices, 8);
+    request.rates = clb_gpu_rates(true, 8);
+    ck_assert_uint_eq(plan_for(request).devices, 4);
+}
+
+START_TEST(the_first_jobs_take_their_steps_in_turns)
+{
+    const struct clb_plan plan = plan_for(request_for(16384, 16384, 16384, 1, 64 * GIB));
+    const size_t opening = clb_plan_opening_jobs(&plan);
+    const size_t steps = clb_plan_steps(&plan, (struct clb_job){0});
+    ck_assert(opening > 1 && steps > 1 && opening < plan.slots);
+    struct clb_dealer dealer;
+    struct clb_turn turn;
+    ck_assert(clb_dealer_init(&dealer, &plan, 1));
+    for (size_t i = 0; i < plan.jobs * steps; i++) {
+        const bool early = i < opening * steps;
+        const size_t job = early ? i % opening : i / steps, step = early ? i / opening : i % steps;
+        ck_assert(clb_dealer_next_step(&dealer, 0, step == 0, &turn));
+        ck_assert_mem_eq(&turn.job, &dealer.jobs[job], sizeof turn.job);
+        ck_assert_uint_eq(turn.step, step);
+        ck_assert_uint_eq(turn.seat, early ? job : 0);
+    }
+    ck_assert(!clb_dealer_next_step(&dealer, 0, true, &turn));
+    clb_dealer_destroy(&dealer);
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("gemm-plan");
@@ -228,5 +280,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(plans, like_devices_share_any_shape_evenly, 0, 4);
     tcase_add_loop_test(plans, a_slow_device_never_holds_up_the_end, 0, 4);
     tcase_add_loop_test(plans, tiles_cross_once_while_they_fit, 0, 4);
+    tcase_add_test(plans, seven_devices_get_nearly_square_homes);
+    tcase_add_test(plans, devices_that_the_host_cannot_feed_are_left_out);
+    tcase_add_test(plans, the_first_jobs_take_their_steps_in_turns);
     return suite;
 }

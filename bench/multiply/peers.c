@@ -173,7 +173,7 @@ static double time_best_block(const struct multiply *multiply, size_t repeats)
     try_block(&search, first);
 
     size_t larger = first, smaller = first;
-    bool up = first < edge, down = first > XT_SMALLEST;
+    bool up = first<edge, down = first> XT_SMALLEST;
     while ((up || down) && bench_now() < search.deadline) {
         if (down && (!up || larger > first)) {
             down = try_block(&search, smaller /= 2) && smaller > XT_SMALLEST;

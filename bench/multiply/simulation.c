@@ -9,20 +9,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define PACK_SECONDS_PER_BYTE                                                                      \
-    1e-12 /* of a raw tile: read once, and written half as large again                             \
-           */
+/* A staged transfer on its own takes 0.38 ms beyond its time on the link at 4 MiB, and 0.84 at 64.
+ */
+#define LATENCY_GROWTH 0.285
 
 enum lane { UPLOAD, DOWNLOAD, MERGE, COMPUTE, LANES = COMPUTE + CLB_COMPUTE_QUEUES };
 
 struct task {
-    double left; /* bytes, or seconds of the whole device */
-    double cap;  /* the most of that it can do in a second */
-    double issued_at;
+    double left;    /* bytes, or seconds of the whole device */
+    double cap;     /* the most of that it can do in a second */
+    double latency; /* from the end of its turn in the lane until it is delivered */
+    double issued_at, delivered_at;
     const struct task *after[2];
     struct task *next; /* in its lane */
     double jobs;       /* how much of the backlog it clears */
-    bool ends_step, ends_job, done;
+    bool ends_step, ends_job;
 };
 
 struct line {
@@ -34,18 +35,18 @@ struct device {
     double rate[LANES]; /* of each lane's first task, just now */
     struct clb_cache caches[2];
     struct line *lines[2];
-    struct clb_job job;
-    size_t step, steps_in_flight, jobs_in_flight, jobs_begun;
+    size_t steps_in_flight, jobs_in_flight;
 };
 
 struct machine {
     const struct clb_plan *plan;
-    const struct clb_plan_request *request;
+    const struct simulated_machine *hardware;
+    size_t element_size;
     struct clb_dealer dealer;
     struct device *devices;
     struct task *tasks, *spare;
     const struct task **last_of_tile;
-    double now, host_free_at, bytes;
+    double now, end, host_free_at, bytes;
 };
 
 static void *zeros(size_t count, size_t size)
@@ -62,8 +63,11 @@ static struct task *append(struct machine *machine, struct device *device, size_
     machine->host_free_at =
         fmax(machine->host_free_at, machine->now) + (double)commands * CLB_ISSUE_SECONDS;
     task.issued_at = machine->host_free_at;
-    if (lane < MERGE)
+    task.delivered_at = INFINITY;
+    if (lane < MERGE) {
         machine->bytes += task.left;
+        task.latency = machine->hardware->latency * pow(task.left / 0x1p22, LATENCY_GROWTH);
+    }
     struct task *const added = machine->spare++;
     *added = task;
     *(device->first[lane] ? &device->last[lane]->next : &device->first[lane]) = added;
@@ -71,16 +75,17 @@ static struct task *append(struct machine *machine, struct device *device, size_
 }
 
 static void issue_result(struct machine *machine, struct device *device, struct task *product,
-                         struct clb_rect rect)
+                         struct clb_job job)
 {
-    const struct clb_rates *const rates = &machine->request->rates;
-    const double bytes = (double)(rect.rows * rect.columns * machine->request->element_size);
+    const struct clb_rect rect = clb_plan_job_box(machine->plan, job).rect;
+    const struct clb_rates *const rates = &machine->hardware->rates;
+    const double bytes = (double)(rect.rows * rect.columns * machine->element_size);
     const struct task **const previous =
-        &machine->last_of_tile[clb_plan_tile_number(machine->plan, device->job)];
+        &machine->last_of_tile[clb_plan_tile_number(machine->plan, job)];
     struct task *end =
         append(machine, device, DOWNLOAD,
                (struct task){.left = bytes, .cap = rates->link, .after = {product}}, 1);
-    if (device->job.part > 0) {
+    if (job.part > 0) {
         const struct task merge = {
             .left = CLB_MERGE_TRAFFIC * bytes, .cap = rates->host, .after = {end, *previous}};
         end = append(machine, device, MERGE, merge, 1);
@@ -92,78 +97,91 @@ static void issue_result(struct machine *machine, struct device *device, struct 
 static bool issue_step(struct machine *machine, size_t index)
 {
     const struct clb_plan *const plan = machine->plan;
-    const struct clb_rates *const rates = &machine->request->rates;
+    const struct clb_rates *const rates = &machine->hardware->rates;
     struct device *const device = &machine->devices[index];
-    if (device->steps_in_flight == CLB_STEPS_IN_FLIGHT)
+    struct clb_turn turn;
+    if (device->steps_in_flight == CLB_STEPS_IN_FLIGHT ||
+        !clb_dealer_next_step(&machine->dealer, index, device->jobs_in_flight < plan->slots, &turn))
         return false;
-    if (device->step == 0) {
-        if (device->jobs_in_flight == plan->slots ||
-            !clb_dealer_deal(&machine->dealer, index, &device->job))
-            return false;
-        machine->dealer.hands[index].backlog++;
-        device->jobs_in_flight++;
-        device->jobs_begun++;
-    }
+    device->jobs_in_flight += turn.step == 0;
 
-    const size_t steps = clb_plan_steps(plan, device->job);
-    const struct clb_box box = clb_plan_step_box(plan, device->job, device->step);
+    const size_t steps = clb_plan_steps(plan, turn.job);
+    const struct clb_box box = clb_plan_step_box(plan, turn.job, turn.step);
     const size_t extents[] = {box.rect.rows, box.rect.columns};
-    const double full = clb_product_seconds(rates, extents[0], extents[1], box.depth);
-    struct task product = {
-        .left = full,
-        .cap = full / clb_lone_product_seconds(rates, extents[0], extents[1], box.depth),
-        .jobs = 1 / (double)steps,
-        .ends_step = true};
+    struct task product = {.left = clb_product_seconds(rates, extents[0], extents[1], box.depth),
+                           .jobs = 1 / (double)steps,
+                           .ends_step = true};
     struct line *lines[2];
     for (size_t side = 0; side < 2; side++) {
         size_t line = 0;
         const bool held =
-            clb_cache_find(&device->caches[side], device->job.index[side], box.k_begin, &line);
+            clb_cache_find(&device->caches[side], turn.job.index[side], box.k_begin, &line);
         lines[side] = &device->lines[side][line];
         if (!held) {
-            const double bytes =
-                (double)(extents[side] * box.depth * machine->request->element_size);
+            const double bytes = (double)(extents[side] * box.depth * machine->element_size);
             const struct task put = {
                 .left = bytes, .cap = rates->link, .after = {lines[side]->reader}};
             lines[side]->writer = append(machine, device, UPLOAD, put, rates->packs ? 2 : 1);
-            product.left += rates->packs ? bytes * PACK_SECONDS_PER_BYTE : 0;
+            product.left += rates->packs ? bytes * rates->packing : 0;
         }
         product.after[side] = lines[side]->writer;
     }
-    struct task *const added =
-        append(machine, device, COMPUTE + device->jobs_begun % plan->queues, product, 1);
+    /* Packing has a queue of its own, so it can use the lanes that a small product leaves. */
+    product.cap =
+        fmin(product.left / clb_lone_product_seconds(rates, extents[0], extents[1], box.depth), 1);
+    struct task *const added = append(machine, device, COMPUTE + turn.queue, product, 1);
     lines[0]->reader = lines[1]->reader = added;
     device->steps_in_flight++;
-    device->step = (device->step + 1) % steps;
-    if (device->step == 0)
-        issue_result(machine, device, added, box.rect);
+    if (turn.step + 1 == steps)
+        issue_result(machine, device, added, turn.job);
     return true;
 }
 
-/* Lowers *horizon to the seconds until the task is issued, if that is all it waits for. */
+/* Lowers *horizon to the seconds until the task starts, if that is known. */
 static bool is_running(const struct machine *machine, const struct task *task, double *horizon)
 {
-    if (!task || (task->after[0] && !task->after[0]->done) ||
-        (task->after[1] && !task->after[1]->done))
+    if (!task)
         return false;
-    if (task->issued_at - machine->now < 1e-12)
+    double start = task->issued_at;
+    for (size_t i = 0; i < 2; i++)
+        start = task->after[i] ? fmax(start, task->after[i]->delivered_at) : start;
+    if (start - machine->now < 1e-12)
         return true;
-    *horizon = fmin(*horizon, task->issued_at - machine->now);
+    *horizon = fmin(*horizon, start - machine->now);
     return false;
+}
+
+/* The most that one stream gets of the host's bandwidth: what some cannot use goes to the rest. */
+static double fair_share(const struct machine *machine)
+{
+    for (double share = 0;;) {
+        double left = machine->hardware->rates.host, wanting = 0;
+        for (size_t i = 0; i < machine->dealer.hand_count; i++)
+            for (size_t lane = 0; lane < COMPUTE; lane++) {
+                const double rate = machine->devices[i].rate[lane];
+                wanting += rate > share;
+                left -= rate > share ? 0 : rate;
+            }
+        if (wanting == 0 || left / wanting <= share)
+            return share;
+        share = left / wanting;
+    }
 }
 
 /* Returns the seconds for which the rates hold. */
 static double set_rates(struct machine *machine)
 {
     const size_t count = machine->dealer.hand_count;
-    double horizon = INFINITY, streams = 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t lane = 0; lane < LANES; lane++) {
-            struct device *const device = &machine->devices[i];
-            device->rate[lane] =
+    double horizon = INFINITY;
+    for (struct device *device = machine->devices; device < machine->devices + count; device++) {
+        double *const rate = device->rate;
+        for (size_t lane = 0; lane < LANES; lane++)
+            rate[lane] =
                 is_running(machine, device->first[lane], &horizon) ? device->first[lane]->cap : 0;
-            streams += lane < COMPUTE && device->rate[lane] > 0;
-        }
+        if (rate[UPLOAD] > 0 && rate[DOWNLOAD] > 0)
+            rate[UPLOAD] = rate[DOWNLOAD] = fmin(rate[UPLOAD], machine->hardware->rates.duplex / 2);
+    }
+    const double share = fair_share(machine);
     for (size_t i = 0; i < count; i++) {
         struct device *const device = &machine->devices[i];
         const double demand = fmax(device->rate[COMPUTE] + device->rate[COMPUTE + 1], 1);
@@ -171,7 +189,7 @@ static double set_rates(struct machine *machine)
             double *const rate = &device->rate[lane];
             if (*rate == 0)
                 continue;
-            *rate = lane < COMPUTE ? fmin(*rate, machine->request->rates.host / streams)
+            *rate = lane < COMPUTE ? fmin(*rate, share)
                                    : *rate / demand * machine->dealer.hands[i].speed;
             horizon = fmin(horizon, device->first[lane]->left / *rate);
         }
@@ -190,7 +208,8 @@ static void advance(struct machine *machine, size_t index, double seconds)
         task->left -= seconds * device->rate[lane];
         if (task->left / device->rate[lane] > 1e-12)
             continue;
-        task->done = true;
+        task->delivered_at = machine->now + task->latency;
+        machine->end = fmax(machine->end, task->delivered_at);
         device->first[lane] = task->next;
         device->steps_in_flight -= task->ends_step;
         device->jobs_in_flight -= task->ends_job;
@@ -216,13 +235,14 @@ static void run(struct machine *machine)
     }
 }
 
-struct simulation_result simulate(const struct clb_plan *plan,
-                                  const struct clb_plan_request *request, const double *speeds)
+struct simulation_result simulate(const struct clb_plan *plan, size_t element_size,
+                                  const struct simulated_machine *hardware)
 {
     const size_t steps = clb_plan_steps(plan, (struct clb_job){0});
     struct machine machine = {
         .plan = plan,
-        .request = request,
+        .hardware = hardware,
+        .element_size = element_size,
         .devices = zeros(plan->devices, sizeof *machine.devices),
         .tasks = zeros(plan->jobs * (3 * steps + 2), sizeof *machine.tasks),
         .last_of_tile = zeros(plan->tiles[0] * plan->tiles[1], sizeof *machine.last_of_tile),
@@ -231,7 +251,7 @@ struct simulation_result simulate(const struct clb_plan *plan,
     if (!clb_dealer_init(&machine.dealer, plan, plan->devices))
         bench_die("the plan is too large to simulate");
     for (size_t i = 0; i < plan->devices; i++) {
-        machine.dealer.hands[i].speed = speeds[i];
+        machine.dealer.hands[i].speed = hardware->speeds[i];
         for (size_t side = 0; side < 2; side++) {
             const size_t count = plan->cached[side];
             machine.devices[i].caches[side] = (struct clb_cache){
@@ -254,5 +274,5 @@ struct simulation_result simulate(const struct clb_plan *plan,
     free(machine.devices);
     free(machine.tasks);
     free(machine.last_of_tile);
-    return (struct simulation_result){machine.now, machine.bytes};
+    return (struct simulation_result){machine.end, machine.bytes};
 }
