@@ -5,11 +5,13 @@
 #include "support/builds.h"
 
 #include <glob.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utime.h>
@@ -181,12 +183,36 @@ START_TEST(the_folder_is_private_or_unused)
     EXPECT(seven, 7, COMPILED);
     ck_assert_int_eq(chmod("cache", 0702), 0);
     EXPECT(seven, 7, COMPILED);
-    ck_assert_int_eq(chmod("cache", 0500), 0);
-    EXPECT(seven, 7, LOADED);
-    EXPECT((struct clu_source){.text = ANSWER("8")}, 8, COMPILED);
     ck_assert_int_eq(chmod("cache", 0700), 0);
     if (chown("cache", geteuid() + 1, (gid_t)-1) == 0) /* only root may */
         EXPECT(seven, 7, COMPILED);
+}
+END_TEST
+
+/* Without its capabilities, root is bound by permissions like any user. */
+static void give_up_privileges(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    ck_assert_int_eq(syscall(SYS_capset, &header, none), 0);
+}
+
+START_TEST(a_read_only_folder_serves_what_it_has)
+{
+    const struct clu_source eight = {.text = ANSWER("8")};
+    EXPECT(seven, 7, COMPILED);
+    give_up_privileges();
+    ck_assert_int_eq(chmod("cache", 0500), 0);
+    ck_assert_int_ne(mkdir("cache/probe", 0700), 0);
+    EXPECT(seven, 7, LOADED);
+    EXPECT(eight, 8, COMPILED);
+    EXPECT(eight, 8, COMPILED);
+    ck_assert_uint_eq(count_files("cache/*"), 1);
+
+    ck_assert_int_eq(chdir("cache"), 0); /* where the folder cannot even be made */
+    EXPECT(seven, 7, COMPILED);
+    ck_assert_uint_eq(test_logged("Permission denied"), 1);
+    ck_assert_int_eq(chmod(".", 0700), 0);
 }
 END_TEST
 
@@ -334,6 +360,7 @@ Suite *test_suite(void)
     TCase *const disk = test_case_with_device(suite, "disk");
     tcase_add_test(disk, a_bad_entry_is_rebuilt);
     tcase_add_test(disk, the_folder_is_private_or_unused);
+    tcase_add_test(disk, a_read_only_folder_serves_what_it_has);
     tcase_add_test(disk, builds_need_no_folder);
     tcase_add_test(disk, pocl_without_its_own_cache_gets_no_binaries);
     tcase_add_test(disk, a_full_disk_and_a_kill_leave_nothing);

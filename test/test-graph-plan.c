@@ -2,6 +2,9 @@
 #include "driver/strict.h"
 #include "support/graphs.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 static clutil_queue *pinned_to(size_t device)
 {
     return clutil_graph_device_queue(graph, clutil_device_at(test_context, device));
@@ -116,6 +119,32 @@ START_TEST(any_name_can_be_drawn)
 {
     ASSERT_OK(add_to(recorder, input("a \"b\" \\ \xff"), 1));
     ck_assert_ptr_nonnull(strstr(drawing(), "\"a \\\"b\\\" \\\\ \xEF\xBF\xBD\\nint[1024]\""));
+}
+END_TEST
+
+static clutil_status do_nothing(void *const *pointers, void *data)
+{
+    (void)pointers, (void)data;
+    return CLUTIL_OK;
+}
+
+START_TEST(graphviz_reads_any_name)
+{
+    static const char check[] =
+        "import subprocess, xml.dom.minidom as dom\n"
+        "run = subprocess.run(['dot', '-Tsvg', 'a \"b\".dot'], capture_output=True, check=True)\n"
+        "assert not run.stderr, run.stderr\n"
+        "texts = dom.parseString(run.stdout).getElementsByTagName('text')\n"
+        "assert '<\"\\xe9\"> &lt; \\\\N {a|b} \\\\' in [t.firstChild.data for t in texts]\n";
+    ASSERT_OK(add_to(recorder, input("<\"\xc3\xa9\"> &lt; \\N {a|b} \\"), 1));
+    for (int c = 1; c <= UCHAR_MAX; c++) {
+        const char name[] = {(char)c, '"', (char)c, '\0'};
+        const clutil_access access = CLUTIL_READ_WRITE(output(name));
+        ASSERT_OK(clutil_host_call(recorder, name, &access, 1, do_nothing, NULL, 0));
+    }
+    ck_assert_int_eq(chdir(test_scratch_dir()), 0);
+    ASSERT_OK(clutil_graph_write(graph, "a \"b\".dot"));
+    test_run((const char *[]){"python3", "-c", check, NULL});
 }
 END_TEST
 
@@ -250,6 +279,7 @@ Suite *test_suite(void)
     tcase_add_test(partitions, pinned_nodes_stay_and_crossing_edges_migrate);
     tcase_add_test(partitions, a_kernel_goes_where_it_was_built);
     tcase_add_test(partitions, any_name_can_be_drawn);
+    tcase_add_test(partitions, graphviz_reads_any_name);
     TCase *chains = test_case_with_graph(suite, "chains");
     tcase_add_test(chains, dependent_launches_share_an_event);
     tcase_add_test(chains, so_do_more_independent_ones_than_there_are_queues);

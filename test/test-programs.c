@@ -1,7 +1,7 @@
 /* Programs through the public interface, on the strict driver: the cache, and NVIDIA's trouble with
  * kernels without parameters. */
 #include "driver/strict.h"
-#include "support/support.h"
+#include "support/runtime.h"
 
 #include <clutil-ext.h>
 #include <stdlib.h>
@@ -110,6 +110,25 @@ START_TEST(the_user_may_ask_for_descriptions_too)
 }
 END_TEST
 
+/* None at all, and then one that does not exist and cannot be made. */
+START_TEST(a_user_needs_no_home)
+{
+    unsetenv("CLUTIL_CACHE_DIR");
+    unsetenv("XDG_CACHE_HOME");
+    unsetenv("HOME");
+    setenv("POCL_CACHE_DIR", cache_dir, 0);
+    if (_i == 1)
+        setenv("HOME", "/dev/null/home", 1);
+    test_context = clutil_open(NULL);
+    ASSERT_HANDLE(test_context);
+    ck_assert_int_eq(clutil_cache_dir(test_context) != NULL, _i);
+    clutil_buffer *buffer = buffer_of(1);
+    ASSERT_OK(add_to(queue_of(0, 0), buffer, 2));
+    ASSERT_HOLDS(buffer, 3);
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("programs");
@@ -119,5 +138,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_filter_sees_programs_with_bare_kernels);
     tcase_add_test(tests, a_bare_kernel_that_looks_like_its_call_is_explained);
     tcase_add_test(tests, the_user_may_ask_for_descriptions_too);
+    tcase_add_loop_test(tests, a_user_needs_no_home, 0, 2);
     return suite;
 }

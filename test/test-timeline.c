@@ -7,9 +7,7 @@
 
 #include <limits.h>
 #include <locale.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define AWKWARD "\"a\" <b>]]> & \\ ' \t\n\x01 \xc3\xa9 \xff \xed\xa0\x80 \xef\xbf\xbf \xe2\x82"
@@ -85,26 +83,15 @@ static size_t occurrences(const char *words)
     return count;
 }
 
-static void assert_succeeds(const char *const *command)
-{
-    pid_t child;
-    int outcome;
-    ck_assert_msg(posix_spawnp(&child, command[0], NULL, NULL, (char *const *)command, environ) ==
-                      0,
-                  "this test needs %s", command[0]);
-    ck_assert_msg(waitpid(child, &outcome, 0) == child && outcome == 0, "%s failed on %s",
-                  command[0], path);
-}
-
 static void assert_both_files_parse(void)
 {
     static const char json[] = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'), "
                                "parse_constant=sys.exit)";
     static const char xml[] = "import sys, xml.dom.minidom as dom; dom.parse(sys.argv[1])";
     write_trace("trace.JSON");
-    assert_succeeds((const char *[]){"python3", "-c", json, path, NULL});
+    test_run((const char *[]){"python3", "-c", json, path, NULL});
     write_trace("trace.svg");
-    assert_succeeds((const char *[]){"python3", "-c", xml, path, NULL});
+    test_run((const char *[]){"python3", "-c", xml, path, NULL});
     ck_assert_uint_eq(occurrences("nan") + occurrences("inf"), 0);
 }
 
@@ -266,7 +253,7 @@ END_TEST
 START_TEST(numbers_ignore_the_locale)
 {
     name_file("comma");
-    assert_succeeds((const char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", path, NULL});
+    test_run((const char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", path, NULL});
     *strrchr(path, '/') = '\0';
     ck_assert(setenv("LOCPATH", path, 1) == 0 && setlocale(LC_NUMERIC, "comma"));
     ck_assert_int_eq(unsetenv("LOCPATH"), 0);

@@ -2,8 +2,11 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { OPEN_FOLDERS = 16, SCRATCH_DIRS = 16 };
 
@@ -24,6 +27,16 @@ size_t test_setting(const char *variable, size_t fallback)
 {
     const char *text = getenv(variable);
     return text && *text ? (size_t)strtoull(text, NULL, 0) : fallback;
+}
+
+void test_run(const char *const *command)
+{
+    pid_t child = 0;
+    int outcome = 0;
+    ck_assert_msg(posix_spawnp(&child, command[0], NULL, NULL, (char *const *)command, environ) ==
+                      0,
+                  "this test needs %s", command[0]);
+    ck_assert_msg(waitpid(child, &outcome, 0) == child && outcome == 0, "%s failed", command[0]);
 }
 
 TCase *test_case(Suite *suite, const char *name)

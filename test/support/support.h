@@ -25,6 +25,9 @@ const char *test_scratch_dir(void);
 /* The variable's value as a number, or `fallback` if it is not set. */
 size_t test_setting(const char *variable, size_t fallback);
 
+/* Runs a program, which must succeed. The list ends with NULL. */
+void test_run(const char *const *command);
+
 #define ASSERT_OK(...)                                                                             \
     do {                                                                                           \
         const clutil_status outcome_ = (__VA_ARGS__);                                              \
