@@ -159,14 +159,15 @@ static struct load load_of(const struct clb_plan *plan, const struct clb_plan_re
 }
 
 /* The worst wait for one of the shells from `first` to `last`. Shell s is up after s uploads, and
- * by then s (s - 1) jobs could have run. */
-static double shell_wait(const struct clb_plan *plan, const struct load *load, double first,
-                         double last)
+ * by then s (s - 1) jobs could have run, each of which gains this much time on the uploads. */
+static double shell_wait(const struct clb_plan *plan, const struct load *load, double gain,
+                         double first, double last)
 {
     const double aspect = (double)plan->tile[plan->kept] / (double)plan->tile[!plan->kept];
     const double upload = 2 * load->upload[plan->kept];
-    const double compute = load->compute * (plan->triangle != CLB_WHOLE ? 0.5 : aspect);
-    const double shell = most(least(round((upload / compute + 1) / 2), last), first);
+    const double compute = gain * (plan->triangle != CLB_WHOLE ? 0.5 : aspect);
+    const double worst = compute > 0 ? round((upload / compute + 1) / 2) : last;
+    const double shell = most(least(worst, last), first);
     return first > last ? 0 : shell * upload - shell * (shell - 1) * compute;
 }
 
@@ -180,7 +181,8 @@ static struct starvation starvation(const struct clb_plan *plan, const struct lo
     const size_t kept = plan->kept;
     const double jobs = (double)clb_plan_opening_jobs(plan), edge = load->opening[kept];
     const double step = load->compute / load->steps, both = load->upload[0] + load->upload[1];
-    const double first_round = most(shell_wait(plan, load, 1, jobs > 1 ? edge : 0), both);
+    const double first_round =
+        most(shell_wait(plan, load, load->compute, 1, jobs > 1 ? edge : 0), both);
     const double uploads = load->opening[0] * load->upload[0] + load->opening[1] * load->upload[1];
     const double last_round = uploads + edge * step - jobs * load->compute;
     const double opening = most(first_round / load->steps, last_round);
@@ -189,7 +191,9 @@ static struct starvation starvation(const struct clb_plan *plan, const struct lo
         return (struct starvation){
             opening, both / load->steps + panels * most(load->upload[kept] - load->compute, 0)};
     }
-    const double later = shell_wait(plan, load, edge + 1, load->band) - (load->compute - step);
+    const double gain = load->compute - load->contention * load->download;
+    const double later =
+        shell_wait(plan, load, gain, edge + 1, load->band) - (load->compute - step);
     return (struct starvation){opening, most(opening, later)};
 }
 
