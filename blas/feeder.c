@@ -1,5 +1,6 @@
 #include "feeder.h"
 
+#include "sizes.h"
 #include "station.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@ enum queue_number {
     DOWNLOAD_QUEUE,
     FIRST_COMPUTE_QUEUE,
 };
+
+enum { SMALLEST_STRIP = 512 << 10, MOST_STRIPS = 8 };
 
 static clutil_queue *queue_of(const struct clb_feeder *feeder, size_t number)
 {
@@ -62,18 +65,46 @@ static size_t bytes_of(const struct clb_matrix *tile)
     return tile->window.rows * tile->window.columns * tile->element_size;
 }
 
+/* A CPU's driver copies on one thread for each command, so there a piece goes in several strips. */
+static size_t strip_count(const clutil_device *device, const clutil_region *region)
+{
+    const clutil_device_facts *const facts = clutil_device_describe(device);
+    const size_t worthwhile = region->width * region->rows / SMALLEST_STRIP;
+    if (facts->kind != CLUTIL_DEVICE_CPU || worthwhile < 2)
+        return 1;
+    return clb_min(clb_min(worthwhile, region->rows), clb_min(facts->compute_units, MOST_STRIPS));
+}
+
+static clutil_status transfer_piece(struct clb_feeder *feeder, enum queue_number way,
+                                    clutil_buffer *buffer, clutil_region region, char *host,
+                                    size_t pitch)
+{
+    clutil_device *const device = feeder->member->device;
+    size_t strips = strip_count(device, &region);
+    clutil_queue *const queue =
+        strips > 1 ? clutil_device_queue(device, CLUTIL_AUTO) : queue_of(feeder, way);
+    clutil_status status = CLUTIL_OK;
+    for (size_t done = 0; status == CLUTIL_OK && done < region.rows; strips--) {
+        const clutil_region strip = {region.offset + done * region.pitch, region.width,
+                                     region.pitch, (region.rows - done) / clb_max(strips, 1)};
+        status = way == UPLOAD_QUEUE
+                     ? clutil_put_rect(queue, buffer, strip, host + done * pitch, pitch)
+                     : clutil_get_rect(queue, buffer, strip, host + done * pitch, pitch);
+        done += strip.rows;
+    }
+    return status;
+}
+
 /* Moves a window between the host and a buffer, where it is dense. */
 static clutil_status transfer(struct clb_feeder *feeder, enum queue_number way,
                               clutil_buffer *buffer, const struct clb_matrix *tile)
 {
-    clutil_queue *const queue = queue_of(feeder, way);
     const size_t size = tile->element_size;
     for (struct clb_piece piece = {0}; clb_matrix_next_piece(tile, &piece);) {
         const clutil_region region = clb_region_of(piece.rect, tile->window.rows, size);
         const size_t pitch = clb_region_of(piece.rect, piece.ld, size).pitch;
         const clutil_status status =
-            way == UPLOAD_QUEUE ? clutil_put_rect(queue, buffer, region, piece.data, pitch)
-                                : clutil_get_rect(queue, buffer, region, piece.data, pitch);
+            transfer_piece(feeder, way, buffer, region, (char *)piece.data, pitch);
         if (status != CLUTIL_OK)
             return status;
     }

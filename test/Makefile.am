@@ -31,7 +31,8 @@ clean-local:
 STRICT_TESTS = test/test-handles test/test-commands test/test-launch test/test-order \
 	test/test-callbacks test/test-budget
 STRICT_TESTS += test/test-graph
-SANITIZED_TESTS = $(STRICT_TESTS) test/test-graph-plan test/test-failure test/test-random-strict
+SANITIZED_TESTS = $(STRICT_TESTS) test/test-graph-plan test/test-failure test/test-aftermath \
+	test/test-random-strict
 
 check-strict:
 	STRICT_DISCRETE=1 STRICT_DELAY_US=300 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(STRICT_TESTS)' \
@@ -138,6 +139,8 @@ test_test_callbacks_LDADD = $(SUITE_LIBS)
 test_test_budget_LDADD = $(SUITE_LIBS)
 test_test_process_LDADD = $(SUITE_LIBS)
 test_test_failure_LDADD = $(STRICT_SUITE_LIBS)
+SUITES += test/test-aftermath
+test_test_aftermath_LDADD = $(STRICT_SUITE_LIBS)
 test_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
 
 # The fault sweeps. The libraries' objects are linked in, so that --wrap reaches their allocations

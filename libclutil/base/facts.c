@@ -100,6 +100,16 @@ static void ask_limits(struct inquiry *inquiry, struct clu_hardware *device)
     free(extents);
 }
 
+static void note_quirks(struct clu_hardware *device)
+{
+    const clutil_device_facts *const facts = &device->facts;
+    const char *const version = facts->driver_version;
+    device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
+    device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
+    device->takes_turns = strcmp(facts->platform, "Portable Computing Language") == 0 &&
+                          version[0] >= '4' && version[0] <= '6' && version[1] == '.';
+}
+
 clutil_status clu_facts_read(struct clu_hardware *device)
 {
     struct inquiry inquiry = {device, CLUTIL_OK};
@@ -124,8 +134,7 @@ clutil_status clu_facts_read(struct clu_hardware *device)
         clu_facts_free(facts);
         return inquiry.status;
     }
-    device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
-    device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
+    note_quirks(device);
     return CLUTIL_OK;
 }
 

@@ -8,15 +8,27 @@
 #include "base/subdevices.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* The rest is for the driver, compiled programs and other processes. */
 #define DEFAULT_MEMORY_SHARE 0.85
 
-enum { USUAL_MHZ = 1500 };
+enum { USUAL_MHZ = 1500, MOST_SEATS = 1024 };
 
 /* While one thread's first call sets a driver up, another's may be told that it has no devices. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static atomic_bool seats_taken[MOST_SEATS + 1];
+
+/* The lowest that is free, so that a program's cache entries serve it every time it runs. */
+static unsigned take_seat(void)
+{
+    unsigned seat = 1;
+    while (seat < MOST_SEATS && atomic_exchange(&seats_taken[seat], true))
+        seat++;
+    return seat;
+}
 
 static clutil_status select_devices(struct clu_selection *selection,
                                     const struct clu_inventory *inventory,
@@ -94,6 +106,7 @@ static clutil_status open_selection(const struct clu_settings *settings,
             return status;
         }
         device->index = i;
+        device->seat = device->takes_turns ? take_seat() : 0;
         device->budget =
             budget_of(settings, device->facts.memory, count_sharers(selection, pick->device));
         clu_log(settings, CLUTIL_LOG_INFO,
@@ -132,6 +145,7 @@ void clu_hardware_close(struct clu_hardware *devices, size_t count)
         if (devices[i].context)
             clReleaseContext(devices[i].context);
         clu_facts_free(&devices[i].facts);
+        atomic_store(&seats_taken[devices[i].seat], false);
     }
     free(devices);
 }

@@ -3,6 +3,7 @@
 #define CLU_NUMBERS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define CLU_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define CLU_KIB ((size_t)1 << 10)
@@ -31,6 +32,14 @@ static inline size_t clu_divide_up(size_t value, size_t divisor)
 static inline size_t clu_round_up(size_t value, size_t multiple)
 {
     return clu_divide_up(value, multiple) * multiple;
+}
+
+/* FNV-1a, for tables. `hash` is 0, or the hash of what comes before. */
+static inline uint64_t clu_hash(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
 }
 
 #endif

@@ -116,7 +116,9 @@ void clutil_future_release(clutil_future *future)
     if (!future)
         return;
     struct clu_engine *const engine = lock_engine(future);
-    if (is_open(future))
+    const struct clu_caller *const caller = is_open(future) ? clu_caller(engine) : NULL;
+    future->command->abandoned = is_open(future);
+    if (caller && caller->group == future->command)
         end(engine, future);
     release(&future->owned);
     clu_unlock(engine);
@@ -194,6 +196,7 @@ bool clutil_future_done(clutil_future *future)
     if (!future)
         return true;
     struct clu_engine *const engine = lock_engine(future);
+    clu_resume(engine);
     if (!is_done(future))
         clu_poll(engine);
     const bool done = is_done(future);

@@ -54,7 +54,8 @@ CLUTIL_API const char *clutil_version(void);
  *
  * A command that fails after its call has returned taints what it writes. Commands that read the
  * tainted bytes fail too, and every wait that covers them returns the first cause, until they are
- * overwritten. */
+ * overwritten. So does a command that the driver itself refuses, if it was to overwrite bytes that
+ * another device held. */
 
 #define CLUTIL_STATUS_LIST(X)                                                                      \
     X(CLUTIL_OK, 0, "success")                                                                     \

@@ -19,19 +19,17 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
     use->buffer_id = replica->storage->id;
     use->sub_buffer = replica->device && !clu_buffer_is_whole(view) &&
                       clu_buffer_is_aligned(view, replica->device);
+    use->resource = clu_resource_retain(&block->resource);
     if (!use->sub_buffer) {
-        use->resource = clu_resource_retain(&block->resource);
         use->mem = block->mem;
         use->mem_size = block->size;
         use->host = block->host ? block->host + region.offset : NULL;
         return CLUTIL_OK;
     }
 
-    struct clu_window *const window =
-        clu_block_window(&replica->storage->context->engine, block, view->offset, view->size);
+    const struct clu_window *const window = clu_block_window(block, view->offset, view->size);
     if (!window)
         return clutil_last_status();
-    use->resource = clu_resource_retain(&window->resource);
     use->mem = window->mem;
     use->mem_size = view->size;
     use->mem_origin = use->interval.begin = window->interval.begin;
@@ -61,6 +59,7 @@ clutil_status clu_batch_commit(struct clu_batch *batch, struct clu_command *comm
     clu_choose_route(command);
     const clutil_status status = clu_commit(&batch->context->engine, command);
     if (status == CLUTIL_OK) {
+        command->untold_thread = batch->caller->thread_number;
         clu_group_join(batch->caller->group, command);
         clu_list_append(&batch->commands, &command->job.link);
     }

@@ -22,22 +22,21 @@ struct clu_block {
     uint64_t freed_at;
 };
 
-/* A sub-buffer, kept for as long as its block has one owner. */
+/* A sub-buffer. It lasts as long as its block: NVIDIA's driver crashes if one is released while
+ * another thread works with its siblings. */
 struct clu_window {
-    struct clu_resource resource;
     struct clu_interval interval;
-    struct clu_block *block;
     cl_mem mem;
-    struct clu_job job;
 };
 
 /* With one reference; NULL on failure. A host block starts as zeros. */
 struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size);
 struct clu_block *clu_block_on_host(size_t size);
 
-/* Borrowed from the block until its next window is made. NULL on failure. */
-struct clu_window *clu_block_window(struct clu_engine *engine, struct clu_block *block,
-                                    size_t offset, size_t size);
-void clu_block_drop_windows(struct clu_engine *engine, struct clu_block *block);
+/* Made on demand; NULL on failure. */
+const struct clu_window *clu_block_window(struct clu_block *block, size_t offset, size_t size);
+
+/* Whether it has gathered so many windows that it should make way for a new block. */
+bool clu_block_is_worn(const struct clu_block *block);
 
 #endif

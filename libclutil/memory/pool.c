@@ -68,26 +68,32 @@ struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size)
     return block ? own(pool, block) : NULL;
 }
 
+static void let_leave(struct clu_engine *engine, struct clu_block *block)
+{
+    block->pool->leaving += block->size;
+    clu_resource_release(&block->resource, engine);
+}
+
 bool clu_pool_shed(struct clu_engine *engine, struct clu_pool *pool)
 {
     if (pool->free_count == 0)
         return false;
-    struct clu_block *const block =
-        unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link));
-    pool->leaving += block->size;
-    clu_resource_release(&block->resource, engine);
+    let_leave(engine, unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link)));
     return true;
 }
 
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
-    clu_block_drop_windows(engine, block);
+    pool->owned -= block->size;
+    if (clu_block_is_worn(block)) {
+        let_leave(engine, block);
+        return;
+    }
     block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};
     block->freed_at = engine->next_id;
     clu_tree_insert(&pool->free_by_size, &block->by_size);
     clu_list_append(&pool->free_by_age, &block->job.link);
-    pool->owned -= block->size;
     pool->free += block->size;
     pool->free_count++;
 

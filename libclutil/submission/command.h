@@ -134,6 +134,9 @@ struct clu_command {
     clu_time time_taken;     /* by a group's members that were timed */
     unsigned trace_lane;
 
+    struct clu_use turn; /* see turns.h */
+    uint64_t turn_shape;
+
     struct clu_edge *edges, *dependents;
     size_t edge_count;
     size_t blockers;           /* edges that block, and one for its issuer until that lets go */
@@ -142,6 +145,7 @@ struct clu_command {
     bool wary;                 /* it starts only after all that it depends on has retired */
     struct clu_command *group; /* the future that covers it, or NULL */
     bool has_future;           /* of its own */
+    bool abandoned;            /* a group that closes as soon as those inside it have */
 
     struct clu_cause *cause; /* why it failed, or NULL */
     bool carries_taint;      /* a migration that runs, though some of its bytes are tainted */
@@ -149,6 +153,7 @@ struct clu_command {
     bool handled;            /* clutil_finish need not report it, or its members */
     bool may_have_written;   /* it failed with no event to show for what it had enqueued */
     uint64_t failure_number;
+    uint64_t untold_thread;   /* its issuer, until one of that thread's waits has covered it */
     uint64_t acknowledged_at; /* the first id issued after a wait reported it, or 0 */
 
     struct clu_job job;         /* its link is also its place in whichever line it waits in */

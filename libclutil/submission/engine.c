@@ -21,6 +21,13 @@ static uint64_t new_number(void)
     return atomic_fetch_add(&numbers_given, 1) + 1;
 }
 
+uint64_t clu_thread_number(void)
+{
+    if (this_thread.number == 0)
+        this_thread.number = new_number();
+    return this_thread.number;
+}
+
 static void destroy(struct clu_engine *engine)
 {
     clu_stager_destroy(&engine->stager);
@@ -95,18 +102,16 @@ void clu_engine_stop(struct clu_engine *engine)
 static struct clu_caller *find_caller(struct clu_engine *engine)
 {
     const pthread_t self = pthread_self();
-    if (this_thread.number == 0)
-        this_thread.number = new_number();
+    const uint64_t number = clu_thread_number();
 
     CLU_EACH (at, &engine->callers) {
         struct clu_caller *const caller = CLU_OWNER(at, struct clu_caller, link);
         if (!pthread_equal(caller->thread, self))
             continue;
         /* New threads get the ids of dead ones, which keeps the list short. */
-        if (caller->thread_number != this_thread.number) {
+        if (caller->thread_number != number) {
             forget(caller);
-            *caller = (struct clu_caller){
-                .link = *at, .thread = self, .thread_number = this_thread.number};
+            *caller = (struct clu_caller){.link = *at, .thread = self, .thread_number = number};
         }
         return caller;
     }
@@ -116,7 +121,7 @@ static struct clu_caller *find_caller(struct clu_engine *engine)
         clu_fail_memory();
         return NULL;
     }
-    *caller = (struct clu_caller){.thread = self, .thread_number = this_thread.number};
+    *caller = (struct clu_caller){.thread = self, .thread_number = number};
     clu_list_append(&engine->callers, &caller->link);
     return caller;
 }

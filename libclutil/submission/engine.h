@@ -85,6 +85,8 @@ static inline uint64_t clu_oldest_id(const struct clu_engine *engine)
     return CLU_OWNER(engine->in_flight.next, struct clu_command, in_flight)->id;
 }
 
+uint64_t clu_thread_number(void);
+
 /* This thread's record; NULL on failure. */
 struct clu_caller *clu_caller(struct clu_engine *engine);
 

@@ -145,6 +145,9 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
         command->cause = clu_cause_retain(inherited);
     }
 
+    /* To move taint from one copy to another is no new failure. */
+    command->handled = command->handled || (inherited && command->implied);
+
     bool spoils = false;
     for (size_t i = 0; i < command->use_count; i++) {
         const struct clu_use *const use = &command->uses[i];
@@ -169,18 +172,35 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
         file_failure(engine, command);
 }
 
-/* Also forgets the spoilers that no command in flight can still meet. */
+/* Returns whether this wait should report it: as the first to cover it, or as its issuer's first.
+ */
+static bool acknowledge(const struct clu_engine *engine, struct clu_command *spoiler)
+{
+    const bool first = !spoiler->acknowledged_at;
+    const bool issuers = spoiler->untold_thread == clu_thread_number();
+    if (first)
+        spoiler->acknowledged_at = engine->next_id;
+    if (issuers)
+        spoiler->untold_thread = 0;
+    return first || issuers;
+}
+
+static void forget_spoiler(struct clu_command *spoiler)
+{
+    clu_list_remove(&spoiler->as_spoiler);
+    clu_command_release(spoiler);
+}
+
+/* Also forgets the spoilers that nothing can still meet. */
 void clu_acknowledge(struct clu_engine *engine, const struct clu_command *group)
 {
     for (struct clu_link *at = engine->spoilers.next; at != &engine->spoilers;) {
         struct clu_command *const spoiler = spoiler_at(at);
         at = at->next;
-        if (!spoiler->acknowledged_at && (!group || clu_command_within(spoiler, group)))
-            spoiler->acknowledged_at = engine->next_id;
-        if (spoiler->acknowledged_at && spoiler->acknowledged_at <= clu_oldest_id(engine)) {
-            clu_list_remove(&spoiler->as_spoiler);
-            clu_command_release(spoiler);
-        }
+        if (!group || clu_command_within(spoiler, group))
+            acknowledge(engine, spoiler);
+        if (!spoiler->untold_thread && spoiler->acknowledged_at <= clu_oldest_id(engine))
+            forget_spoiler(spoiler);
     }
 }
 
@@ -190,12 +210,11 @@ clutil_status clu_acknowledge_buffer(struct clu_engine *engine, uint64_t buffer_
     const struct clu_cause *first = NULL;
     CLU_EACH (at, &engine->spoilers) {
         struct clu_command *const spoiler = spoiler_at(at);
-        for (size_t i = 0; !spoiler->acknowledged_at && i < spoiler->use_count; i++) {
+        for (size_t i = 0; i < spoiler->use_count; i++) {
             const struct clu_use *const use = &spoiler->uses[i];
-            if (use->buffer_id == buffer_id && clu_regions_overlap(&use->region, region)) {
-                spoiler->acknowledged_at = engine->next_id;
-                first = first ? first : spoiler->cause;
-            }
+            if (use->buffer_id == buffer_id && clu_regions_overlap(&use->region, region) &&
+                acknowledge(engine, spoiler) && !first)
+                first = spoiler->cause;
         }
     }
     return clu_cause_raise(first);
@@ -254,7 +273,8 @@ clutil_status clu_report_failures(struct clu_engine *engine)
 
 void clu_failures_clear(struct clu_engine *engine)
 {
-    clu_acknowledge(engine, NULL);
+    while (!clu_list_empty(&engine->spoilers))
+        forget_spoiler(spoiler_at(engine->spoilers.next));
     for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->failed));)
         clu_command_release(failed_at(link));
 }

@@ -54,9 +54,9 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
             use->region.width, waits.count, waits.events, &event);
         if (code != CL_SUCCESS)
             return clutil_fail_cl(code, "clEnqueueFillBuffer");
+        /* Each row waits for the one before, so that the last event shows a failure in any. */
         clu_events_release(&command->events);
-        command->events.list[command->events.count++] = event;
-        /* Only the last row's event is kept, so each row passes a failure on to the next. */
+        command->events = (struct clu_events){1, {event}};
         waits = (struct clu_waits){1, command->events.list};
     }
     return CLUTIL_OK;

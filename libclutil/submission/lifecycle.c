@@ -6,6 +6,7 @@
 #include "submission/hazards.h"
 #include "submission/lane.h"
 #include "submission/progress.h"
+#include "submission/turns.h"
 
 #include <stdlib.h>
 
@@ -53,7 +54,13 @@ clutil_status clu_commit(struct clu_engine *engine, struct clu_command *command)
     for (size_t i = 0; i < command->use_count; i++)
         if (!clu_search_conflicts(engine, &command->uses[i]))
             return clu_fail_memory();
-    return commit_after_found(engine, command);
+    struct clu_use *const turn = clu_turn_take(command);
+    if (turn && !clu_search_conflicts(engine, turn))
+        return clu_fail_memory();
+    const clutil_status status = commit_after_found(engine, command);
+    if (turn && status == CLUTIL_OK)
+        clu_track(turn);
+    return status;
 }
 
 struct clu_command *clu_mark_found(struct clu_engine *engine)
@@ -71,6 +78,7 @@ static void release_resources(struct clu_engine *engine, struct clu_command *com
 {
     for (size_t i = 0; i < command->use_count; i++)
         clu_untrack(&command->uses[i]);
+    clu_untrack(&command->turn);
     for (size_t i = 0; i < command->use_count; i++)
         clu_resource_release(command->uses[i].resource, engine);
     clu_resource_release(command->resource, engine);
@@ -260,7 +268,8 @@ static void retire(struct clu_engine *engine, struct clu_command *command,
     }
     struct clu_command *const group = command->group;
     if (group) {
-        if (!group->cause)
+        /* A migration's failure reaches the commands that needed it, as taint. */
+        if (!group->cause && !command->implied)
             group->cause = clu_cause_retain(command->cause);
         group->bytes_migrated += command->bytes_migrated;
         if (command->ended && !command->implied)
@@ -301,8 +310,10 @@ struct clu_command *clu_group_open(struct clu_caller *caller)
 
 void clu_group_close(struct clu_engine *engine, struct clu_caller *caller)
 {
-    struct clu_command *const group = caller->group;
-    caller->group = group->group;
-    engine->running_count++;
-    clu_finish(engine, group);
+    do {
+        struct clu_command *const group = caller->group;
+        caller->group = group->group;
+        engine->running_count++;
+        clu_finish(engine, group);
+    } while (caller->group && caller->group->abandoned);
 }

@@ -183,7 +183,7 @@ void clu_hurry(struct clu_engine *engine)
         clu_wake_submitter(engine);
 }
 
-static void resume(struct clu_engine *engine)
+void clu_resume(struct clu_engine *engine)
 {
     if (engine->paused)
         pthread_cond_signal(&engine->submitter_needed);
@@ -212,7 +212,7 @@ static void poll_until(struct clu_engine *engine, clu_condition holds, const voi
 void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
               clu_time patience)
 {
-    resume(engine);
+    clu_resume(engine);
     poll_until(engine, holds, argument, patience < LONGEST_PATIENCE ? patience : LONGEST_PATIENCE);
 }
 
@@ -246,7 +246,7 @@ static bool has_caught_up(const struct clu_engine *engine, const void *unused)
 
 void clu_throttle(struct clu_engine *engine)
 {
-    resume(engine);
+    clu_resume(engine);
     if (engine->in_flight_count >= MAX_IN_FLIGHT)
         poll_until(engine, has_caught_up, NULL, 100 * CLU_MICROSECOND);
     release_retired(engine);
@@ -261,6 +261,9 @@ static bool is_still(const struct clu_engine *engine, const void *deadline)
 void clu_pause(struct clu_engine *engine, clu_time limit)
 {
     const clu_time deadline = clu_now() + limit;
+    /* An exit handler may join a thread that is waiting now, so its wait must be able to end. */
+    while (engine->waiters > 0 && clu_now() < deadline)
+        clu_nap(&engine->changed, &engine->lock, CLU_MILLISECOND);
     engine->paused = true;
     poll_until(engine, is_still, &deadline, 0);
 }

@@ -22,6 +22,7 @@ void clu_throttle(struct clu_engine *engine);
 
 /* Starts nothing more until the next issue or wait, and gives what is running time to end. */
 void clu_pause(struct clu_engine *engine, clu_time limit);
+void clu_resume(struct clu_engine *engine);
 
 /* There is something to flush or to poll. */
 void clu_wake_submitter(struct clu_engine *engine);

@@ -95,8 +95,9 @@ static clutil_status wait_at_gate(void *const *pointers, void *data)
 
 void close_gate(clutil_access access)
 {
+    clutil_context *context = access.buffer ? clutil_buffer_context(access.buffer) : test_context;
     ASSERT_OK(
-        clutil_host_call(queue_of(0, CLUTIL_AUTO), "gate", &access, 1, wait_at_gate, NULL, 0));
+        clutil_host_call(clutil_context_queue(context), "gate", &access, 1, wait_at_gate, NULL, 0));
 }
 
 void open_gate(void)

@@ -1,0 +1,156 @@
+/* What a failure must leave alone, and corners where an outcome is easy to lose. */
+#include "driver/strict.h"
+#include "support/runtime.h"
+
+#include <pthread.h>
+
+enum { MANY_VIEWS = 5000 };
+
+static void *finish_elsewhere(void *status)
+{
+    *(clutil_status *)status = clutil_finish(test_context);
+    return NULL;
+}
+
+START_TEST(a_failed_get_is_told_to_its_issuer_after_another_threads_finish)
+{
+    clutil_buffer *buffer = buffer_of(1);
+    int ints[INTS];
+    ASSERT_OK(clutil_finish(test_context));
+    strict_fail_command(STRICT_READ, 1);
+    ASSERT_OK(clutil_get(test_queue, buffer, 0, BYTES, ints));
+
+    clutil_status elsewhere = CLUTIL_OK;
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, finish_elsewhere, &elsewhere), 0);
+    ck_assert_int_eq(pthread_join(thread, NULL), 0);
+    ck_assert_int_eq(elsewhere, CLUTIL_ERROR_DRIVER);
+    ASSERT_FAILS(clutil_buffer_wait(buffer), CLUTIL_ERROR_DRIVER, "get");
+    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_DRIVER, "get");
+}
+END_TEST
+
+START_TEST(a_failure_in_any_row_of_a_new_buffers_zeros_shows)
+{
+    clutil_buffer *buffer = clutil_buffer_create(test_context, BYTES);
+    const clutil_region column = {.width = sizeof(int), .pitch = 64, .rows = 8};
+    int ints[8];
+    strict_fail_command(STRICT_FILL, 1);
+    ASSERT_OK(clutil_get_rect(test_queue, buffer, column, ints, sizeof(int)));
+    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_DRIVER, "zero");
+}
+END_TEST
+
+START_TEST(a_failed_migration_leaves_the_good_copy_usable)
+{
+    clutil_context *twice = clutil_open("0,0");
+    clutil_queue *home = clutil_device_queue(clutil_device_at(twice, 0), 0);
+    clutil_queue *away = clutil_device_queue(clutil_device_at(twice, 1), 0);
+    clutil_buffer *data = clutil_buffer_create(twice, sizeof(int));
+    clutil_buffer *copy = clutil_buffer_create(twice, sizeof(int));
+    const int seven = 7;
+    int found = 0;
+    ASSERT_OK(clutil_fill(home, data, 0, sizeof seven, &seven, sizeof seven));
+    strict_fail_command(STRICT_WRITE, 1);
+    ASSERT_OK(clutil_copy(away, copy, 0, data, 0, sizeof seven));
+    ASSERT_FAILS(clutil_finish(twice), CLUTIL_ERROR_DRIVER, "migrate");
+
+    ASSERT_OK(clutil_buffer_wait(data));
+    ASSERT_OK(clutil_copy(away, copy, 0, data, 0, sizeof seven));
+    ASSERT_OK(clutil_get(away, copy, 0, sizeof found, &found));
+    ASSERT_OK(clutil_close(twice));
+    ck_assert_int_eq(found, 7);
+}
+END_TEST
+
+START_TEST(evicting_a_tainted_buffer_fails_nothing_else)
+{
+    const clutil_open_options options = {.size = sizeof options, .memory = "4K"};
+    clutil_context *tight = clutil_open_with(&options);
+    clutil_queue *queue = clutil_device_queue(clutil_device_at(tight, 0), 0);
+    clutil_buffer *bad = clutil_buffer_create(tight, BYTES);
+    strict_fail_command(STRICT_FILL, 1);
+    ASSERT_OK(fill_with(queue, bad, 1));
+    ASSERT_FAILS(clutil_finish(tight), CLUTIL_ERROR_DRIVER, "fill");
+
+    clutil_future *span = clutil_future_begin(tight);
+    ASSERT_OK(fill_with(queue, clutil_buffer_create(tight, BYTES), 2));
+    ASSERT_OK(clutil_future_end(span));
+    ASSERT_OK(clutil_future_wait(span));
+    ASSERT_OK(clutil_finish(tight));
+    ASSERT_FAILS(clutil_buffer_wait(bad), CLUTIL_ERROR_DRIVER, "fill");
+    ASSERT_OK(clutil_close(tight));
+}
+END_TEST
+
+START_TEST(spans_released_out_of_order_still_end)
+{
+    clutil_context *context = clutil_open(NULL);
+    clutil_future *outer = clutil_future_begin(context), *inner = clutil_future_begin(context);
+    clutil_future_release(outer);
+    clutil_future_release(inner);
+    ASSERT_OK(clutil_close(context));
+}
+END_TEST
+
+START_TEST(a_buffer_keeps_its_data_through_thousands_of_views)
+{
+    const size_t step = clutil_device_describe(clutil_device_at(test_context, 0))->alignment;
+    clutil_buffer *buffer = clutil_buffer_create(test_context, MANY_VIEWS * step);
+    for (int i = 0; i < MANY_VIEWS; i++) {
+        clutil_buffer *view = clutil_buffer_view(buffer, (size_t)i * step, sizeof i);
+        if (fill_with(queue_of(0, 0), view, i) != CLUTIL_OK)
+            ck_abort_msg("%s", clutil_last_error());
+        clutil_buffer_release(view);
+    }
+    static int firsts[MANY_VIEWS];
+    const clutil_region column = {.width = sizeof(int), .pitch = step, .rows = MANY_VIEWS};
+    ASSERT_OK(clutil_get_rect(queue_of(0, 0), buffer, column, firsts, sizeof(int)));
+    ASSERT_OK(clutil_finish(test_context));
+    int right = 0;
+    while (right < MANY_VIEWS && firsts[right] == right)
+        right++;
+    ck_assert_int_eq(right, MANY_VIEWS);
+}
+END_TEST
+
+START_TEST(on_pocl_5_launches_of_one_kernel_overlap_only_if_their_grids_are_equal)
+{
+    strict_driver_version("5.0");
+    clutil_context *context = clutil_open("cpu");
+    clutil_queue *queue = clutil_device_queue(clutil_device_at(context, 0), CLUTIL_AUTO);
+    clutil_kernel *kernel = clutil_program_kernel(
+        clutil_program_from_source(context, "kernel void k(global int *x) { *x = 1; }", NULL), "k");
+    const clutil_device_facts *facts = clutil_device_describe(clutil_device_at(context, 0));
+    const bool is_pocl = strcmp(facts->platform, "Portable Computing Language") == 0;
+    const size_t widths[] = {1, 1, 1, 2};
+    clutil_future *futures[4];
+    for (size_t i = 0; i < 4; i++) {
+        clutil_buffer *buffer = clutil_buffer_create(context, sizeof(int));
+        if (i == 1)
+            close_gate(CLUTIL_READ_WRITE(buffer));
+        ASSERT_OK(clutil_launch(queue, kernel, clutil_grid_1d(widths[i], 1), buffer));
+        futures[i] = clutil_last_future(context);
+    }
+    ASSERT_OK(clutil_future_wait(futures[2]));
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    ck_assert(!is_pocl || !clutil_future_done(futures[3]));
+    open_gate();
+    ASSERT_OK(clutil_close(context));
+    strict_driver_version(NULL);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("aftermath");
+    TCase *tests = test_case_with_context(suite, "aftermath");
+    tcase_add_test(tests, a_failed_get_is_told_to_its_issuer_after_another_threads_finish);
+    tcase_add_test(tests, a_failure_in_any_row_of_a_new_buffers_zeros_shows);
+    tcase_add_test(tests, a_failed_migration_leaves_the_good_copy_usable);
+    tcase_add_test(tests, evicting_a_tainted_buffer_fails_nothing_else);
+    tcase_add_test(tests, spans_released_out_of_order_still_end);
+    tcase_add_test(tests, a_buffer_keeps_its_data_through_thousands_of_views);
+    tcase_add_test(tests, on_pocl_5_launches_of_one_kernel_overlap_only_if_their_grids_are_equal);
+    return suite;
+}
