@@ -3,7 +3,7 @@
  *   graph [LAUNCHES [REPEATS]] */
 #include "support/spin.h"
 
-enum { MOST_CHAINS = 500 };
+enum { MOST_CHAINS = 500, MOST_QUEUES = 32 };
 
 /* A graph of `chains` independent chains of `length` launches, recorded step by step. */
 struct workload {
@@ -12,6 +12,7 @@ struct workload {
     clutil_graph *graph;
     clutil_buffer *counters[MOST_CHAINS];
     cl_mem raw_counters[MOST_CHAINS];
+    cl_command_queue raw_queues[MOST_QUEUES];
 };
 
 static void record(struct workload *load)
@@ -35,27 +36,34 @@ static void replay(void *user)
     bench_check(clutil_finish(load->spinner->context));
 }
 
-static void launch_raw(const struct workload *load, bool events)
+static void launch_raw(const struct workload *load, size_t queues, bool events)
 {
-    const bench_spinner *const spinner = load->spinner;
     for (size_t i = 0; i < load->runs * load->chains * load->length; i++) {
+        const size_t chain = i % load->chains;
         cl_event event = NULL;
-        bench_spin_raw(spinner, spinner->raw_queue, load->raw_counters[i % load->chains],
+        bench_spin_raw(load->spinner, load->raw_queues[chain % queues], load->raw_counters[chain],
                        events ? &event : NULL);
         if (events)
             BENCH_CL(clReleaseEvent(event));
     }
-    BENCH_CL(clFinish(spinner->raw_queue));
+    for (size_t i = 0; i < queues && i < load->chains; i++)
+        BENCH_CL(clFinish(load->raw_queues[i]));
+}
+
+/* As concurrent as the replay is. */
+static void raw_spread(void *user)
+{
+    launch_raw(user, MOST_QUEUES, true);
 }
 
 static void raw_with_events(void *user)
 {
-    launch_raw(user, true);
+    launch_raw(user, 1, true);
 }
 
 static void raw_without_events(void *user)
 {
-    launch_raw(user, false);
+    launch_raw(user, 1, false);
 }
 
 static void measure(const bench_spinner *spinner, size_t chains, size_t length, size_t launches,
@@ -66,9 +74,17 @@ static void measure(const bench_spinner *spinner, size_t chains, size_t length, 
                             .length = length,
                             .runs = (launches - 1) / (chains * length) + 1};
     record(&load);
-    enum { REPLAY, EVENTS, BARE, WAYS };
+    for (size_t i = 0; i < MOST_QUEUES && i < chains; i++)
+        load.raw_queues[i] = bench_raw_queue(spinner->device);
+    enum { REPLAY, SPREAD, EVENTS, BARE, WAYS };
+    static const char *const baselines[WAYS] = {
+        [SPREAD] = "a queue for each chain, with events",
+        [EVENTS] = "one queue, with events",
+        [BARE] = "one queue, without",
+    };
     bench_entry ways[WAYS] = {
         [REPLAY] = {.job = replay, .user = &load},
+        [SPREAD] = {.job = raw_spread, .user = &load},
         [EVENTS] = {.job = raw_with_events, .user = &load},
         [BARE] = {.job = raw_without_events, .user = &load},
     };
@@ -77,14 +93,15 @@ static void measure(const bench_spinner *spinner, size_t chains, size_t length, 
     for (size_t i = 0; i < chains; i++) {
         bench_spin_retire(spinner, load.counters[i], (repeats + 1) * load.runs * length);
         bench_spin_retire_raw(spinner, load.raw_counters[i],
-                              2 * (repeats + 1) * load.runs * length);
+                              (WAYS - 1) * (repeats + 1) * load.runs * length);
+        if (i < MOST_QUEUES)
+            BENCH_CL(clReleaseCommandQueue(load.raw_queues[i]));
     }
 
     const double each = 1e6 / (double)(load.runs * chains * length);
-    for (size_t way = EVENTS; way <= BARE; way++)
+    for (size_t way = chains > 1 ? SPREAD : EVENTS; way < WAYS; way++)
         bench_row(ways[REPLAY].timing.warm * each, ways[way].timing.warm * each, "us",
-                  "%zu x %zu, against %s", chains, length,
-                  way == EVENTS ? "an event each" : "no events");
+                  "%zu x %zu: %s", chains, length, baselines[way]);
 }
 
 int main(int argc, char **argv)
