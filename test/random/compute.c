@@ -4,7 +4,7 @@
 #include <clutil-ext.h>
 #include <string.h>
 
-enum { LONGEST_CHAIN = 40 };
+enum { MOST_CHAINS = 3, LONGEST_CHAIN = 40 };
 
 static void launch(struct world *world)
 {
@@ -17,11 +17,11 @@ static void launch(struct world *world)
     model_mix(step);
 }
 
-/* Up to three runs of launches on the same bytes, taken in turn, as an iterative solver's are. */
+/* A few runs of launches on the same bytes, taken in turn, as an iterative solver's are. */
 static void launch_chains(struct world *world)
 {
-    struct step steps[3];
-    const size_t width = 1 + draw(world, 3);
+    struct step steps[MOST_CHAINS] = {0};
+    const size_t width = 1 + draw(world, MOST_CHAINS);
     note(world, "chains");
     for (size_t i = 0; i < width; i++)
         if (!draw_step(world, draw_buffer(world), &steps[i]))
@@ -31,10 +31,10 @@ static void launch_chains(struct world *world)
     note(world, ", %zu launches", length);
 
     clutil_future *future = NULL;
-    for (size_t i = 0; i < length; i++) {
-        steps[i % width].mix.salt++;
-        expect_ok(world, launch_mix(queue, world, false, steps[i % width]));
-        model_mix(steps[i % width]);
+    for (size_t i = 0, turn = 0; i < length; i++, turn = turn + 1 < width ? turn + 1 : 0) {
+        steps[turn].mix.salt++;
+        expect_ok(world, launch_mix(queue, world, false, steps[turn]));
+        model_mix(steps[turn]);
         if (!future && one_in(world, 8)) {
             note(world, ", a future for launch %zu", i);
             future = clutil_last_future(world->context);
