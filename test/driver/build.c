@@ -58,6 +58,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     snprintf(all, size, "%s%s", options, added);
     code = real.clBuildProgram(program, count, devices, all, notify, user);
     free(all);
+    if (code == CL_BUILD_PROGRAM_FAILURE && *added) /* the real driver may have the fault itself */
+        return real.clBuildProgram(program, count, devices, options, notify, user);
     return !code && describes_bare_kernel(program) ? CL_BUILD_PROGRAM_FAILURE : code;
 }
 
