@@ -96,6 +96,11 @@ static void launch(struct world *world)
     launch_on(world, random_below(world->counter_count));
 }
 
+static void launch_on_a_few(struct world *world)
+{
+    launch_on(world, random_below(FEW_BUFFERS) % world->counter_count);
+}
+
 /* Every counter has been used, so it holds whatever a live one does. */
 static struct world open_world(size_t counters, bool views)
 {
@@ -186,12 +191,19 @@ static void soak(const char *name, void (*step)(struct world *), struct world *w
     fflush(stdout);
 }
 
-static double cost_among(size_t counters, bool views, size_t launches)
+/* Using them all also costs cache misses, and a sub-buffer for each view that has lost its own. */
+static void scale(size_t many, bool views)
 {
-    struct world world = open_world(counters, views);
-    const double cost = repeat(launch, &world, launches);
+    const char *const kind = views ? "views" : "buffers";
+    struct world world = open_world(FEW_BUFFERS, views);
+    const double among_few = repeat(launch, &world, many);
     close_world(&world);
-    return cost;
+
+    world = open_world(many, views);
+    bench_row(repeat(launch_on_a_few, &world, many), among_few, "us", "%zu live %s, %d in use",
+              many, kind, FEW_BUFFERS);
+    bench_row(repeat(launch, &world, many), among_few, "us", "%zu live %s, all in use", many, kind);
+    close_world(&world);
 }
 
 int main(int argc, char **argv)
@@ -211,10 +223,9 @@ int main(int argc, char **argv)
     close_world(&world);
     soak("cycles of open, build, launch and close", cycle, NULL, cycles);
 
-    bench_heading("CPU time for a launch", "many", "1000");
-    for (int views = 0; views <= 1; views++)
-        bench_row(cost_among(buffers, views, buffers), cost_among(FEW_BUFFERS, views, buffers),
-                  "us", "among %zu %s", buffers, views ? "views of a buffer" : "buffers");
+    bench_heading("CPU time for a launch", "many", "1000 live");
+    scale(buffers, false);
+    scale(buffers, true);
 
     const struct holdings after = take_stock();
     if (after.threads > before.threads || after.objects > 0)
