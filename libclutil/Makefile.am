@@ -84,7 +84,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/submission/rectangle.c libclutil/submission/rectangle.h \
 	libclutil/submission/staging.c libclutil/submission/staging.h \
 	libclutil/submission/transfer.c libclutil/submission/transfer.h \
-	libclutil/submission/turns.c libclutil/submission/turns.h \
+	libclutil/submission/grid-guard.c libclutil/submission/grid-guard.h \
 	libclutil/submission/workers.c libclutil/submission/workers.h
 
 libclutil_libruntime_la_SOURCES += \

@@ -106,8 +106,8 @@ static void note_quirks(struct clu_hardware *device)
     const char *const version = facts->driver_version;
     device->spares_events = strcmp(facts->platform, "NVIDIA CUDA") == 0;
     device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
-    device->takes_turns = strcmp(facts->platform, "Portable Computing Language") == 0 &&
-                          version[0] >= '4' && version[0] <= '6' && version[1] == '.';
+    device->guards_grids = strcmp(facts->platform, "Portable Computing Language") == 0 &&
+                           version[0] >= '4' && version[0] <= '6' && version[1] == '.';
 }
 
 clutil_status clu_facts_read(struct clu_hardware *device)

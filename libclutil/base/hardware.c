@@ -106,7 +106,7 @@ static clutil_status open_selection(const struct clu_settings *settings,
             return status;
         }
         device->index = i;
-        device->seat = device->takes_turns ? take_seat() : 0;
+        device->seat = device->guards_grids ? take_seat() : 0;
         device->budget =
             budget_of(settings, device->facts.memory, count_sharers(selection, pick->device));
         clu_log(settings, CLUTIL_LOG_INFO,

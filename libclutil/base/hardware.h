@@ -16,7 +16,7 @@ struct clu_hardware {
     size_t max_group_extent[3];
     size_t budget;
     bool spares_events; /* see submission/chaining.h */
-    bool takes_turns;   /* see submission/turns.h */
+    bool guards_grids;  /* see submission/grid-guard.h */
     unsigned seat;      /* if it does: a number from 1 that no other open device has */
     bool is_oclgrind;
 };

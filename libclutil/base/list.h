@@ -13,6 +13,7 @@ struct clu_link {
     struct clu_link *next, *previous;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `at` is a name being declared
 #define CLU_EACH(at, list) for (struct clu_link *at = (list)->next; at != (list); at = at->next)
 
 static inline void clu_list_init(struct clu_link *list)

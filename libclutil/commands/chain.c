@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "commands/scratch.h"
 #include "submission/failure.h"
+#include "submission/grid-guard.h"
 #include "submission/hazards.h"
-#include "submission/turns.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -210,8 +210,8 @@ static struct clu_command *create(const struct chain *chain)
         memcpy(copy, payload_of(launch), payload_of(launch)->size);
         copy->followed = i + 1 < chain->length;
         const struct clu_signature *const signature = copy->instance->signature;
-        if (chain->device->hardware->takes_turns)
-            clu_turn_add(command, signature->name, &copy->grid);
+        if (chain->device->hardware->guards_grids)
+            clu_guard_grid(command, signature->name, &copy->grid);
         for (size_t j = 0; j < signature->parameter_count; j++)
             if (signature->parameters[j].kind == CLU_PARAMETER_BUFFER)
                 copy->arguments[j].place = find(chain, &launch->accesses[copy->arguments[j].place]);

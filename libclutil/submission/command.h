@@ -134,8 +134,8 @@ struct clu_command {
     clu_time time_taken;     /* by a group's members that were timed */
     unsigned trace_lane;
 
-    struct clu_use turn; /* see turns.h */
-    uint64_t turn_shape;
+    struct clu_use guard; /* see grid-guard.h */
+    uint64_t grid_hash;
 
     struct clu_edge *edges, *dependents;
     size_t edge_count;

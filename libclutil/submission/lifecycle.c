@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "submission/chaining.h"
 #include "submission/failure.h"
+#include "submission/grid-guard.h"
 #include "submission/hazards.h"
 #include "submission/lane.h"
 #include "submission/progress.h"
-#include "submission/turns.h"
 
 #include <stdlib.h>
 
@@ -54,12 +54,12 @@ clutil_status clu_commit(struct clu_engine *engine, struct clu_command *command)
     for (size_t i = 0; i < command->use_count; i++)
         if (!clu_search_conflicts(engine, &command->uses[i]))
             return clu_fail_memory();
-    struct clu_use *const turn = clu_turn_take(command);
-    if (turn && !clu_search_conflicts(engine, turn))
+    struct clu_use *const guard = clu_grid_guard_use(command);
+    if (guard && !clu_search_conflicts(engine, guard))
         return clu_fail_memory();
     const clutil_status status = commit_after_found(engine, command);
-    if (turn && status == CLUTIL_OK)
-        clu_track(turn);
+    if (guard && status == CLUTIL_OK)
+        clu_track(guard);
     return status;
 }
 
@@ -78,7 +78,7 @@ static void release_resources(struct clu_engine *engine, struct clu_command *com
 {
     for (size_t i = 0; i < command->use_count; i++)
         clu_untrack(&command->uses[i]);
-    clu_untrack(&command->turn);
+    clu_untrack(&command->guard);
     for (size_t i = 0; i < command->use_count; i++)
         clu_resource_release(command->uses[i].resource, engine);
     clu_resource_release(command->resource, engine);

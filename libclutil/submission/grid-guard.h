@@ -4,16 +4,16 @@
  * counts a finished launch against whichever copy it used last. If launches with different grids
  * overlap anywhere in the process, a count goes below zero and an assertion fails. So on one device
  * they take turns, and every open device compiles its programs under a name of its own. */
-#ifndef CLU_TURNS_H
-#define CLU_TURNS_H
+#ifndef CLU_GRID_GUARD_H
+#define CLU_GRID_GUARD_H
 
 #include "submission/lane.h"
 
-/* For a device that takes turns: says what the command launches. One that launches several kernels
+/* For a device that guards grids: says what the command launches. One that launches several kernels
  * says so for each. */
-void clu_turn_add(struct clu_command *command, const char *kernel, const clutil_grid *grid);
+void clu_guard_grid(struct clu_command *command, const char *kernel, const clutil_grid *grid);
 
 /* As it is committed: the use that orders it against other launches, or NULL if it needs none. */
-struct clu_use *clu_turn_take(struct clu_command *command);
+struct clu_use *clu_grid_guard_use(struct clu_command *command);
 
 #endif
