@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { MANY_VIEWS = 5000 };
+enum { MANY_VIEWS = 5000, SLOW_TURNS = 200000000 };
 
 static void *finish_elsewhere(void *status)
 {
@@ -114,28 +114,25 @@ START_TEST(a_buffer_keeps_its_data_through_thousands_of_views)
 }
 END_TEST
 
-START_TEST(on_pocl_5_launches_of_one_kernel_overlap_only_if_their_grids_are_equal)
+START_TEST(on_pocl_5_a_launch_follows_its_kernels_other_grids)
 {
+    static const char source[] = "kernel void k(global int *x, int n)"
+                                 "{ int v = *x; while (n--) v = v * v + n; *x = v; }";
     strict_driver_version("5.0");
     clutil_context *context = clutil_open("cpu");
-    clutil_queue *queue = clutil_device_queue(clutil_device_at(context, 0), CLUTIL_AUTO);
-    clutil_kernel *kernel = clutil_program_kernel(
-        clutil_program_from_source(context, "kernel void k(global int *x) { *x = 1; }", NULL), "k");
-    const clutil_device_facts *facts = clutil_device_describe(clutil_device_at(context, 0));
-    const bool is_pocl = strcmp(facts->platform, "Portable Computing Language") == 0;
-    const size_t widths[] = {1, 1, 1, 2};
-    clutil_future *futures[4];
-    for (size_t i = 0; i < 4; i++) {
-        clutil_buffer *buffer = clutil_buffer_create(context, sizeof(int));
-        if (i == 1)
-            close_gate(CLUTIL_READ_WRITE(buffer));
-        ASSERT_OK(clutil_launch(queue, kernel, clutil_grid_1d(widths[i], 1), buffer));
+    clutil_device *device = clutil_device_at(context, 0);
+    clutil_kernel *kernel =
+        clutil_program_kernel(clutil_program_from_source(context, source, NULL), "k");
+    const bool is_pocl = strstr(clutil_device_describe(device)->platform, "Portable") != NULL;
+    clutil_future *futures[2];
+    for (int i = 0; i < 2; i++) {
+        ASSERT_OK(clutil_launch(clutil_device_queue(device, i), kernel,
+                                clutil_grid_1d((size_t)i + 1, 1),
+                                clutil_buffer_create(context, sizeof(int)), i ? 0 : SLOW_TURNS));
         futures[i] = clutil_last_future(context);
     }
-    ASSERT_OK(clutil_future_wait(futures[2]));
-    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
-    ck_assert(!is_pocl || !clutil_future_done(futures[3]));
-    open_gate();
+    ASSERT_OK(clutil_future_wait(futures[1]));
+    ck_assert(!is_pocl || clutil_future_done(futures[0]));
     ASSERT_OK(clutil_close(context));
     strict_driver_version(NULL);
 }
@@ -151,6 +148,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, evicting_a_tainted_buffer_fails_nothing_else);
     tcase_add_test(tests, spans_released_out_of_order_still_end);
     tcase_add_test(tests, a_buffer_keeps_its_data_through_thousands_of_views);
-    tcase_add_test(tests, on_pocl_5_launches_of_one_kernel_overlap_only_if_their_grids_are_equal);
+    tcase_add_test(tests, on_pocl_5_a_launch_follows_its_kernels_other_grids);
     return suite;
 }

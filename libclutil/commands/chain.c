@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "commands/scratch.h"
 #include "submission/failure.h"
-#include "submission/grid-guard.h"
 #include "submission/hazards.h"
 
 #include <stdio.h>
@@ -211,7 +210,7 @@ static struct clu_command *create(const struct chain *chain)
         copy->followed = i + 1 < chain->length;
         const struct clu_signature *const signature = copy->instance->signature;
         if (chain->device->hardware->guards_grids)
-            clu_guard_grid(command, signature->name, &copy->grid);
+            clu_guard_launch(&command->guard, signature->name, &copy->grid);
         for (size_t j = 0; j < signature->parameter_count; j++)
             if (signature->parameters[j].kind == CLU_PARAMETER_BUFFER)
                 copy->arguments[j].place = find(chain, &launch->accesses[copy->arguments[j].place]);

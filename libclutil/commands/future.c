@@ -43,6 +43,7 @@ static void release(struct clu_owned *owned)
 {
     clutil_future *const future = CLU_OWNER(owned, clutil_future, owned);
     clu_list_remove(&owned->link);
+    future->command->futures--;
     clu_command_release(future->command);
     free(future);
 }
@@ -75,7 +76,7 @@ static clutil_future *create(clutil_context *context,
     struct clu_caller *const caller = clu_caller(&context->engine);
     struct clu_command *const command = caller ? choose(caller) : NULL;
     if (command) {
-        command->has_future = true;
+        command->futures++;
         *future = (clutil_future){.context = context, .command = clu_command_retain(command)};
         clu_own(context, &future->owned, release);
     }

@@ -5,7 +5,6 @@
 #include "commands/argument.h"
 #include "commands/grid.h"
 #include "commands/scratch.h"
-#include "submission/grid-guard.h"
 
 static cl_int set_arguments(const struct clu_launch *launch, const struct clu_use *uses)
 {
@@ -170,7 +169,7 @@ static struct clu_command *create(const struct clu_call *call, const clutil_devi
     }
     struct clu_command *const command = allocate(instance, &grid, call->args);
     if (command && device->hardware->guards_grids)
-        clu_guard_grid(command, instance->signature->name, &grid);
+        clu_guard_launch(&command->guard, instance->signature->name, &grid);
     if (command && convert(command->payload, accesses, call->args, device, rehearsal) == CLUTIL_OK)
         return command;
     clu_command_release(command);

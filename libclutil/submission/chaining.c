@@ -25,11 +25,20 @@ static bool covers(const struct clu_command *command, const struct clu_use *use)
     return !use->reads && !use->writes;
 }
 
+/* Whether a future, or a placement's forecast, covers `earlier` and not `later`. */
+static bool is_awaited_alone(const struct clu_command *earlier, const struct clu_command *later)
+{
+    for (const struct clu_command *at = earlier; at && !clu_command_within(later, at);
+         at = at->group)
+        if (at->futures > 0 || (at != earlier && at->resource))
+            return true;
+    return false;
+}
+
 bool clu_stands_for(const struct clu_command *later, const struct clu_command *earlier)
 {
     const struct clu_edge *const edge = earlier->dependents;
-    const bool has_future = earlier->has_future || earlier->group != later->group;
-    if (!edge || edge->after != later || edge->next || has_future)
+    if (!edge || edge->after != later || edge->next || is_awaited_alone(earlier, later))
         return false;
     for (size_t i = 0; i < earlier->use_count; i++)
         if (!covers(later, &earlier->uses[i]))
@@ -58,7 +67,7 @@ bool clu_can_go_bare(const struct clu_command *command)
 
 bool clu_should_yield(const struct clu_command *command)
 {
-    if (command->lane || command->yielded || !is_chainable(command) || !is_small(command))
+    if (command->lane || !is_chainable(command) || !is_small(command))
         return false;
     for (size_t i = 0; i < command->edge_count; i++) {
         const struct clu_command *const before = command->edges[i].before;

@@ -13,6 +13,7 @@
 #include "base/driver.h"
 #include "base/list.h"
 #include "base/ranges.h"
+#include "submission/grid-guard.h"
 #include "trace/trace.h"
 
 struct clu_engine;
@@ -129,13 +130,11 @@ struct clu_command {
     struct clu_events events;
     size_t groups;           /* a launch's work-groups; 0 for other commands */
     bool bare;               /* it is to be enqueued without an event: see chaining.h */
-    bool yielded;            /* it has let others go first, once */
     clu_time started, ended; /* 0 unless it ran and was timed */
     clu_time time_taken;     /* by a group's members that were timed */
     unsigned trace_lane;
 
-    struct clu_use guard; /* see grid-guard.h */
-    uint64_t grid_hash;
+    struct clu_grid_guard guard;
 
     struct clu_edge *edges, *dependents;
     size_t edge_count;
@@ -144,7 +143,7 @@ struct clu_command {
     uint64_t last_search;      /* that found it */
     bool wary;                 /* it starts only after all that it depends on has retired */
     struct clu_command *group; /* the future that covers it, or NULL */
-    bool has_future;           /* of its own */
+    size_t futures;            /* handles on it */
     bool abandoned;            /* a group that closes as soon as those inside it have */
 
     struct clu_cause *cause; /* why it failed, or NULL */

@@ -134,24 +134,47 @@ static clutil_status seal_lanes(struct clu_engine *engine, const struct clu_comm
     return clu_check_cl(code, "clEnqueueMarkerWithWaitList");
 }
 
-static void gather_waits(struct wait_list *list, const struct clu_command *command)
+static void add_wait(struct wait_list *list, const struct clu_command *before)
 {
-    for (size_t i = 0; i < command->edge_count; i++) {
-        const struct clu_command *before = on_other_lane(&command->edges[i]);
-        if (!before)
-            continue;
-        while (before->events.count == 0)
-            before = clu_command_in_line(before->job.link.next);
-        size_t at = 0;
-        while (at < list->count && list->sources[at].lane != before->lane)
-            at++;
-        if (at < list->count && list->sources[at].ticket > before->ticket)
-            continue;
-        list->count += at == list->count;
-        list->sources[at].lane = before->lane;
-        list->sources[at].ticket = before->ticket;
-        list->events[at] = clu_last_event(&before->events);
+    while (before->events.count == 0)
+        before = clu_command_in_line(before->job.link.next);
+    size_t at = 0;
+    while (at < list->count && list->sources[at].lane != before->lane)
+        at++;
+    if (at < list->count && list->sources[at].ticket > before->ticket)
+        return;
+    list->count += at == list->count;
+    list->sources[at].lane = before->lane;
+    list->sources[at].ticket = before->ticket;
+    list->events[at] = clu_last_event(&before->events);
+}
+
+static void add_grid_waits(struct wait_list *list, const struct clu_engine *engine,
+                           const struct clu_command *command)
+{
+    CLU_EACH (busy, &engine->busy_lanes) {
+        const struct clu_lane *const lane = CLU_OWNER(busy, struct clu_lane, busy);
+        for (struct clu_link *at = lane->enqueued.previous; at != &lane->enqueued;
+             at = at->previous) {
+            const struct clu_command *const other = clu_command_in_line(at);
+            if (other->port != command->port || lane == command->lane)
+                break;
+            if (clu_grids_clash(&other->guard, &command->guard)) {
+                add_wait(list, other);
+                break;
+            }
+        }
     }
+}
+
+static void gather_waits(struct wait_list *list, const struct clu_engine *engine,
+                         const struct clu_command *command)
+{
+    for (size_t i = 0; i < command->edge_count; i++)
+        if (on_other_lane(&command->edges[i]))
+            add_wait(list, command->edges[i].before);
+    if (command->guard.kernel)
+        add_grid_waits(list, engine, command);
 }
 
 cl_int clu_lane_flush(struct clu_engine *engine, struct clu_lane *lane)
@@ -196,7 +219,7 @@ static void line_up(struct clu_engine *engine, struct clu_command *command)
     }
 }
 
-clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *command)
+static clutil_status submit(struct clu_engine *engine, struct clu_command *command)
 {
     if (!command->lane)
         command->lane = choose_lane(command);
@@ -212,7 +235,7 @@ clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *com
     list.count = 0;
     clutil_status status = seal_lanes(engine, command);
     if (status == CLUTIL_OK) {
-        gather_waits(&list, command);
+        gather_waits(&list, engine, command);
         status = secure_waits(engine, &list);
     }
     clu_unlock(engine);
@@ -238,5 +261,19 @@ clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *com
     if (!flushed || engine->held_count > 0)
         clu_wake_submitter(engine);
     pthread_mutex_unlock(&lane->lock);
+    return status;
+}
+
+/* A launch can wait only for those that are in the driver, so guarded ones go in one at a time. */
+clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *command)
+{
+    struct clu_port *const port = command->port;
+    if (!command->guard.kernel)
+        return submit(engine, command);
+    while (port->guarded_submit)
+        clu_nap(&engine->changed, &engine->lock, 20 * CLU_MICROSECOND);
+    port->guarded_submit = true;
+    const clutil_status status = submit(engine, command);
+    port->guarded_submit = false;
     return status;
 }

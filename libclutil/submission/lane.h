@@ -6,7 +6,6 @@
 
 enum {
     CLU_MAX_AUTO_LANES = 32,
-    CLU_GUARD_SLOTS = 251,
     CLU_SAMPLING_LANE = CLU_LANE_FIRST_AUTO + CLU_MAX_AUTO_LANES,
 };
 
@@ -34,8 +33,7 @@ struct clu_port {
     struct clu_lane *auto_lanes[CLU_MAX_AUTO_LANES];
     size_t auto_lane_count;
     struct clu_ring ring;
-    struct clu_tracker guards; /* see grid-guard.h */
-    uint64_t last_grids[CLU_GUARD_SLOTS];
+    bool guarded_submit; /* a launch with a grid guard is on its way to the driver */
 };
 
 /* These need no lock. */

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "submission/chaining.h"
 #include "submission/failure.h"
-#include "submission/grid-guard.h"
 #include "submission/hazards.h"
 #include "submission/lane.h"
 #include "submission/progress.h"
@@ -54,13 +53,7 @@ clutil_status clu_commit(struct clu_engine *engine, struct clu_command *command)
     for (size_t i = 0; i < command->use_count; i++)
         if (!clu_search_conflicts(engine, &command->uses[i]))
             return clu_fail_memory();
-    struct clu_use *const guard = clu_grid_guard_use(command);
-    if (guard && !clu_search_conflicts(engine, guard))
-        return clu_fail_memory();
-    const clutil_status status = commit_after_found(engine, command);
-    if (guard && status == CLUTIL_OK)
-        clu_track(guard);
-    return status;
+    return commit_after_found(engine, command);
 }
 
 struct clu_command *clu_mark_found(struct clu_engine *engine)
@@ -78,7 +71,6 @@ static void release_resources(struct clu_engine *engine, struct clu_command *com
 {
     for (size_t i = 0; i < command->use_count; i++)
         clu_untrack(&command->uses[i]);
-    clu_untrack(&command->guard);
     for (size_t i = 0; i < command->use_count; i++)
         clu_resource_release(command->uses[i].resource, engine);
     clu_resource_release(command->resource, engine);
@@ -175,12 +167,6 @@ static clutil_status start(struct clu_engine *engine, struct clu_command *comman
         clu_hurry(engine);
         return CLUTIL_OK;
     }
-    if (!command->cause && clu_should_yield(command)) {
-        command->yielded = true;
-        clu_list_append(&engine->yielding, &command->job.link);
-        clu_wake_submitter(engine);
-        return CLUTIL_OK;
-    }
     if (!set_running(engine, command)) {
         clu_finish(engine, command);
         return CLUTIL_OK;
@@ -210,10 +196,28 @@ void clu_start(struct clu_engine *engine, struct clu_command *command)
     start(engine, command, false);
 }
 
+void clu_start_yielding(struct clu_engine *engine)
+{
+    if (clu_list_empty(&engine->yielding) || engine->paused)
+        return;
+    const struct clu_error_state own = clu_error_set_aside();
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->yielding));)
+        start(engine, clu_command_in_line(link), false);
+    clu_error_restore(own);
+}
+
 clutil_status clu_let_go(struct clu_engine *engine, struct clu_command *command, bool answer)
 {
+    /* To hold a whole chain behind a launch that yields would cost more than yielding gains. */
+    if (command->blockers > 1 && command->route == CLU_ROUTE_DRIVER)
+        clu_start_yielding(engine);
     if (--command->blockers > 0) {
         clu_hurry(engine);
+        return CLUTIL_OK;
+    }
+    if (!command->cause && clu_should_yield(command)) {
+        clu_list_append(&engine->yielding, &command->job.link);
+        clu_wake_submitter(engine);
         return CLUTIL_OK;
     }
     if (answer)

@@ -19,6 +19,9 @@ clutil_status clu_let_go(struct clu_engine *engine, struct clu_command *command,
 /* For the submitter: starts a command from the ready line. */
 void clu_start(struct clu_engine *engine, struct clu_command *command);
 
+/* Starts the launches that have let others go first. */
+void clu_start_yielding(struct clu_engine *engine);
+
 /* For whoever ran the command. */
 void clu_finish(struct clu_engine *engine, struct clu_command *command);
 

@@ -114,16 +114,6 @@ static void poll_lane(struct clu_engine *engine, struct clu_lane *lane)
         continue;
 }
 
-static void start_yielding(struct clu_engine *engine)
-{
-    if (clu_list_empty(&engine->yielding) || engine->paused)
-        return;
-    const struct clu_error_state own = clu_error_set_aside();
-    for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->yielding));)
-        clu_start(engine, clu_command_in_line(link));
-    clu_error_restore(own);
-}
-
 static void release_retired(struct clu_engine *engine)
 {
     if (clu_list_empty(&engine->retired))
@@ -146,7 +136,7 @@ void clu_poll(struct clu_engine *engine)
     if (engine->polling || clu_inside_command())
         return;
     engine->polling = true;
-    start_yielding(engine);
+    clu_start_yielding(engine);
     for (struct clu_link *at = engine->busy_lanes.next; at != &engine->busy_lanes;) {
         struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
         poll_lane(engine, lane);
