@@ -194,6 +194,8 @@ static bool is_pinned(clutil_context *context, const struct clb_matrix *matrix)
     return clutil_host_is_pinned(context, matrix->data, matrix->element_size);
 }
 
+enum { USUAL_CPU_BLOCK = 128 };
+
 static struct clb_rates rates_of(const struct clb_crew *crew, const struct clb_problem *problem,
                                  size_t devices)
 {
@@ -208,7 +210,9 @@ static struct clb_rates rates_of(const struct clb_crew *crew, const struct clb_p
                                    .host = 16e9 * (double)devices,
                                    .command = 50e-6,
                                    .copies_on_lanes = true,
-                                   .block = 224};
+                                   .block = {USUAL_CPU_BLOCK, USUAL_CPU_BLOCK}};
+        for (size_t side = 0; side < 2 && lead->kernel->block[side]; side++)
+            rates.block[side] = lead->kernel->block[side];
     } else {
         rates = clb_gpu_rates(is_pinned(crew->context, &problem->operands[CLB_SIDE_A].matrix) &&
                                   is_pinned(crew->context, &problem->operands[CLB_SIDE_B].matrix),

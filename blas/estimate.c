@@ -37,7 +37,7 @@ struct clb_rates clb_gpu_rates(bool pinned, size_t devices)
                               .packing = 0.75e-12,
                               .command = 8e-6,
                               .lanes = 132,
-                              .block = 128,
+                              .block = {128, 128},
                               .packs = true};
 }
 
@@ -57,7 +57,7 @@ double clb_product_seconds(const struct clb_rates *rates, size_t m, size_t n, si
 
 double clb_lone_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k)
 {
-    const size_t blocks = clb_divide_up(m, rates->block) * clb_divide_up(n, rates->block);
+    const size_t blocks = clb_divide_up(m, rates->block[0]) * clb_divide_up(n, rates->block[1]);
     return clb_product_seconds(rates, m, n, k) * (double)clb_round_up(blocks, rates->lanes) /
            (double)blocks;
 }

@@ -28,14 +28,14 @@ struct clb_step_sizes {
 
 /* Nominal figures, good enough to rank plans. */
 struct clb_rates {
-    double flops;         /* multiplications and additions of elements, per second and device */
-    double link, duplex;  /* bytes per second of one device: one way, and both ways in all */
-    double host;          /* and of all transfers together */
-    double packing;       /* seconds for each byte of a tile that has arrived */
-    double command;       /* seconds that each costs the device */
-    bool copies_on_lanes; /* a transfer takes a lane from the arithmetic, as on a CPU */
-    size_t lanes, block;  /* a device works on `lanes` blocks of C at once, each of this edge */
-    bool packs;           /* if not, the kernel pays for rearranging its inputs at every step */
+    double flops;           /* multiplications and additions of elements, per second and device */
+    double link, duplex;    /* bytes per second of one device: one way, and both ways in all */
+    double host;            /* and of all transfers together */
+    double packing;         /* seconds for each byte of a tile that has arrived */
+    double command;         /* seconds that each costs the device */
+    bool copies_on_lanes;   /* a transfer takes a lane from the arithmetic, as on a CPU */
+    size_t lanes, block[2]; /* a device works on `lanes` blocks of C at once, of these edges */
+    bool packs;             /* if not, the kernel pays for rearranging its inputs at every step */
 };
 
 struct clb_plan_request {

@@ -60,7 +60,8 @@ struct clb_tile_kernel {
     const char *name;
     clutil_device *device;
     enum clb_precision precision;
-    size_t granule; /* tile edges that are multiples of this waste no work */
+    size_t granule;  /* tile edges that are multiples of this waste no work */
+    size_t block[2]; /* the rows and columns of C that one work-group makes; 0 if unknown */
 };
 
 struct clb_tile_functions {

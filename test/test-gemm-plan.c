@@ -35,7 +35,7 @@ static struct clb_plan_request request_for(size_t m, size_t n, size_t k, size_t 
                                                .host = 1e12,
                                                .command = 8e-6,
                                                .lanes = 132,
-                                               .block = 128,
+                                               .block = {128, 128},
                                                .packs = true},
                                      .measure = measure};
 }

@@ -204,7 +204,12 @@ struct clb_tile_kernel *clb_recipe_open(const struct clb_recipe *recipe, clutil_
 
     const size_t run_bytes = recipe->block_k * clb_element_size(precision);
     *self = (struct recipe_kernel){
-        .base = {&functions, recipe->name, device, precision, granule_of(recipe)},
+        .base = {&functions,
+                 recipe->name,
+                 device,
+                 precision,
+                 granule_of(recipe),
+                 {recipe->block_m, recipe->block_n}},
         .recipe = recipe,
         .sides = {packing_of(recipe->block_m, recipe->sliver_m, recipe->a_chunk_bytes, run_bytes),
                   packing_of(recipe->block_n, recipe->sliver_n, recipe->b_chunk_bytes, run_bytes)},
