@@ -76,11 +76,12 @@ static clutil_status compile(struct clu_build *build, struct clu_cache *cache, b
 {
     const struct clu_unit *const unit = cache->unit;
     clutil_status status = clu_compile_and_describe(unit, build);
+    if (!status)
+        status = clu_probe_types(unit, build);
     if (status)
         return status;
-    const bool keep = clu_probe_types(unit, build) && claimed;
     /* PoCL generates code for every kernel when asked for the binary, so ask only to use it. */
-    if (!keep && !unit->source->filter)
+    if (!claimed && !unit->source->filter)
         return CLUTIL_OK;
 
     struct clu_bytes binary = {0};
@@ -89,7 +90,7 @@ static clutil_status compile(struct clu_build *build, struct clu_cache *cache, b
         clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: %s", clutil_last_error());
         return CLUTIL_OK;
     }
-    if (!status && keep)
+    if (!status && claimed)
         store(build, &binary, cache);
     if (!status && unit->source->filter) {
         clReleaseProgram(build->program);

@@ -138,7 +138,7 @@ static clutil_status collect(const struct clu_unit *unit, cl_program program,
             .size = (size_t)answers[i].size,
         };
     free(answers);
-    return clu_check_cl(code, "running the probe");
+    return clu_check_cl(code, "finding out the types of the kernels' parameters");
 }
 
 static clutil_status ask(const struct clu_unit *unit, const char *method,
@@ -161,11 +161,11 @@ static clutil_status ask(const struct clu_unit *unit, const char *method,
 }
 
 /* One compile as a rule. If that fails, an odd type must not spoil the answers for the rest. */
-static bool answer_all(const struct clu_unit *unit, struct questions questions)
+static clutil_status answer_all(const struct clu_unit *unit, struct questions questions)
 {
     clutil_status status = ask(unit, by_comparison, questions);
     if (status != CLUTIL_ERROR_BUILD)
-        return !status;
+        return status;
     for (size_t i = 0; i < questions.count; i++) {
         const struct questions one = {&questions.parameters[i], 1};
         status = questions.count > 1 ? ask(unit, by_comparison, one) : CLUTIL_ERROR_BUILD;
@@ -175,9 +175,9 @@ static bool answer_all(const struct clu_unit *unit, struct questions questions)
                 status = ask(unit, by_arithmetic, one);
         }
         if (status && status != CLUTIL_ERROR_BUILD)
-            return false;
+            return status;
     }
-    return true;
+    return CLUTIL_OK;
 }
 
 static const struct clu_parameter *find(struct questions questions,
@@ -210,19 +210,19 @@ static void match(struct clu_build *build, struct questions *questions)
     }
 }
 
-bool clu_probe_types(const struct clu_unit *unit, struct clu_build *build)
+clutil_status clu_probe_types(const struct clu_unit *unit, struct clu_build *build)
 {
     size_t most = 0;
     for (size_t k = 0; k < build->kernel_count; k++)
         most += build->kernels[k].parameter_count;
     if (most == 0)
-        return true;
+        return CLUTIL_OK;
     struct questions questions = {.parameters = calloc(most, sizeof *questions.parameters)};
     if (!questions.parameters)
-        return false;
+        return clu_fail_memory();
     match(build, &questions);
-    const bool settled = questions.count == 0 || answer_all(unit, questions);
+    const clutil_status status = questions.count > 0 ? answer_all(unit, questions) : CLUTIL_OK;
     match(build, &questions);
     free(questions.parameters);
-    return settled;
+    return status;
 }

@@ -4,8 +4,8 @@
 
 #include "program/unit.h"
 
-/* A type that no probe compiles for keeps a size of 0. Returns false if something else went wrong,
- * so that another try might learn more. */
-bool clu_probe_types(const struct clu_unit *unit, struct clu_build *build);
+/* A type that no probe compiles for keeps a size of 0. Any other trouble is a failure: left
+ * untold, it would make good launches look wrong. */
+clutil_status clu_probe_types(const struct clu_unit *unit, struct clu_build *build);
 
 #endif

@@ -51,8 +51,9 @@ static clutil_status build(void)
     clutil_program *program = clutil_program_from_file(test_context, "set.cl", "-D UNUSED=1");
     clutil_kernel *set = clutil_program_kernel(program, "set");
     clutil_buffer *x = clutil_buffer_create(test_context, BYTES);
-    if (clutil_launch(queue_of(1, 0), set, clutil_grid_1d(INTS, GROUP), x, JOB_ANSWER))
-        return clutil_last_status();
+    for (size_t device = 0; device < 2; device++)
+        if (clutil_launch(queue_of(device, 0), set, clutil_grid_1d(INTS, GROUP), x, JOB_ANSWER))
+            return clutil_last_status();
     return fetch(x);
 }
 
