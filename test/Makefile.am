@@ -162,7 +162,7 @@ test_oclgrind_kernels_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
 test_oclgrind_kernels_LDADD = $(TILE_SUITE_LIBS)
 $(test_oclgrind_kernels_OBJECTS): kernels/embedded.h
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += test/oclgrind/run.sh
+EXTRA_DIST += test/oclgrind/run.sh test/abi-guard.sh scripts/abi
 
 check-oclgrind: test/oclgrind/kernels test/test-commands test/test-matmul
 	$(srcdir)/test/oclgrind/run.sh
