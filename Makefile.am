@@ -20,7 +20,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE abi docs
+EXTRA_DIST = LICENSE README.md abi docs
 
 include libclutil/Makefile.am
 include kernels/Makefile.am

@@ -86,6 +86,7 @@ typedef struct clutil_gemm_stats {
     size_t bytes_to_device, bytes_from_device;
     const char *kernel;   /* lasts as long as the context; NULL if the device took no part */
     clutil_status status; /* why the device dropped out and left its work to the others */
+    uint64_t reserved[4]; /* for later versions, since an array of these cannot grow */
 } clutil_gemm_stats;
 
 /* Does a part of the problem that no device could. The part is column-major, whatever the problem

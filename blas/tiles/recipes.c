@@ -51,6 +51,8 @@ static const struct clb_recipe rows[] = {
     {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0},
      .is_default = true},
+    {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
+     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA, 86, 89, 0}},
 
     {"fp64-wide-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
      .suits = {CLB_NVIDIA_FP64_TENSOR, 90, 0, 0}},

@@ -341,6 +341,7 @@ typedef struct clutil_loop_stats {
     size_t bytes_migrated;  /* brought to this device from others, for these chunks */
     double busy_seconds;    /* while it had a chunk in flight */
     clutil_status failure;  /* of the first of its chunks that failed */
+    uint64_t reserved[4];   /* for later versions, since an array of these cannot grow */
 } clutil_loop_stats;
 
 typedef struct clutil_loop_options {
