@@ -1,6 +1,7 @@
 #include "tiles/hopper.h"
 
 #include <clutil.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,11 +22,11 @@ void *clb_enable_sm_90a(const void *binary, size_t *size)
         return NULL;
     }
 
-    const size_t head = (size_t)(found - (const char *)binary) + strlen(target);
-    const bool has_suffix = head < *size && found[strlen(target)] == 'a';
-    memcpy(text, binary, head);
-    text[head] = 'a';
-    memcpy(text + head + !has_suffix, (const char *)binary + head, *size - head);
+    const char *const rest = found + strlen(target);
+    const int head = (int)(rest - (const char *)binary), tail = (int)*size - head;
+    const bool has_suffix = tail > 0 && *rest == 'a';
+    snprintf(text, *size + 2, "%.*s%s%.*s", head, (const char *)binary, has_suffix ? "" : "a", tail,
+             rest);
     *size += !has_suffix;
     for (char *at = text; (at = strstr(at, mark));)
         memset(at, ' ', strlen(mark));

@@ -15,10 +15,13 @@ struct clu_hardware {
     clutil_device_facts facts; /* owns its strings */
     size_t max_group_extent[3];
     size_t budget;
-    bool spares_events; /* see submission/chaining.h */
-    bool guards_grids;  /* see submission/grid-guard.h */
-    unsigned seat;      /* if it does: a number from 1 that no other open device has */
-    bool is_oclgrind;
+
+    /* Its driver's quirks. */
+    unsigned seat;         /* if it guards grids: a number from 1 that no other open device has */
+    bool guards_grids;     /* see submission/grid-guard.h */
+    bool spares_events;    /* see submission/chaining.h */
+    bool disjoint_windows; /* see memory/claims.h */
+    bool is_oclgrind;      /* see turns.h */
 };
 
 /* Opens the selected devices: at least one, or none and a failure. */

@@ -6,6 +6,7 @@
 #include "submission/progress.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     HISTORY_SIZE = 256,
@@ -83,9 +84,7 @@ static double units_of(const struct clu_call *call)
 
 static uint64_t key_of(const struct clu_call *call, double units)
 {
-    uint64_t key = (uintptr_t)call->kernel;
-    for (const char *letter = call->label; *letter; letter++)
-        key = (key ^ (unsigned char)*letter) * UINT64_C(0x100000001b3);
+    const uint64_t key = clu_hash((uintptr_t)call->kernel, call->label, strlen(call->label));
     const int magnitude = units < 0x1p63 ? __builtin_clzll((uint64_t)units | 1) : 0;
     return (key + (uint64_t)magnitude) * UINT64_C(0x9e3779b97f4a7c15);
 }

@@ -148,7 +148,7 @@ typedef struct clutil_device_facts {
     size_t max_buffer_size;
     size_t local_memory;
     size_t max_group_size;
-    size_t alignment; /* a kernel uses a view in place if its offset is a multiple of this */
+    size_t alignment; /* of a view's offset, for a kernel to use it in place */
     bool shares_host_memory;
     bool has_double, has_half;
 } clutil_device_facts;

@@ -22,8 +22,7 @@ struct clu_block {
     uint64_t freed_at;
 };
 
-/* A sub-buffer. It lasts as long as its block: NVIDIA's driver crashes if one is released while
- * another thread works with its siblings. */
+/* A sub-buffer. It lasts as long as its block, since a release may block. */
 struct clu_window {
     struct clu_interval interval;
     cl_mem mem;

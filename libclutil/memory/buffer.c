@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "memory/claims.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,7 @@ void clu_unhold(struct clu_storage *storage)
         clu_replica_drop(replica);
     }
     clu_command_release(storage->evictions);
+    clu_claims_free(storage);
     free(storage);
 }
 
@@ -97,8 +99,6 @@ static clutil_buffer *hand_out(clutil_buffer *buffer)
 
 static clutil_status check_size(const clutil_context *context, size_t bytes)
 {
-    if (!context)
-        return clutil_refuse_null("context");
     size_t largest = 0;
     for (size_t i = 0; i < context->device_count; i++)
         largest = clu_max(largest, context->hardware[i].facts.max_buffer_size);
@@ -112,6 +112,8 @@ static clutil_status check_size(const clutil_context *context, size_t bytes)
 
 clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
 {
+    if (!context)
+        return clu_refuse_handle("context", "buffer");
     if (check_size(context, bytes) != CLUTIL_OK)
         return clutil_null_handle("buffer");
     struct clu_storage *const storage = malloc(sizeof *storage);
@@ -121,6 +123,7 @@ clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
     }
     *storage =
         (struct clu_storage){.whole = {.storage = storage, .size = bytes}, .context = context};
+    pthread_mutex_init(&storage->claims_lock, NULL);
     return hand_out(&storage->whole);
 }
 
@@ -170,7 +173,7 @@ clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *de
 {
     if (!buffer || !device || !offset)
         return clu_refuse_handle(!buffer ? "buffer" : !device ? "device" : "offset", "buffer");
-    const bool own_base = !clu_buffer_is_whole(buffer) && clu_buffer_is_aligned(buffer, device);
+    const bool own_base = !clu_buffer_is_whole(buffer) && clu_claim_window(buffer, device);
     *offset = own_base ? 0 : buffer->offset;
     return own_base ? buffer : &buffer->storage->whole;
 }

@@ -34,7 +34,9 @@ struct clu_storage {
     struct clu_replica *replicas;
     struct clu_command *evictions; /* follows every command on a replica that was evicted */
     uint64_t last_visit;           /* so that a walk over accesses meets it once */
-    bool placeholder;              /* a graph's, which never gets memory */
+    pthread_mutex_t claims_lock;
+    struct clu_tree claims; /* see claims.h */
+    bool placeholder;       /* a graph's, which never gets memory */
 };
 
 /* NULL if there is none there. */
@@ -79,12 +81,6 @@ static inline bool clu_views_overlap(const clutil_buffer *a, const clutil_buffer
 static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
 {
     return buffer->size == buffer->storage->whole.size;
-}
-
-/* Whether the device can give it a cl_mem that starts where it does. */
-static inline bool clu_buffer_is_aligned(const clutil_buffer *buffer, const clutil_device *device)
-{
-    return buffer->offset % device->hardware->facts.alignment == 0;
 }
 
 /* Refuses NULL, and a buffer of another context. */

@@ -148,7 +148,8 @@ clutil_status clu_issue_nothing(clutil_queue *queue)
 {
     if (queue->divert)
         return clutil_succeed();
-    return clu_issue(queue, &(struct clu_step){.command = clu_marker_create()}, 1);
+    const struct clu_access none = {0};
+    return clu_issue(queue, &(struct clu_step){clu_marker_create(), &none, NULL}, 1);
 }
 
 clutil_status clu_access_check(struct clu_access *checked, const clutil_access *access,

@@ -12,6 +12,8 @@ enum {
 
 #define FLUSH_DELAY CLU_MILLISECOND
 #define LONGEST_PATIENCE (5 * CLU_MILLISECOND)
+/* A held command starts only after a poll, and its device may be idle until then. */
+#define PATIENCE_WHILE_HOLDING (700 * CLU_MICROSECOND)
 
 static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *time)
 {
@@ -192,7 +194,9 @@ static void poll_until(struct clu_engine *engine, clu_condition holds, const voi
         const clu_time backoff = clu_list_empty(&engine->busy_lanes)
                                      ? LONGEST_PATIENCE
                                      : clu_backoff(clu_now() - engine->hurried_at);
-        clu_nap(&engine->changed, &engine->lock, backoff > patience ? backoff : patience);
+        const bool holding = engine->held_count > 0 && patience > PATIENCE_WHILE_HOLDING;
+        const clu_time least = holding ? PATIENCE_WHILE_HOLDING : patience;
+        clu_nap(&engine->changed, &engine->lock, backoff > least ? backoff : least);
     }
     engine->waiters--;
     if (engine->held_count > 0 || has_unflushed(engine))

@@ -310,13 +310,22 @@ static clutil_status grow_crew(struct clu_engine *engine, size_t wanted)
     return stager->crew_size > 0 ? CLUTIL_OK : status;
 }
 
+/* In whole rounds of the crew, so that a transfer does not end with most of its threads idle. */
+static size_t piece_size(const struct clu_command *command, size_t crew)
+{
+    const size_t width = ((const struct clu_transfer *)command->payload)->rows.width;
+    const size_t share = clu_divide_up(command->bytes, crew);
+    const size_t piece = clu_divide_up(share, clu_divide_up(share, SLOT_SIZE));
+    return clu_clamp(clu_round_up(piece, width < piece ? width : 4 * CLU_KIB), SMALLEST_PIECE,
+                     SLOT_SIZE);
+}
+
 clutil_status clu_stage(struct clu_engine *engine, struct clu_command *command)
 {
     struct clu_stager *const stager = &engine->stager;
     struct clu_transfer *const transfer = command->payload;
     struct clu_channel *const channel = &command->port->ring.channels[transfer->direction];
-    const size_t share = clu_round_up(command->bytes / stager->crew_limit, 4 * CLU_KIB);
-    transfer->piece_size = clu_clamp(share, SMALLEST_PIECE, SLOT_SIZE);
+    transfer->piece_size = piece_size(command, stager->crew_limit);
     command->trace_lane = transfer->direction == CLU_UP ? CLU_LANE_STAGED_UP : CLU_LANE_STAGED_DOWN;
 
     pthread_mutex_lock(&stager->lock);

@@ -36,9 +36,17 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
 {
     const cl_buffer_region *region = info;
     cl_int code = call_begin(__func__, buffer, STRICT_MEM);
+    const struct extent extent = {buffer, region->origin, region->size};
+    layer_lock();
+    if (!code && settings.nvidia && object_overlaps_sub_buffer(extent))
+        code = layer_violation(
+            CL_INVALID_VALUE,
+            "%s: NVIDIA's driver would crash on releasing a sub-buffer that overlaps another",
+            __func__);
+    layer_unlock(CL_SUCCESS);
     cl_mem made = code ? NULL : real.clCreateSubBuffer(buffer, flags, type, info, &code);
     call_made(made, STRICT_MEM, buffer, code, error);
-    return made ? with_extent(made, (struct extent){buffer, region->origin, region->size}) : NULL;
+    return with_extent(made, extent);
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
