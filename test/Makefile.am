@@ -38,7 +38,9 @@ check-strict:
 	STRICT_DISCRETE=1 STRICT_DELAY_US=300 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(STRICT_TESTS)' \
 		LOG_COMPILER='env LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so'
 
+# ASan trips over the signal stack that PoCL's LLVM sets, and over its thread-local storage.
 check-sanitized:
+	ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0 \
 	RANDOM_LARGEST=1500000 LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
 	TSAN_OPTIONS=atexit_sleep_ms=0:suppressions='$(abs_srcdir)/test/support/races.supp' \
 		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)'

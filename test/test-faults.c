@@ -84,7 +84,9 @@ static void *open_work_and_close(void *argument)
 {
     struct run *const run = argument;
     const struct job *const job = run->job;
+    /* Hundreds of runs, and a GPU takes a third of a second to open. */
     const clutil_open_options options = {.size = sizeof options,
+                                         .devices = "cpu",
                                          .memory = job->memory,
                                          .cache_dir = run->cache_dir,
                                          .trace = job->from_the_start};
