@@ -91,7 +91,6 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/memory/batch.c libclutil/memory/batch.h \
 	libclutil/memory/block.c libclutil/memory/block.h \
 	libclutil/memory/buffer.c libclutil/memory/buffer.h \
-	libclutil/memory/claims.c libclutil/memory/claims.h \
 	libclutil/memory/issue.c libclutil/memory/issue.h \
 	libclutil/memory/migration.c libclutil/memory/migration.h \
 	libclutil/memory/pinned.c libclutil/memory/pinned.h \

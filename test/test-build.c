@@ -1,5 +1,6 @@
 /* Kernel files, their includes, options, and what a failed build says. */
 #include "base/numbers.h"
+#include "program/compile.h"
 #include "program/directives.h"
 #include "support/builds.h"
 
@@ -109,6 +110,15 @@ START_TEST(what_is_no_kernel_file_is_refused)
 }
 END_TEST
 
+START_TEST(nvidias_log_gets_the_users_file_and_line)
+{
+    struct clu_bytes message = {0};
+    clu_print_own_lines("<kernel>:5:46: error\n<kernel>:1:1: note <kernel>:", "k.cl", &message);
+    ck_assert_str_eq(clu_bytes_string(&message), "k.cl:3:46: error\n<kernel>:1:1: note <kernel>:");
+    clu_bytes_free(&message);
+}
+END_TEST
+
 START_TEST(an_error_names_the_users_file_and_line)
 {
     test_write_file("my src/a.h", "\n\n\n\n");
@@ -141,6 +151,7 @@ Suite *test_suite(void)
     tcase_add_test(files, includes_follow_the_rules_of_c);
     tcase_add_test(files, what_is_no_kernel_file_is_refused);
     tcase_add_test(files, an_error_names_the_users_file_and_line);
+    tcase_add_test(files, nvidias_log_gets_the_users_file_and_line);
     tcase_add_test(files, bad_options_are_named);
     tcase_add_test(test_case(suite, "directives"), only_real_include_lines_are_found);
     return suite;

@@ -50,16 +50,20 @@ static struct place place_of(const struct clu_source *source)
     return place;
 }
 
+static void write_for_unit(const struct clu_unit *unit, const struct clu_bytes *entry)
+{
+    struct clu_cache cache;
+    clu_cache_open(&cache, unit);
+    if (clu_cache_claim(&cache))
+        clu_cache_write(&cache, entry);
+    clu_cache_close(&cache);
+}
+
 static void write_entry(const struct clu_source *source, const struct clu_bytes *entry)
 {
     struct clu_unit unit;
-    struct clu_cache cache;
-    if (clu_unit_prepare(&unit, source, &test_device, &test_settings) == CLUTIL_OK) {
-        clu_cache_open(&cache, &unit);
-        if (clu_cache_claim(&cache))
-            clu_cache_write(&cache, entry);
-        clu_cache_close(&cache);
-    }
+    if (clu_unit_prepare(&unit, source, &test_device, &test_settings) == CLUTIL_OK)
+        write_for_unit(&unit, entry);
     clu_unit_free(&unit);
 }
 
@@ -239,6 +243,10 @@ END_TEST
 /* A child writes more than a file may hold: SIGXFSZ kills it, or if ignored, the write fails. */
 static int overfill(void (*on_signal)(int))
 {
+    /* This asks the driver, which a child cannot. */
+    const struct clu_source other = {.text = "", .name = "other"};
+    struct clu_unit unit;
+    ASSERT_OK(clu_unit_prepare(&unit, &other, &test_device, &test_settings));
     const pid_t child = fork();
     if (child == 0) {
         struct clu_bytes entry = {0};
@@ -246,9 +254,10 @@ static int overfill(void (*on_signal)(int))
         signal(SIGXFSZ, on_signal);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
-        write_entry(&(struct clu_source){.text = "", .name = "other"}, &entry);
+        write_for_unit(&unit, &entry);
         _exit(test_logged("cannot write") == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
     }
+    clu_unit_free(&unit);
     int status = 0;
     ck_assert_int_eq(waitpid(child, &status, 0), child);
     return status;

@@ -18,7 +18,7 @@ static struct clu_hardware devices[] = {
     DEVICE("Radeon/PCIe", GPU, 60),         DEVICE("Alveo U250", ACCELERATOR, 1),
     DEVICE("GeForce RTX 3060", GPU, 28),
 };
-static const struct clu_inventory machine = {devices, CLU_LENGTH(devices)};
+static const struct clu_inventory machine = {devices, CLU_LENGTH(devices), ""};
 
 /* `expected` is like "1 0/2:1". Frees the selection. */
 static void assert_picks(struct clu_selection selection, const char *expected)
@@ -109,7 +109,7 @@ END_TEST
 START_TEST(cpus_are_the_default_only_when_alone)
 {
     struct clu_selection selection;
-    ASSERT_OK(clu_select_default(&selection, &(struct clu_inventory){devices, 1},
+    ASSERT_OK(clu_select_default(&selection, &(struct clu_inventory){devices, 1, ""},
                                  (struct clu_rank){0, 1}));
     assert_picks(selection, "0");
 }

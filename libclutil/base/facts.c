@@ -104,7 +104,7 @@ static void note_quirks(struct clu_hardware *device)
 {
     const clutil_device_facts *const facts = &device->facts;
     const char *const version = facts->driver_version;
-    device->spares_events = device->disjoint_windows = strcmp(facts->platform, "NVIDIA CUDA") == 0;
+    device->spares_events = device->shuns_sub_buffers = strcmp(facts->platform, "NVIDIA CUDA") == 0;
     device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
     device->guards_grids = strcmp(facts->platform, "Portable Computing Language") == 0 &&
                            version[0] >= '4' && version[0] <= '6' && version[1] == '.';

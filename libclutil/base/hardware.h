@@ -17,11 +17,11 @@ struct clu_hardware {
     size_t budget;
 
     /* Its driver's quirks. */
-    unsigned seat;         /* if it guards grids: a number from 1 that no other open device has */
-    bool guards_grids;     /* see submission/grid-guard.h */
-    bool spares_events;    /* see submission/chaining.h */
-    bool disjoint_windows; /* see memory/claims.h */
-    bool is_oclgrind;      /* see turns.h */
+    unsigned seat;          /* if it guards grids: a number from 1 that no other open device has */
+    bool guards_grids;      /* see submission/grid-guard.h */
+    bool spares_events;     /* see submission/chaining.h */
+    bool shuns_sub_buffers; /* see memory/buffer.h */
+    bool is_oclgrind;       /* see turns.h */
 };
 
 /* Opens the selected devices: at least one, or none and a failure. */

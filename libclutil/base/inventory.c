@@ -5,15 +5,20 @@
 #include "base/log.h"
 
 #include <CL/cl_ext.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* One broken driver must not hide the others' devices. Only a lack of host memory stops us. */
-static clutil_status skip_if_broken(clutil_status status, const struct clu_settings *settings,
-                                    const char *what, size_t platform)
+static clutil_status skip_if_broken(struct clu_inventory *inventory, clutil_status status,
+                                    const struct clu_settings *settings, const char *what,
+                                    size_t platform)
 {
     if (status == CLUTIL_OK || status == CLUTIL_ERROR_HOST_MEMORY)
         return status;
     clu_log(settings, CLUTIL_LOG_INFO, "skipping %s %zu: %s", what, platform, clutil_last_error());
+    if (status != CLUTIL_ERROR_NO_DEVICE)
+        snprintf(inventory->skipped, sizeof inventory->skipped, "%s %zu: %s", what, platform,
+                 clutil_last_error());
     return CLUTIL_OK;
 }
 
@@ -50,7 +55,7 @@ static clutil_status add_platform(struct clu_inventory *inventory, cl_platform_i
     clutil_status status = clu_check_cl(
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL), "listing its devices");
     for (size_t i = 0; i < count && status == CLUTIL_OK; i++)
-        status = skip_if_broken(add_device(inventory, platform, ids[i]), settings,
+        status = skip_if_broken(inventory, add_device(inventory, platform, ids[i]), settings,
                                 "a device of platform", number);
     free(ids);
     return status;
@@ -65,8 +70,8 @@ static clutil_status add_platforms(struct clu_inventory *inventory, cl_uint coun
     clutil_status status =
         clu_check_cl(clGetPlatformIDs(count, platforms, NULL), "listing the OpenCL platforms");
     for (size_t i = 0; i < count && status == CLUTIL_OK; i++)
-        status = skip_if_broken(add_platform(inventory, platforms[i], i, settings), settings,
-                                "platform", i);
+        status = skip_if_broken(inventory, add_platform(inventory, platforms[i], i, settings),
+                                settings, "platform", i);
     free(platforms);
     return status;
 }

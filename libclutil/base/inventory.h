@@ -8,6 +8,7 @@
 struct clu_inventory {
     struct clu_hardware *devices;
     size_t count;
+    char skipped[200]; /* why the last broken platform or device is missing, or "" */
 };
 
 /* Finds at least one, or fails and leaves nothing to free. */

@@ -35,6 +35,8 @@ static clutil_status refuse(const struct selector *selector, clutil_status statu
         clutil_fail(status, "%s\n  %zu: %s (%s, %zu compute units)", clutil_last_error(), i,
                     facts->name, clu_kind_name(facts->kind), facts->compute_units);
     }
+    if (*selector->inventory->skipped)
+        clutil_fail(status, "%s\nSkipped %s", clutil_last_error(), selector->inventory->skipped);
     return status;
 }
 

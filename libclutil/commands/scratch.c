@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "commands/copy.h"
-#include "memory/claims.h"
 
 #include <stdlib.h>
 
@@ -38,7 +37,7 @@ static bool needs_scratch(const clutil_buffer *view, const struct clu_access *ac
         for (size_t j = 0; clu_same_view(accesses[i].buffer, view) && j < count; j++)
             if (clash(&accesses[i], &accesses[j]))
                 return true;
-    return !clu_claim_window(view, device);
+    return view->offset > 0 && !clu_view_has_window(view, device);
 }
 
 bool clu_needs_scratch(const struct clu_access *accesses, size_t count, const clutil_device *device)

@@ -1,6 +1,5 @@
 #include "memory/batch.h"
 
-#include "memory/claims.h"
 #include "memory/pinned.h"
 #include "submission/lifecycle.h"
 
@@ -18,8 +17,7 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
     struct clu_block *const block = replica->block;
     bind_region(use, &block->tracker, region);
     use->buffer_id = replica->storage->id;
-    use->sub_buffer =
-        replica->device && !clu_buffer_is_whole(view) && clu_claim_window(view, replica->device);
+    use->sub_buffer = replica->device && clu_view_has_window(view, replica->device);
     use->resource = clu_resource_retain(&block->resource);
     if (!use->sub_buffer) {
         use->mem = block->mem;

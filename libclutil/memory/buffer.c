@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "memory/claims.h"
 
 #include <stdlib.h>
 
@@ -70,7 +69,6 @@ void clu_unhold(struct clu_storage *storage)
         clu_replica_drop(replica);
     }
     clu_command_release(storage->evictions);
-    clu_claims_free(storage);
     free(storage);
 }
 
@@ -123,7 +121,6 @@ clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
     }
     *storage =
         (struct clu_storage){.whole = {.storage = storage, .size = bytes}, .context = context};
-    pthread_mutex_init(&storage->claims_lock, NULL);
     return hand_out(&storage->whole);
 }
 
@@ -173,7 +170,7 @@ clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *de
 {
     if (!buffer || !device || !offset)
         return clu_refuse_handle(!buffer ? "buffer" : !device ? "device" : "offset", "buffer");
-    const bool own_base = !clu_buffer_is_whole(buffer) && clu_claim_window(buffer, device);
+    const bool own_base = clu_view_has_window(buffer, device);
     *offset = own_base ? 0 : buffer->offset;
     return own_base ? buffer : &buffer->storage->whole;
 }

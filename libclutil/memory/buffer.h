@@ -34,9 +34,7 @@ struct clu_storage {
     struct clu_replica *replicas;
     struct clu_command *evictions; /* follows every command on a replica that was evicted */
     uint64_t last_visit;           /* so that a walk over accesses meets it once */
-    pthread_mutex_t claims_lock;
-    struct clu_tree claims; /* see claims.h */
-    bool placeholder;       /* a graph's, which never gets memory */
+    bool placeholder;              /* a graph's, which never gets memory */
 };
 
 /* NULL if there is none there. */
@@ -81,6 +79,14 @@ static inline bool clu_views_overlap(const clutil_buffer *a, const clutil_buffer
 static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
 {
     return buffer->size == buffer->storage->whole.size;
+}
+
+/* Whether its commands on the device go through a sub-buffer. NVIDIA's driver gets none: it crashes
+ * if two overlap, or if one is made while another thread enqueues on its parent. */
+static inline bool clu_view_has_window(const clutil_buffer *view, const clutil_device *device)
+{
+    return !clu_buffer_is_whole(view) && !device->hardware->shuns_sub_buffers &&
+           view->offset % device->hardware->facts.alignment == 0;
 }
 
 /* Refuses NULL, and a buffer of another context. */

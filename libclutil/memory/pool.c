@@ -86,8 +86,7 @@ void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
     pool->owned -= block->size;
-    /* The next owner's views could cut across its windows. */
-    if (clu_block_is_worn(block) || (block->window_count > 0 && pool->hardware->disjoint_windows)) {
+    if (clu_block_is_worn(block)) {
         let_leave(engine, block);
         return;
     }

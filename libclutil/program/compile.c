@@ -6,6 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+void clu_print_own_lines(const char *log, const char *name, struct clu_bytes *message)
+{
+    enum { LINES_BEFORE = 2 }; /* a variant's, and the line mark */
+    static const char place[] = "<kernel>:";
+    for (const char *found = NULL; (found = strstr(log, place));) {
+        char *rest = NULL;
+        const unsigned long line = strtoul(found + strlen(place), &rest, 10);
+        clu_bytes_add(message, log, (size_t)((line > LINES_BEFORE ? found : rest) - log));
+        if (line > LINES_BEFORE)
+            clu_bytes_print(message, "%s:%lu", name, line - LINES_BEFORE);
+        log = rest;
+    }
+    clu_bytes_print(message, "%s", log);
+}
+
 /* Adds the program's build log, if the driver has one. */
 static void print_log(const struct clu_unit *unit, cl_program program, struct clu_bytes *message)
 {
@@ -18,7 +33,12 @@ static void print_log(const struct clu_unit *unit, cl_program program, struct cl
                    CL_SUCCESS) {
         for (size = strlen(log); size > 0 && strchr(" \n", log[size - 1]); size--)
             log[size - 1] = '\0';
-        clu_flags_print_log(&unit->flags, log, message);
+        struct clu_bytes named = {0};
+        const struct clu_source *const source = unit->source;
+        clu_flags_print_log(&unit->flags, log, &named);
+        clu_print_own_lines(clu_bytes_string(&named), source->path ? source->path : source->name,
+                            message);
+        clu_bytes_free(&named);
     }
     free(log);
 }

@@ -38,11 +38,8 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
     cl_int code = call_begin(__func__, buffer, STRICT_MEM);
     const struct extent extent = {buffer, region->origin, region->size};
     layer_lock();
-    if (!code && settings.nvidia && object_overlaps_sub_buffer(extent))
-        code = layer_violation(
-            CL_INVALID_VALUE,
-            "%s: NVIDIA's driver would crash on releasing a sub-buffer that overlaps another",
-            __func__);
+    if (!code && settings.nvidia)
+        code = layer_violation(CL_INVALID_VALUE, "%s: NVIDIA's driver crashes on these", __func__);
     layer_unlock(CL_SUCCESS);
     cl_mem made = code ? NULL : real.clCreateSubBuffer(buffer, flags, type, info, &code);
     call_made(made, STRICT_MEM, buffer, code, error);

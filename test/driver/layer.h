@@ -86,9 +86,6 @@ struct object *object_find(const void *handle, enum strict_object kind);
 /* The same, where not finding it is a violation. */
 struct object *object_expect(const void *handle, enum strict_object kind, const char *function);
 
-/* Whether a live sub-buffer shares a byte with this extent. */
-bool object_overlaps_sub_buffer(struct extent extent);
-
 /* These take the lock themselves. The first starts a call on an object, which may be NULL, and
  * returns its fault. The second ends a call that makes an object. */
 cl_int call_begin(const char *function, const void *handle, enum strict_object kind);

@@ -80,27 +80,6 @@ struct object *object_find(const void *handle, enum strict_object kind)
     return found && (kind == STRICT_ANY_OBJECT || (*found)->kind == kind) ? *found : NULL;
 }
 
-static struct extent sought;
-static bool overlap_found;
-
-static void seek_overlap(const void *node, VISIT visit, int depth)
-{
-    (void)visit, (void)depth;
-    const struct object *object = *(const struct object *const *)node;
-    const struct extent *other = &object->as.extent;
-    overlap_found |= object->kind == STRICT_MEM && other->root == sought.root &&
-                     object->handle != sought.root && other->offset < sought.offset + sought.size &&
-                     sought.offset < other->offset + other->size;
-}
-
-bool object_overlaps_sub_buffer(struct extent extent)
-{
-    sought = extent;
-    overlap_found = false;
-    twalk(table, seek_overlap);
-    return overlap_found;
-}
-
 struct object *object_expect(const void *handle, enum strict_object kind, const char *function)
 {
     struct object *object = object_find(handle, kind);
