@@ -122,6 +122,13 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
     return check_accesses(checked, accesses, count, context, on_device);
 }
 
+clutil_status clu_issue_nothing(clutil_queue *queue)
+{
+    if (queue->divert)
+        return clutil_succeed();
+    return clu_issue(queue, &(struct clu_step){.command = clu_marker_create()}, 1);
+}
+
 clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
                          size_t count)
 {

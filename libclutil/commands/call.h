@@ -59,6 +59,9 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
                                  const clutil_access *accesses, size_t count, const void *data,
                                  size_t data_size, const clutil_context *context, bool on_device);
 
+/* For a call that turns out to have nothing to do, and still counts as the thread's last. */
+clutil_status clu_issue_nothing(clutil_queue *queue);
+
 /* Hands a queue that diverts a call that has been checked, with these accesses as its arguments. */
 clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
                          size_t count);

@@ -144,14 +144,6 @@ clutil_status clu_issue(clutil_queue *queue, const struct clu_step *steps, size_
     return clu_outcome(status);
 }
 
-clutil_status clu_issue_nothing(clutil_queue *queue)
-{
-    if (queue->divert)
-        return clutil_succeed();
-    const struct clu_access none = {0};
-    return clu_issue(queue, &(struct clu_step){clu_marker_create(), &none, NULL}, 1);
-}
-
 clutil_status clu_access_check(struct clu_access *checked, const clutil_access *access,
                                const clutil_context *context)
 {

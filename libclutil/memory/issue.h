@@ -23,9 +23,6 @@ struct clu_step {
  * all are. Takes over their commands. Leaves this thread's status. Call it without the lock. */
 clutil_status clu_issue(clutil_queue *queue, const struct clu_step *steps, size_t count);
 
-/* For a call that turns out to have nothing to do, and still counts as the thread's last. */
-clutil_status clu_issue_nothing(clutil_queue *queue);
-
 /* Checks a caller's access. CLUTIL_ACCESS_DEFAULT means read and written. */
 clutil_status clu_access_check(struct clu_access *checked, const clutil_access *access,
                                const clutil_context *context);
