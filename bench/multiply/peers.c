@@ -1,5 +1,6 @@
 #include "peers.h"
 
+#include "../support/raw.h"
 #include "libraries.h"
 
 #include <clblast_c.h>
@@ -30,19 +31,13 @@ struct raw {
     cl_mem mems[MATRICES];
 };
 
-static void check_cl(cl_int code, const char *what)
-{
-    if (code != CL_SUCCESS)
-        bench_check(clutil_fail_cl(code, what));
-}
-
 static void upload(const struct raw *raw)
 {
     for (size_t i = A; i <= B; i++)
-        check_cl(clEnqueueWriteBuffer(raw->queue, raw->mems[i], CL_FALSE, 0,
-                                      bytes_of(&raw->multiply, i), host_of(&raw->multiply, i), 0,
-                                      NULL, NULL),
-                 "clEnqueueWriteBuffer");
+        bench_check_cl(clEnqueueWriteBuffer(raw->queue, raw->mems[i], CL_FALSE, 0,
+                                            bytes_of(&raw->multiply, i), host_of(&raw->multiply, i),
+                                            0, NULL, NULL),
+                       "clEnqueueWriteBuffer");
 }
 
 static void enqueue_clblast(struct raw *raw, size_t m, size_t n, size_t k)
@@ -50,15 +45,16 @@ static void enqueue_clblast(struct raw *raw, size_t m, size_t n, size_t k)
 #define GEMM(function)                                                                             \
     function(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 1,            \
              raw->mems[A], 0, m, raw->mems[B], 0, k, 0, raw->mems[C], 0, m, &raw->queue, NULL)
-    check_cl(raw->multiply.doubles ? GEMM(CLBlastDgemm) : GEMM(CLBlastSgemm), "CLBlast's gemm");
+    bench_check_cl(raw->multiply.doubles ? GEMM(CLBlastDgemm) : GEMM(CLBlastSgemm),
+                   "CLBlast's gemm");
 #undef GEMM
 }
 
 static void download(const struct raw *raw)
 {
-    check_cl(clEnqueueReadBuffer(raw->queue, raw->mems[C], CL_TRUE, 0, bytes_of(&raw->multiply, C),
-                                 raw->multiply.c, 0, NULL, NULL),
-             "clEnqueueReadBuffer");
+    bench_check_cl(clEnqueueReadBuffer(raw->queue, raw->mems[C], CL_TRUE, 0,
+                                       bytes_of(&raw->multiply, C), raw->multiply.c, 0, NULL, NULL),
+                   "clEnqueueReadBuffer");
 }
 
 /* Ready to be timed from its first call: CLBlast compiled, and the inputs on the device. */
@@ -68,18 +64,16 @@ static struct raw open_raw(const struct peer_task *task)
     struct raw raw = {.multiply = task->multiply};
     cl_int code = CL_SUCCESS;
     raw.queue = clCreateCommandQueue(context, clutil_device_cl_id(task->device), 0, &code);
-    check_cl(code, "clCreateCommandQueue");
+    bench_check_cl(code, "clCreateCommandQueue");
     for (size_t i = 0; i < MATRICES; i++) {
         raw.mems[i] =
             clCreateBuffer(context, CL_MEM_READ_WRITE, bytes_of(&raw.multiply, i), NULL, &code);
-        check_cl(code, "clCreateBuffer");
+        bench_check_cl(code, "clCreateBuffer");
     }
     upload(&raw);
-    check_cl(clEnqueueFillBuffer(raw.queue, raw.mems[C], &(cl_uint){0}, sizeof(cl_uint), 0,
-                                 bytes_of(&raw.multiply, C), 0, NULL, NULL),
-             "clEnqueueFillBuffer");
+    bench_raw_zero(raw.queue, raw.mems[C], bytes_of(&raw.multiply, C));
     enqueue_clblast(&raw, 1, 1, 1);
-    check_cl(clFinish(raw.queue), "clFinish");
+    bench_check_cl(clFinish(raw.queue), "clFinish");
     return raw;
 }
 
@@ -94,7 +88,7 @@ static void run_resident(void *user)
 {
     struct raw *const raw = user;
     enqueue_clblast(raw, raw->multiply.m, raw->multiply.n, raw->multiply.k);
-    check_cl(clFinish(raw->queue), "clFinish");
+    bench_check_cl(clFinish(raw->queue), "clFinish");
 }
 
 static void run_with_copies(void *user)

@@ -23,6 +23,16 @@ cl_command_queue bench_raw_queue(const clutil_device *device)
     return queue;
 }
 
+/* In pieces, as NVIDIA's driver is known to hang on a fill of 2 GiB or more. */
+void bench_raw_zero(cl_command_queue queue, cl_mem buffer, size_t bytes)
+{
+    const cl_uint zero = 0;
+    const size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1, piece = 1024 * BENCH_MIB;
+    for (size_t at = 0; at < bytes; at += piece)
+        BENCH_CL(clEnqueueFillBuffer(queue, buffer, &zero, pattern, at,
+                                     bytes - at < piece ? bytes - at : piece, 0, NULL, NULL));
+}
+
 cl_mem bench_raw_buffer(const clutil_device *device, size_t bytes)
 {
     cl_int code = CL_SUCCESS;
@@ -30,9 +40,7 @@ cl_mem bench_raw_buffer(const clutil_device *device, size_t bytes)
         clCreateBuffer(clutil_device_cl_context(device), CL_MEM_READ_WRITE, bytes, NULL, &code);
     bench_check_cl(code, "clCreateBuffer");
     cl_command_queue queue = bench_raw_queue(device);
-    const cl_uint zero = 0;
-    const size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1;
-    BENCH_CL(clEnqueueFillBuffer(queue, buffer, &zero, pattern, 0, bytes, 0, NULL, NULL));
+    bench_raw_zero(queue, buffer, bytes);
     BENCH_CL(clFinish(queue));
     BENCH_CL(clReleaseCommandQueue(queue));
     return buffer;

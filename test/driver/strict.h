@@ -43,7 +43,7 @@ void strict_look_discrete(uint32_t devices);     /* no unified memory. $STRICT_D
 void strict_look_like_gpu(uint32_t devices);     /* that, and of type GPU. $STRICT_GPU */
 void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_VERSION */
 /* Every platform is "NVIDIA CUDA", and every device has 132 compute units. To make a
- * sub-buffer is a violation. $STRICT_NVIDIA=1 */
+ * sub-buffer, or to fill 2 GiB at once, is a violation. $STRICT_NVIDIA=1 */
 void strict_look_like_nvidia(bool nvidia);
 
 /* ---- Failures: `nth` counts from 1, from now on, and each fault strikes once ----------------- */

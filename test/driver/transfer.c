@@ -82,6 +82,12 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
     if (pattern_size == 0 || pattern_size > sizeof transfer.pattern || offset % pattern_size ||
         size % pattern_size)
         return CL_INVALID_VALUE;
+    layer_lock();
+    const bool hangs = settings.nvidia && size > INT32_MAX;
+    if (layer_unlock(hangs ? layer_violation(CL_INVALID_VALUE, "%s: NVIDIA's driver hangs on 2 GiB",
+                                             __func__)
+                           : CL_SUCCESS))
+        return CL_INVALID_VALUE;
     memcpy(transfer.pattern, pattern, pattern_size);
     transfer.pattern_size = pattern_size;
     return command_submit(transfer_new(__func__, STRICT_FILL, run_range, buffer, NULL, transfer),
