@@ -95,7 +95,8 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/memory/migration.c libclutil/memory/migration.h \
 	libclutil/memory/pinned.c libclutil/memory/pinned.h \
 	libclutil/memory/pool.c libclutil/memory/pool.h \
-	libclutil/memory/residency.c libclutil/memory/residency.h
+	libclutil/memory/residency.c libclutil/memory/residency.h \
+	libclutil/memory/window.c libclutil/memory/window.h
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/commands/argument.c libclutil/commands/argument.h \

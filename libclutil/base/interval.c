@@ -101,14 +101,3 @@ struct clu_interval *clu_tree_next(const struct clu_tree *tree, const struct clu
 {
     return next_in(tree->root, after, begin, end);
 }
-
-struct clu_interval *clu_tree_first_from(const struct clu_tree *tree, size_t begin)
-{
-    struct clu_interval *first = NULL;
-    for (struct clu_interval *node = tree->root; node;) {
-        if (node->begin >= begin)
-            first = node;
-        node = node->begin >= begin ? node->left : node->right;
-    }
-    return first;
-}

@@ -24,9 +24,6 @@ void clu_tree_remove(struct clu_tree *tree, struct clu_interval *interval);
 struct clu_interval *clu_tree_next(const struct clu_tree *tree, const struct clu_interval *after,
                                    size_t begin, size_t end);
 
-/* The first interval that starts at `begin` or later, or NULL. */
-struct clu_interval *clu_tree_first_from(const struct clu_tree *tree, size_t begin);
-
 // NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name being declared
 #define CLU_EACH_OVERLAP(at, tree, begin, end)                                                     \
     for (struct clu_interval *at = clu_tree_next(tree, NULL, begin, end); at;                      \

@@ -18,21 +18,24 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
     bind_region(use, &block->tracker, region);
     use->buffer_id = replica->storage->id;
     use->sub_buffer = replica->device && clu_view_has_window(view, replica->device);
-    use->resource = clu_resource_retain(&block->resource);
     if (!use->sub_buffer) {
+        use->resource = clu_resource_retain(&block->resource);
         use->mem = block->mem;
         use->mem_size = block->size;
         use->host = block->host ? block->host + region.offset : NULL;
         return CLUTIL_OK;
     }
 
-    const struct clu_window *const window = clu_block_window(block, view->offset, view->size);
+    struct clu_window *const window = clu_window_open(block, view->offset, view->size);
     if (!window)
         return clutil_last_status();
+    use->resource = &window->resource;
     use->mem = window->mem;
     use->mem_size = view->size;
-    use->mem_origin = use->interval.begin = window->interval.begin;
-    use->interval.end = window->interval.end;
+    use->mem_origin = use->interval.begin = view->offset;
+    use->interval.end = view->offset + view->size;
+    clu_windows_trim(&replica->storage->context->engine, &block->windows,
+                     replica->storage->handles);
     return CLUTIL_OK;
 }
 

@@ -2,33 +2,17 @@
 #include "memory/block.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "memory/pool.h"
 #include "submission/failure.h"
 
 #include <stdlib.h>
-
-/* A buffer leaves a worn block by way of the host, so each window must be worth a small share of
- * that journey. */
-enum { FEWEST_WINDOWS = 4096, MOST_WINDOWS = 65536, BYTES_PER_WINDOW = 4096 };
-
-static void free_windows(struct clu_interval *node)
-{
-    if (!node)
-        return;
-    free_windows(node->left);
-    free_windows(node->right);
-    struct clu_window *const window = CLU_OWNER(node, struct clu_window, interval);
-    clReleaseMemObject(window->mem);
-    free(window);
-}
 
 static void free_block(struct clu_job *job, struct clu_engine *engine, unsigned worker)
 {
     (void)worker;
     struct clu_block *const block = CLU_OWNER(job, struct clu_block, job);
     if (block->pool) {
-        free_windows(block->windows.root);
+        clu_windows_destroy(&block->windows);
         clReleaseMemObject(block->mem);
         clu_lock(engine);
         block->pool->leaving -= block->size;
@@ -48,11 +32,13 @@ static void drop_block(struct clu_resource *resource, struct clu_engine *engine)
 static struct clu_block *create(struct clu_pool *pool, size_t size)
 {
     struct clu_block *const block = malloc(sizeof *block);
-    if (block)
-        *block = (struct clu_block){
-            .resource = {1, drop_block}, .size = size, .pool = pool, .job.run = free_block};
-    else
+    if (!block) {
         clu_fail_memory();
+        return NULL;
+    }
+    *block = (struct clu_block){
+        .resource = {1, drop_block}, .size = size, .pool = pool, .job.run = free_block};
+    clu_windows_init(&block->windows);
     return block;
 }
 
@@ -84,39 +70,4 @@ struct clu_block *clu_block_on_host(size_t size)
     clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of host memory for a buffer's copy of %zu bytes",
                 size);
     return NULL;
-}
-
-bool clu_block_is_worn(const struct clu_block *block)
-{
-    return block->window_count >= FEWEST_WINDOWS &&
-           block->window_count >= clu_min(block->size / BYTES_PER_WINDOW, MOST_WINDOWS);
-}
-
-const struct clu_window *clu_block_window(struct clu_block *block, size_t offset, size_t size)
-{
-    const struct clu_interval *at = clu_tree_first_from(&block->windows, offset);
-    for (; at && at->begin == offset; at = clu_tree_next(&block->windows, at, offset, offset + 1))
-        if (at->end == offset + size)
-            return CLU_OWNER(at, struct clu_window, interval);
-
-    struct clu_window *const window = malloc(sizeof *window);
-    if (!window) {
-        clu_fail_memory();
-        return NULL;
-    }
-    const cl_buffer_region bounds = {offset, size};
-    cl_int code = CL_SUCCESS;
-    *window = (struct clu_window){
-        .interval = {.begin = offset, .end = offset + size},
-        .mem = clCreateSubBuffer(block->mem, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
-                                 &bounds, &code),
-    };
-    if (code != CL_SUCCESS) {
-        free(window);
-        clutil_fail_cl(code, "clCreateSubBuffer");
-        return NULL;
-    }
-    clu_tree_insert(&block->windows, &window->interval);
-    block->window_count++;
-    return window;
 }

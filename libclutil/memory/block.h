@@ -3,7 +3,7 @@
 #ifndef CLU_BLOCK_H
 #define CLU_BLOCK_H
 
-#include "submission/engine.h"
+#include "memory/window.h"
 
 struct clu_pool;
 
@@ -13,8 +13,7 @@ struct clu_block {
     size_t size;
     cl_mem mem;          /* on a device */
     unsigned char *host; /* or on the host */
-    struct clu_tree windows;
-    size_t window_count;
+    struct clu_windows windows;
 
     struct clu_pool *pool;       /* NULL on the host */
     struct clu_interval by_size; /* its places in the pool, while it is free */
@@ -22,20 +21,8 @@ struct clu_block {
     uint64_t freed_at;
 };
 
-/* A sub-buffer. It lasts as long as its block, since a release may block. */
-struct clu_window {
-    struct clu_interval interval;
-    cl_mem mem;
-};
-
 /* With one reference; NULL on failure. A host block starts as zeros. */
 struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size);
 struct clu_block *clu_block_on_host(size_t size);
-
-/* Made on demand; NULL on failure. */
-const struct clu_window *clu_block_window(struct clu_block *block, size_t offset, size_t size);
-
-/* Whether it has gathered so many windows that it should make way for a new block. */
-bool clu_block_is_worn(const struct clu_block *block);
 
 #endif

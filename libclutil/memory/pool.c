@@ -68,17 +68,14 @@ struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size)
     return block ? own(pool, block) : NULL;
 }
 
-static void let_leave(struct clu_engine *engine, struct clu_block *block)
-{
-    block->pool->leaving += block->size;
-    clu_resource_release(&block->resource, engine);
-}
-
 bool clu_pool_shed(struct clu_engine *engine, struct clu_pool *pool)
 {
     if (pool->free_count == 0)
         return false;
-    let_leave(engine, unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link)));
+    struct clu_block *const block =
+        unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link));
+    pool->leaving += block->size;
+    clu_resource_release(&block->resource, engine);
     return true;
 }
 
@@ -86,10 +83,7 @@ void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
     pool->owned -= block->size;
-    if (clu_block_is_worn(block)) {
-        let_leave(engine, block);
-        return;
-    }
+    clu_windows_trim(engine, &block->windows, 0);
     block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};
     block->freed_at = engine->next_id;
     clu_tree_insert(&pool->free_by_size, &block->by_size);

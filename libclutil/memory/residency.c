@@ -65,12 +65,7 @@ static clutil_status count_need(struct seating *seating, struct clu_storage *sto
 {
     clutil_device *const device = seating->device;
     const clutil_device_facts *const facts = &device->hardware->facts;
-    struct clu_replica *replica = clu_replica_at(storage, device);
-    if (replica && clu_block_is_worn(replica->block)) {
-        if (evict(seating->batch, replica) != CLUTIL_OK)
-            return clutil_last_status();
-        replica = NULL;
-    }
+    struct clu_replica *const replica = clu_replica_at(storage, device);
     if (replica) {
         clu_list_remove(&replica->by_use);
         clu_list_append(&device->replicas, &replica->by_use);
