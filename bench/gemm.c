@@ -161,23 +161,24 @@ static clutil_device *busiest_device(clutil_context *context, bool doubles, cons
     const double one[] = {1}, zero[] = {0};
     double c[] = {0};
     clutil_gemm_stats *const stats = bench_alloc(count * sizeof *stats);
-    const clutil_gemm_problem problem = {sizeof problem,
-                                         doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
-                                         CLUTIL_COL_MAJOR,
-                                         CLUTIL_NO_TRANS,
-                                         CLUTIL_NO_TRANS,
-                                         1,
-                                         1,
-                                         1,
-                                         doubles ? (const void *)one : &(float){1},
-                                         zero,
-                                         one,
-                                         one,
-                                         c,
-                                         1,
-                                         1,
-                                         1,
-                                         0};
+    const clutil_gemm_problem problem = {
+        .size = sizeof problem,
+        .type = doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
+        .layout = CLUTIL_COL_MAJOR,
+        .trans_a = CLUTIL_NO_TRANS,
+        .trans_b = CLUTIL_NO_TRANS,
+        .m = 1,
+        .n = 1,
+        .k = 1,
+        .alpha = doubles ? (const void *)one : &(float){1},
+        .beta = zero,
+        .a = one,
+        .b = one,
+        .c = c,
+        .lda = 1,
+        .ldb = 1,
+        .ldc = 1,
+    };
     const clutil_gemm_options options = {
         .size = sizeof options, .stats = stats, .stats_count = count};
     bench_check(clutil_gemm(context, &problem, &options));

@@ -65,7 +65,7 @@ void clb_crew_destroy(struct clb_crew *crew)
 
 static void drop_out(struct clb_crew *crew, struct clb_member *member, clutil_status status)
 {
-    member->stats.status = status;
+    member->stats.failure = status;
     clutil_log(crew->context, CLUTIL_LOG_INFO, "gemm: device %zu (%s) drops out: %s",
                clutil_device_index(member->device), clutil_device_describe(member->device)->name,
                clutil_last_error());
@@ -110,7 +110,7 @@ static size_t choose(struct clb_crew *crew, const struct clb_problem *problem)
     size_t count = 0;
     for (size_t i = 0; i < crew->count; i++) {
         struct clb_member *const member = &crew->members[i];
-        if (member->stats.status != CLUTIL_OK)
+        if (member->stats.failure != CLUTIL_OK)
             continue;
         size_t place = count++;
         for (; place > 0 && crew->chosen[place - 1]->nominal_flops < member->nominal_flops; place--)

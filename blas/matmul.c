@@ -83,7 +83,7 @@ static bool overlap(clutil_buffer *x, clutil_buffer *y)
 }
 
 /* NULL if there is none. */
-static const char *find_fault(clutil_buffer *c, clutil_buffer *a, clutil_buffer *b)
+static const char *find_fault(clutil_buffer *a, clutil_buffer *b, clutil_buffer *c)
 {
     const clutil_type type = clutil_tensor_type(c);
     const clutil_shape x = clutil_tensor_shape(a), y = clutil_tensor_shape(b);
@@ -99,8 +99,8 @@ static const char *find_fault(clutil_buffer *c, clutil_buffer *a, clutil_buffer 
     return overlap(c, a) || overlap(c, b) ? "c must not overlap a or b" : NULL;
 }
 
-static clutil_status multiply_with_gemm(clutil_queue *queue, clutil_buffer *c, clutil_buffer *a,
-                                        clutil_buffer *b, size_t m, size_t n, size_t k)
+static clutil_status multiply_with_gemm(clutil_queue *queue, clutil_buffer *a, clutil_buffer *b,
+                                        clutil_buffer *c, size_t m, size_t n, size_t k)
 {
     static const float one_float[2] = {1, 0}, zero_float[2] = {0, 0};
     static const double one_double[2] = {1, 0}, zero_double[2] = {0, 0};
@@ -124,12 +124,12 @@ static clutil_status multiply_with_gemm(clutil_queue *queue, clutil_buffer *c, c
     return clb_enqueue(queue, &problem, a, b, c, "clutil_matmul");
 }
 
-clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *c, clutil_buffer *a,
-                            clutil_buffer *b)
+clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *a, clutil_buffer *b,
+                            clutil_buffer *c)
 {
-    if (!queue || !c || !a || !b)
+    if (!queue || !a || !b || !c)
         return clutil_refuse_null(queue ? "buffer" : "queue");
-    const char *const fault = find_fault(c, a, b);
+    const char *const fault = find_fault(a, b, c);
     if (fault)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "clutil_matmul: a is %s, b is %s and c is %s, but %s", spell(a).text,
@@ -139,7 +139,7 @@ clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *c, clutil_buffer
     const size_t m = clutil_tensor_shape(a).extent[0], k = clutil_tensor_shape(a).extent[1];
     const size_t n = clutil_tensor_shape(b).extent[1];
     if (type > CLUTIL_HALF)
-        return multiply_with_gemm(queue, c, a, b, m, n, k);
+        return multiply_with_gemm(queue, a, b, c, m, n, k);
     return clutil_launch(queue, plain_kernel(clutil_queue_context(queue), type),
                          clutil_grid_2d(n, m, GROUP, 1), a, b, CLUTIL_OVERWRITE(c), n, k);
 }

@@ -38,7 +38,7 @@ static clutil_status record(clutil_graph *graph, clutil_context *cl, clutil_queu
                                      : clutil_graph_output(graph, "scores", CLUTIL_FLOAT, shape);
         /* The puts happen now, once. What goes to the recorder happens in every run. */
         if (clutil_tensor_put(queue, w, weights[layer]) ||
-            clutil_tensor_put(queue, bias, biases[layer]) || clutil_matmul(recorder, y, x, w) ||
+            clutil_tensor_put(queue, bias, biases[layer]) || clutil_matmul(recorder, x, w, y) ||
             clutil_launch(recorder, activate, clutil_grid_2d(WIDTH, BATCH, 32, 1), y, bias,
                           CLUTIL_SCALAR("leak")))
             return clutil_last_status();

@@ -316,17 +316,18 @@ END_TEST
 
 static struct clu_bytes replacement;
 
-static void *replace(const void *binary, size_t *size)
+static void *replace(const void *binary, size_t *size, void *user)
 {
+    (void)user;
     ck_assert(binary && *size > 0);
     *size = replacement.size;
     void *const copy = malloc(replacement.size);
     return copy ? memcpy(copy, replacement.data, replacement.size) : NULL;
 }
 
-static void *refuse(const void *binary, size_t *size)
+static void *refuse(const void *binary, size_t *size, void *user)
 {
-    (void)binary;
+    (void)binary, (void)user;
     *size = 0;
     clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "not this binary");
     return NULL;

@@ -79,7 +79,7 @@ START_TEST(the_other_device_finishes_a_lost_ones_share)
     clutil_context *const context = open_twins();
     strict_lose_device(lost, 4 + (size_t)_i);
     run(context, cases[_i], &watched);
-    ck_assert(stats[lost].status != CLUTIL_OK && stats[!lost].status == CLUTIL_OK);
+    ck_assert(stats[lost].failure != CLUTIL_OK && stats[!lost].failure == CLUTIL_OK);
     ck_assert_double_eq_tol(stats[0].share + stats[1].share, 1, 1e-9);
     ck_assert_ptr_nonnull(strstr(last_drop, lost ? "device 1" : "device 0"));
     run(context, cases[_i], &watched);
@@ -131,7 +131,7 @@ START_TEST(the_fallback_gets_exactly_what_is_left)
     options.fallback = count_and_multiply;
     options.fallback_user = &terms;
     run(context, wanted, &options);
-    ck_assert(stats[0].status != CLUTIL_OK && stats[0].tiles > 0 && terms > 0);
+    ck_assert(stats[0].failure != CLUTIL_OK && stats[0].tiles > 0 && terms > 0);
     if (!wanted.triangle)
         ck_assert_double_eq_tol(
             stats[0].share + (double)terms / (double)(wanted.m * wanted.n * wanted.k), 1, 1e-9);
@@ -157,7 +157,7 @@ START_TEST(with_no_device_and_no_fallback_the_cause_is_returned)
     strict_fail_command(STRICT_KERNEL, 2);
     ck_assert(clutil_gemm(context, &product->problem, &watched) != CLUTIL_OK);
     ck_assert_ptr_nonnull(strstr(clutil_last_error(), "CL_OUT_OF_RESOURCES"));
-    ck_assert(stats[0].status == clutil_last_status());
+    ck_assert(stats[0].failure == clutil_last_status());
     ASSERT_OK(clutil_gemm(context, &product->problem, NULL));
     product_check(product);
     close_clean(context);
@@ -169,7 +169,7 @@ START_TEST(a_device_that_runs_out_of_memory_tries_again_with_less)
     ASSERT_HANDLE(clutil_gemm_prepare(clutil_device_at(context, 0), CLUTIL_FLOAT));
     strict_fail_call("clEnqueueNDRangeKernel", 2, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     run(context, cases[1], &watched);
-    ck_assert(strict_heal() && stats[0].status == CLUTIL_OK);
+    ck_assert(strict_heal() && stats[0].failure == CLUTIL_OK);
     close_clean(context);
 }
 

@@ -272,7 +272,7 @@ START_TEST(progress_and_stats_add_up)
     ASSERT_OK(clutil_gemm(context, &product->problem, &options));
     product_check(product);
     for (size_t i = 0; i < clutil_device_count(context); i++) {
-        ck_assert(stats[i].status == CLUTIL_OK &&
+        ck_assert(stats[i].failure == CLUTIL_OK &&
                   (stats[i].kernel != NULL) == (stats[i].tiles > 0));
         sum.tiles += stats[i].tiles;
         sum.share += stats[i].share;

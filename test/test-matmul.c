@@ -24,8 +24,8 @@ static void expect_elements(clutil_buffer *tensor, const void *expected)
 static void expect_product(clutil_type type, const void *a, const void *b, const void *expected)
 {
     clutil_buffer *c = clutil_tensor_slice(matrix_of(type, 3, 1, b), 1, 2);
-    ASSERT_OK(clutil_matmul(test_queue, c, clutil_tensor_slice(matrix_of(type, 3, 3, a), 1, 2),
-                            clutil_tensor_slice(matrix_of(type, 4, 1, b), 1, 3)));
+    ASSERT_OK(clutil_matmul(test_queue, clutil_tensor_slice(matrix_of(type, 3, 3, a), 1, 2),
+                            clutil_tensor_slice(matrix_of(type, 4, 1, b), 1, 3), c));
     expect_elements(c, expected);
 }
 
@@ -57,10 +57,10 @@ START_TEST(an_empty_sum_is_zero)
     const clutil_type type = _i ? CLUTIL_FLOAT : CLUTIL_INT64;
     clutil_buffer *c = matrix_of(type, 1, 2, (const int64_t[]){-1, -1});
     ASSERT_OK(
-        clutil_matmul(test_queue, c, matrix_of(type, 1, 0, NULL), matrix_of(type, 0, 2, NULL)));
+        clutil_matmul(test_queue, matrix_of(type, 1, 0, NULL), matrix_of(type, 0, 2, NULL), c));
     expect_elements(c, (const int64_t[]){0, 0});
     ASSERT_OK(
-        clutil_matmul(test_queue, matrix_of(type, 0, 2, NULL), matrix_of(type, 0, 1, NULL), c));
+        clutil_matmul(test_queue, matrix_of(type, 0, 1, NULL), c, matrix_of(type, 0, 2, NULL)));
 }
 END_TEST
 
@@ -70,13 +70,13 @@ START_TEST(names_the_shapes_that_do_not_fit)
                   *c = matrix_of(CLUTIL_FLOAT, 2, 2, NULL);
     const clutil_status refused = CLUTIL_ERROR_ARGUMENT;
     ASSERT_FAILS(
-        clutil_matmul(test_queue, c, a, matrix_of(CLUTIL_FLOAT, 4, 2, NULL)), refused,
+        clutil_matmul(test_queue, a, matrix_of(CLUTIL_FLOAT, 4, 2, NULL), c), refused,
         "a is float[2][3], b is float[4][2] and c is float[2][2], but a must have as many");
-    ASSERT_FAILS(clutil_matmul(test_queue, c, a, matrix_of(CLUTIL_FLOAT, 3, 5, NULL)), refused,
+    ASSERT_FAILS(clutil_matmul(test_queue, a, matrix_of(CLUTIL_FLOAT, 3, 5, NULL), c), refused,
                  "c must have");
-    ASSERT_FAILS(clutil_matmul(test_queue, c, a, matrix_of(CLUTIL_INT32, 3, 2, NULL)), refused,
+    ASSERT_FAILS(clutil_matmul(test_queue, a, matrix_of(CLUTIL_INT32, 3, 2, NULL), c), refused,
                  "b is int[3][2]");
-    ASSERT_FAILS(clutil_matmul(test_queue, c, a, clutil_tensor_at(a, 0)), refused, "rank 2");
+    ASSERT_FAILS(clutil_matmul(test_queue, a, clutil_tensor_at(a, 0), c), refused, "rank 2");
     ASSERT_FAILS(clutil_matmul(test_queue, c, c, c), refused, "overlap");
 }
 END_TEST
@@ -89,7 +89,7 @@ START_TEST(is_a_node_of_a_graph)
     clutil_buffer *x = clutil_graph_input(graph, "x", CLUTIL_FLOAT, shape);
     clutil_buffer *y = clutil_graph_output(graph, "y", CLUTIL_FLOAT, shape);
     clutil_buffer *square = clutil_graph_temporary(graph, CLUTIL_FLOAT, shape);
-    ASSERT_OK(clutil_matmul(queue, square, x, x));
+    ASSERT_OK(clutil_matmul(queue, x, x, square));
     ASSERT_OK(clutil_enqueue_sgemm(queue, CLUTIL_ROW_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS, 2, 2,
                                    2, 1, square, 2, x, 2, 10, y, 2));
 

@@ -32,9 +32,10 @@ static clutil_context *open_context(void)
     return context;
 }
 
-static void *copy_binary(const void *binary, size_t *size) // NOLINT(*non-const-parameter)
+// NOLINTNEXTLINE(*non-const-parameter)
+static void *copy_binary(const void *binary, size_t *size, void *calls)
 {
-    filtered++;
+    ++*(size_t *)calls;
     void *copy = malloc(*size);
     return copy ? memcpy(copy, binary, *size) : NULL;
 }
@@ -62,7 +63,8 @@ static size_t use(const char *source, clutil_binary_filter filter)
 {
     const size_t before = strict_calls("clCreateProgramWithSource");
     clutil_context *context = open_context();
-    const clutil_program_options options = {.size = sizeof options, .filter = filter};
+    const clutil_program_options options = {
+        .size = sizeof options, .filter = filter, .filter_user = &filtered};
     clutil_program *program = clutil_program_build(context, source, &options);
     ASSERT_HANDLE(program);
     check_kernels(context, program, strstr(source, "idle") != NULL);

@@ -84,9 +84,9 @@ typedef struct clutil_gemm_stats {
     size_t tiles;
     double share; /* of the arithmetic: 0 to 1 */
     size_t bytes_to_device, bytes_from_device;
-    const char *kernel;   /* lasts as long as the context; NULL if the device took no part */
-    clutil_status status; /* why the device dropped out and left its work to the others */
-    uint64_t reserved[4]; /* for later versions, since an array of these cannot grow */
+    const char *kernel;    /* lasts as long as the context; NULL if the device took no part */
+    clutil_status failure; /* why the device dropped out and left its work to the others */
+    uint64_t reserved[4];  /* for later versions, since an array of these cannot grow */
 } clutil_gemm_stats;
 
 /* Does a part of the problem that no device could. The part is column-major, whatever the problem
@@ -138,8 +138,8 @@ CLUTIL_API clutil_status clutil_enqueue_zgemm(clutil_queue *queue, clutil_layout
 
 /* c = a b, for tensors of one type and of shapes [m][n], [m][k] and [k][n]. Halves are summed as
  * floats, and integers wrap; those two kinds get a plain kernel, not a tuned one. */
-CLUTIL_API clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *c, clutil_buffer *a,
-                                       clutil_buffer *b);
+CLUTIL_API clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *a, clutil_buffer *b,
+                                       clutil_buffer *c);
 
 /* ---- Blocked matrices: pinned, with each block contiguous ------------------------------------ */
 

@@ -8,8 +8,9 @@
 static const char target[] = ".target sm_90";
 static const char mark[] = "//sm_90a";
 
-void *clb_enable_sm_90a(const void *binary, size_t *size)
+void *clb_enable_sm_90a(const void *binary, size_t *size, void *user)
 {
+    (void)user;
     const char *const found = memmem(binary, *size, target, strlen(target));
     if (!found || !memmem(binary, *size, mark, strlen(mark))) {
         clutil_fail(CLUTIL_ERROR_UNSUPPORTED,

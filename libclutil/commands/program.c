@@ -128,7 +128,8 @@ clutil_program *clutil_program_build(clutil_context *context, const char *source
     const struct clu_source text = {.text = source,
                                     .name = given.name ? given.name : "the program",
                                     .options = given.options,
-                                    .filter = given.filter};
+                                    .filter = given.filter,
+                                    .filter_user = given.filter_user};
     return clu_handle_outcome(build(context, &text, given.device), "program");
 }
 

@@ -120,7 +120,7 @@ CLUTIL_API bool clutil_host_is_pinned(clutil_context *context, const void *host,
 
 /* Edits a program's binary between the compiler and the device. Returns the new one from malloc, or
  * NULL after clutil_fail. *size is the old size, and then the new. */
-typedef void *(*clutil_binary_filter)(const void *binary, size_t *size);
+typedef void *(*clutil_binary_filter)(const void *binary, size_t *size, void *user);
 
 typedef struct clutil_program_options {
     size_t size;
@@ -128,6 +128,7 @@ typedef struct clutil_program_options {
     const char *options;         /* for the compiler */
     const clutil_device *device; /* build for this device alone */
     clutil_binary_filter filter; /* applied after the cache, so at every build */
+    void *filter_user;
 } clutil_program_options;
 
 CLUTIL_API clutil_program *clutil_program_build(clutil_context *context, const char *source,
@@ -144,8 +145,7 @@ typedef struct clutil_attachment {
     void (*destroy)(void *state); /* at close: work has finished, and handles are still valid */
 } clutil_attachment;
 
-/* The context's one state of this type, created at the first call. The type's address is the key.
- */
+/* The context's one state of this type, made at the first call. The type's address is the key. */
 CLUTIL_API void *clutil_attached(clutil_context *context, const clutil_attachment *type);
 
 /* ---- Errors, the log and the trace ----------------------------------------------------------- */

@@ -19,6 +19,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__cplusplus) && __cplusplus < 201703L
+#error "clutil.h needs C11 or C++17: compile with -std=c++17"
+#endif
+
 #define CLUTIL_VERSION_MAJOR 0
 #define CLUTIL_VERSION_MINOR 1
 #define CLUTIL_VERSION_PATCH 0
@@ -148,7 +152,7 @@ typedef struct clutil_device_facts {
     size_t max_buffer_size;
     size_t local_memory;
     size_t max_group_size;
-    size_t alignment; /* of a view's offset, for a kernel to use it in place */
+    size_t alignment; /* of a sub-buffer: see clutil_buffer_view */
     bool shares_host_memory;
     bool has_double, has_half;
 } clutil_device_facts;
@@ -178,7 +182,9 @@ CLUTIL_API clutil_context *clutil_queue_context(const clutil_queue *queue);
 
 /* A buffer starts as zeros, and its data moves to whichever device needs it. */
 CLUTIL_API clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes);
-/* Part of a buffer, at any offset. It goes wherever a buffer goes, and keeps its parent alive. */
+/* Part of a buffer, at any offset. It goes wherever a buffer goes, and keeps its parent alive. A
+ * kernel works on a copy of it unless the offset is a multiple of the device's `alignment`, or on
+ * NVIDIA's driver unless it is 0. CLUTIL_PART needs no copy. */
 CLUTIL_API clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t bytes);
 CLUTIL_API size_t clutil_buffer_size(const clutil_buffer *buffer);
 /* Waits for the commands issued on these bytes, gets included. */
@@ -312,8 +318,7 @@ CLUTIL_API void clutil_future_release(clutil_future *future);
 enum { CLUTIL_LOOP_SLOTS = 2 };
 
 typedef struct clutil_chunk {
-    size_t begin, count,
-        stride; /* the indices begin, begin + stride, ...: count of them, never 0 */
+    size_t begin, count, stride; /* `count` indices, never 0: begin, begin + stride, ... */
     clutil_device *device;
     clutil_queue *queue; /* the slot's own; the body may use the device's other queues too */
     unsigned slot; /* below CLUTIL_LOOP_SLOTS; the slot's last chunk on this device has finished */

@@ -15,7 +15,7 @@ static clutil_status build_filtered(const struct clu_unit *unit, const struct cl
 {
     size_t size = binary->size;
     const unsigned long mark = clu_callback_begin();
-    void *const edited = unit->source->filter(binary->data, &size);
+    void *const edited = unit->source->filter(binary->data, &size, unit->source->filter_user);
     if (!edited) {
         const bool explained = clu_callback_begin() != mark && clutil_last_status();
         return explained ? clutil_last_status()

@@ -11,6 +11,7 @@ struct clu_source {
     const char *name;            /* for messages */
     const char *options;         /* or NULL */
     clutil_binary_filter filter; /* or NULL */
+    void *filter_user;
 };
 
 struct clu_build {
