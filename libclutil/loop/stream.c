@@ -1,7 +1,7 @@
 /* clutil_parallel_launch: a loop whose chunks are put, launched and got back. */
 #include "base/error.h"
 #include "base/numbers.h"
-#include "commands/program.h"
+#include "commands/launch.h"
 #include "loop/arrays.h"
 #include "loop/loop.h"
 
@@ -212,24 +212,13 @@ static void fit_to_memory(struct clu_loop *loop, const struct stream *stream)
         limits->most = clu_min(limits->most, most);
 }
 
-static bool is_const_everywhere(const clutil_kernel *kernel, size_t parameter)
-{
-    for (size_t i = 0; i < clutil_device_count(kernel->program->context); i++) {
-        const struct clu_signature *const signature = kernel->instances[i].signature;
-        if (signature && parameter < signature->parameter_count &&
-            !signature->parameters[parameter].read_only)
-            return false;
-    }
-    return true;
-}
-
 /* What a kernel did to a buffer cannot be undone. */
 static bool writes_a_buffer(const struct stream *stream)
 {
     for (size_t i = 0; i < stream->count; i++) {
         const clutil_arg *const arg = &stream->args[i];
         if (arg->kind == CLUTIL_ARG_BUFFER && arg->as.access.mode != CLUTIL_ACCESS_READ &&
-            !is_const_everywhere(stream->kernel, i))
+            !clu_parameter_is_const(stream->kernel, i))
             return true;
     }
     return false;
