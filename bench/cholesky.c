@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { REPEATS = 3, TRIAL_TILES = 6 };
+enum { REPEATS = 7, TRIAL_TILES = 6 };
 
 struct contestant {
     const char *devices;
@@ -58,7 +58,7 @@ static void check(const struct contestant *contestant, size_t n)
 
 int main(int argc, char **argv)
 {
-    const size_t tile = bench_argument(argc, argv, 2, 384);
+    const size_t tile = bench_argument(argc, argv, 2, 256);
     struct contestant both[2];
     for (int i = 0; i < 2; i++) {
         both[i] = enter(argc > 3 + i ? argv[3 + i] : i == 0 ? "cpu/2" : "cpu/2:0");

@@ -2,7 +2,7 @@
 #include "driver/strict.h"
 #include "support/runtime.h"
 
-enum { READS = 100000, MOST_EVENTS = 10000, VIEWS = 6000, VIEW_PITCH = 1024 };
+enum { READS = 100000, MOST_EVENTS = 10000, VIEWS = 6000, VIEW_PITCH = 1024, MOST_QUEUES = 32 };
 
 START_TEST(live_events_stay_bounded_under_endless_reads)
 {
@@ -28,6 +28,32 @@ START_TEST(released_memory_is_reused)
         clutil_buffer_release(buffer);
     }
     ck_assert_uint_le(strict_calls("clCreateBuffer") - before, 5);
+}
+END_TEST
+
+/* Kernels use a queue for each compute unit, and a migration may open one more. */
+START_TEST(a_migration_does_not_queue_behind_other_kernels)
+{
+    test_context = clutil_open("0,0");
+    ASSERT_HANDLE(test_context);
+    clutil_buffer *moving = buffer_of(0), *others[MOST_QUEUES];
+    ASSERT_OK(add_to(queue_of(0, CLUTIL_AUTO), moving, 1));
+    for (size_t i = 0; i < MOST_QUEUES; i++)
+        others[i] = buffer_of(0);
+    clutil_queue *const elsewhere = queue_of(1, 0);
+    ASSERT_OK(clutil_finish(test_context));
+
+    strict_pause(true);
+    for (size_t i = 0; i < MOST_QUEUES; i++)
+        ASSERT_OK(add_to(queue_of(0, CLUTIL_AUTO), others[i], 1));
+    const size_t busy = strict_live(STRICT_QUEUE);
+    ASSERT_OK(add_to(elsewhere, moving, 1));
+    const size_t added = strict_live(STRICT_QUEUE) - busy;
+    strict_pause(false);
+    const size_t units = clutil_device_describe(clutil_device_at(test_context, 0))->compute_units;
+    ck_assert_uint_ge(added, units < MOST_QUEUES);
+    ASSERT_HOLDS(moving, 2);
+    ASSERT_OK(clutil_close(test_context));
 }
 END_TEST
 
@@ -118,6 +144,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, released_views_give_up_their_sub_buffers);
 
     tests = test_case(suite, "own-context");
+    tcase_add_test(tests, a_migration_does_not_queue_behind_other_kernels);
     tcase_add_test(tests, a_fill_of_over_two_gibibytes_goes_in_pieces);
     tcase_add_loop_test(tests, host_memory_outlives_the_device_that_pins, 0, 2);
     return suite;

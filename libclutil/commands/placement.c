@@ -12,10 +12,15 @@ enum {
     HISTORY_SIZE = 256,
     FIRST_SAMPLES = 3,
     SAMPLE_EVERY = 32,
-    LOOKAHEAD = 24, /* commands per device; a forecast that reaches further is mostly error */
-    LONGEST_SEARCH = 4 * LOOKAHEAD,
+    /* Commands per device. A forecast that reaches further is mostly error, but a device with
+     * many compute units can run many small commands at once. */
+    LEAST_LOOKAHEAD = 12,
+    MOST_LOOKAHEAD = 24,
+    POLLS_PER_BACKLOG = 8,
+    LONGEST_SEARCH = 4 * MOST_LOOKAHEAD,
 };
 
+#define SHORTEST_NAP_SECONDS 100e-6
 #define COMMAND_SECONDS 10e-6
 #define UNTIMED_SECONDS 200e-6 /* on the fastest device */
 #define MIGRATION_SECONDS 100e-6
@@ -40,7 +45,7 @@ struct forecast {
 
 struct placer {
     clutil_queue queue;
-    size_t bookings;
+    size_t bookings, lookahead;
     struct forecast devices[];
 };
 
@@ -273,8 +278,16 @@ static bool can_look_ahead(const struct clu_engine *engine, const void *argument
 {
     const struct placer *const placer = argument;
     /* Bookings with nothing running behind them are other callers' still, or this one's own. */
-    return placer->bookings < LOOKAHEAD * placer->queue.context->device_count ||
-           clu_list_empty(&engine->busy_lanes);
+    return placer->bookings < placer->lookahead || clu_list_empty(&engine->busy_lanes);
+}
+
+/* Each poll takes time from a CPU device, and none is urgent while every device has work. */
+static clu_time patience(const struct placer *placer)
+{
+    double least = placer->devices->backlog;
+    for (size_t i = 1; i < placer->queue.context->device_count; i++)
+        least = placer->devices[i].backlog < least ? placer->devices[i].backlog : least;
+    return (clu_time)(later(least / POLLS_PER_BACKLOG, SHORTEST_NAP_SECONDS) * (double)CLU_SECOND);
 }
 
 /* Opens a group for the command. NULL on failure. */
@@ -286,7 +299,7 @@ static clutil_queue *book(struct placer *placer, const struct clu_call *call,
     struct clu_command *const group = caller ? clu_group_open(caller) : NULL;
     if (!group)
         return NULL;
-    clu_wait(engine, can_look_ahead, placer, 100 * CLU_MICROSECOND);
+    clu_wait(engine, can_look_ahead, placer, patience(placer));
 
     const double units = units_of(call);
     *booking = (struct booking){.resource = {1, end_booking},
@@ -338,8 +351,11 @@ static void *create_placer(clutil_context *context)
         return NULL;
     }
     placer->queue = (clutil_queue){.context = context, .divert = place};
-    for (size_t i = 0; i < context->device_count; i++)
+    for (size_t i = 0; i < context->device_count; i++) {
         clu_list_init(&placer->devices[i].bookings);
+        placer->lookahead +=
+            clu_clamp(context->hardware[i].facts.compute_units, LEAST_LOOKAHEAD, MOST_LOOKAHEAD);
+    }
     return placer;
 }
 

@@ -60,6 +60,14 @@ void clu_port_destroy(struct clu_port *port)
         clu_lane_destroy(port->auto_lanes[i]);
 }
 
+/* More lanes than a device has compute units add nothing for kernels. But a migration that waited
+ * in line behind them would keep another device idle. */
+static size_t useful_lanes(const struct clu_command *command)
+{
+    const size_t units = command->port->hardware->facts.compute_units;
+    return command->implied ? CLU_MAX_AUTO_LANES : clu_clamp(units, 2, CLU_MAX_AUTO_LANES);
+}
+
 /* A chain stays on its lane, where order is free. Anything else gets a lane to itself if it can:
  * drivers run different in-order queues at once, where they serialise an out-of-order one. */
 static struct clu_lane *choose_lane(const struct clu_command *command)
@@ -71,15 +79,15 @@ static struct clu_lane *choose_lane(const struct clu_command *command)
     }
 
     struct clu_port *const port = command->port;
+    const size_t useful = useful_lanes(command), open = clu_min(useful, port->auto_lane_count);
     struct clu_lane *best = NULL;
-    for (size_t i = 0; i < port->auto_lane_count && !(best && best->load == 0); i++) {
+    for (size_t i = 0; i < open && !(best && best->load == 0); i++) {
         struct clu_lane *const lane = port->auto_lanes[i];
         if (!best || lane->load < best->load ||
             (lane->load == best->load && lane->last_id < best->last_id))
             best = lane;
     }
-    const size_t useful = clu_clamp(port->hardware->facts.compute_units, 2, CLU_MAX_AUTO_LANES);
-    if (best && (best->load == 0 || port->auto_lane_count == useful))
+    if (best && (best->load == 0 || open == useful))
         return best;
 
     struct clu_lane *const added =
