@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TENTHS = 10, SLICE = 128, LONGEST_EDGE = 300, FEW_BUFFERS = 1000 };
+enum { TENTHS = 10, SLICE = 128, LONGEST_EDGE = 300, FEW_BUFFERS = 1000, ROUNDS = 9 };
 
 static const char source[] = "kernel void count(global uint *x) { x[0]++; }";
 
@@ -191,19 +191,26 @@ static void soak(const char *name, void (*step)(struct world *), struct world *w
     fflush(stdout);
 }
 
-/* Using them all also costs cache misses, and a sub-buffer for each view that has lost its own. */
+/* ---- Many live buffers ----------------------------------------------------------------------- */
+
+/* The three take turns, as a machine's speed drifts. Using them all also costs cache misses. */
 static void scale(size_t many, bool views)
 {
-    const char *const kind = views ? "views" : "buffers";
-    struct world world = open_world(FEW_BUFFERS, views);
-    const double among_few = repeat(launch, &world, many);
-    close_world(&world);
+    struct world few = open_world(FEW_BUFFERS, views), crowd = open_world(many, views);
+    double among_few[ROUNDS], few_of_many[ROUNDS], all_of_many[ROUNDS];
+    for (size_t i = 0; i < ROUNDS; i++) {
+        among_few[i] = repeat(launch, &few, many);
+        few_of_many[i] = repeat(launch_on_a_few, &crowd, many);
+        all_of_many[i] = repeat(launch, &crowd, many);
+    }
+    close_world(&few);
+    close_world(&crowd);
 
-    world = open_world(many, views);
-    bench_row(repeat(launch_on_a_few, &world, many), among_few, "us", "%zu live %s, %d in use",
-              many, kind, FEW_BUFFERS);
-    bench_row(repeat(launch, &world, many), among_few, "us", "%zu live %s, all in use", many, kind);
-    close_world(&world);
+    const char *const kind = views ? "views" : "buffers";
+    const double base = bench_median(among_few, ROUNDS);
+    bench_row(bench_median(few_of_many, ROUNDS), base, "us", "%zu live %s, %d in use", many, kind,
+              FEW_BUFFERS);
+    bench_row(bench_median(all_of_many, ROUNDS), base, "us", "%zu live %s, all in use", many, kind);
 }
 
 int main(int argc, char **argv)
