@@ -60,18 +60,10 @@ static void download(const struct raw *raw)
 /* Ready to be timed from its first call: CLBlast compiled, and the inputs on the device. */
 static struct raw open_raw(const struct peer_task *task)
 {
-    cl_context context = clutil_device_cl_context(task->device);
-    struct raw raw = {.multiply = task->multiply};
-    cl_int code = CL_SUCCESS;
-    raw.queue = clCreateCommandQueue(context, clutil_device_cl_id(task->device), 0, &code);
-    bench_check_cl(code, "clCreateCommandQueue");
-    for (size_t i = 0; i < MATRICES; i++) {
-        raw.mems[i] =
-            clCreateBuffer(context, CL_MEM_READ_WRITE, bytes_of(&raw.multiply, i), NULL, &code);
-        bench_check_cl(code, "clCreateBuffer");
-    }
+    struct raw raw = {.multiply = task->multiply, .queue = bench_raw_queue(task->device)};
+    for (size_t i = 0; i < MATRICES; i++)
+        raw.mems[i] = bench_raw_buffer(task->device, bytes_of(&raw.multiply, i));
     upload(&raw);
-    bench_raw_zero(raw.queue, raw.mems[C], bytes_of(&raw.multiply, C));
     enqueue_clblast(&raw, 1, 1, 1);
     bench_check_cl(clFinish(raw.queue), "clFinish");
     return raw;

@@ -24,7 +24,7 @@ cl_command_queue bench_raw_queue(const clutil_device *device)
 }
 
 /* In pieces, as NVIDIA's driver is known to hang on a fill of 2 GiB or more. */
-void bench_raw_zero(cl_command_queue queue, cl_mem buffer, size_t bytes)
+static void fill_with_zeros(cl_command_queue queue, cl_mem buffer, size_t bytes)
 {
     const cl_uint zero = 0;
     const size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1, piece = 1024 * BENCH_MIB;
@@ -40,7 +40,7 @@ cl_mem bench_raw_buffer(const clutil_device *device, size_t bytes)
         clCreateBuffer(clutil_device_cl_context(device), CL_MEM_READ_WRITE, bytes, NULL, &code);
     bench_check_cl(code, "clCreateBuffer");
     cl_command_queue queue = bench_raw_queue(device);
-    bench_raw_zero(queue, buffer, bytes);
+    fill_with_zeros(queue, buffer, bytes);
     BENCH_CL(clFinish(queue));
     BENCH_CL(clReleaseCommandQueue(queue));
     return buffer;

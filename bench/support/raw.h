@@ -14,7 +14,6 @@ clutil_device *bench_main_device(clutil_context *context);
 
 cl_command_queue bench_raw_queue(const clutil_device *device);
 cl_mem bench_raw_buffer(const clutil_device *device, size_t bytes); /* of zeros */
-void bench_raw_zero(cl_command_queue queue, cl_mem buffer, size_t bytes);
 cl_kernel bench_raw_kernel(const clutil_device *device, const char *source, const char *name);
 
 #endif

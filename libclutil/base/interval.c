@@ -1,11 +1,13 @@
 /* A treap, whose priorities are hashes of the nodes' addresses. */
 #include "base/interval.h"
 
+#include "base/numbers.h"
+
 #include <stdbool.h>
 
 static uint64_t priority(const struct clu_interval *node)
 {
-    uint64_t bits = (uintptr_t)node * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = (uintptr_t)node * CLU_HASH_SPREAD;
     bits ^= bits >> 32;
     return bits * UINT64_C(0xd6e8feb86659fd93);
 }

@@ -34,6 +34,9 @@ static inline size_t clu_round_up(size_t value, size_t multiple)
     return clu_divide_up(value, multiple) * multiple;
 }
 
+/* 2^64 over the golden ratio. A product with it has well mixed high bits. */
+#define CLU_HASH_SPREAD UINT64_C(0x9e3779b97f4a7c15)
+
 /* FNV-1a, for tables. `hash` is 0, or the hash of what comes before. */
 static inline uint64_t clu_hash(uint64_t hash, const void *bytes, size_t size)
 {

@@ -91,7 +91,7 @@ static uint64_t key_of(const struct clu_call *call, double units)
 {
     const uint64_t key = clu_hash((uintptr_t)call->kernel, call->label, strlen(call->label));
     const int magnitude = units < 0x1p63 ? __builtin_clzll((uint64_t)units | 1) : 0;
-    return (key + (uint64_t)magnitude) * UINT64_C(0x9e3779b97f4a7c15);
+    return (key + (uint64_t)magnitude) * CLU_HASH_SPREAD;
 }
 
 static struct timing *timing_of(struct forecast *device, uint64_t key)

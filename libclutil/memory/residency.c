@@ -35,32 +35,6 @@ static clutil_status for_each_storage(struct seating *seating, seat_function vis
     return status;
 }
 
-/* The block goes to other owners, so a wait on the buffer needs another way to its commands. */
-static clutil_status remember_commands(struct clu_engine *engine, const struct clu_replica *replica)
-{
-    struct clu_storage *const storage = replica->storage;
-    clu_search_begin(engine);
-    if (!clu_search_users(engine, &replica->block->tracker, 0, SIZE_MAX) ||
-        (storage->evictions && !clu_search_add(engine, storage->evictions)))
-        return clu_fail_memory();
-    struct clu_command *const marker = clu_mark_found(engine);
-    if (!marker)
-        return clutil_last_status();
-    clu_command_release(storage->evictions);
-    storage->evictions = marker;
-    return CLUTIL_OK;
-}
-
-static clutil_status evict(struct clu_batch *batch, struct clu_replica *replica)
-{
-    clutil_status status = clu_save_to_host(batch, replica);
-    if (status == CLUTIL_OK)
-        status = remember_commands(&batch->context->engine, replica);
-    if (status == CLUTIL_OK)
-        clu_replica_drop(replica);
-    return status;
-}
-
 static clutil_status count_need(struct seating *seating, struct clu_storage *storage, size_t size)
 {
     clutil_device *const device = seating->device;
@@ -102,6 +76,35 @@ static clutil_status allocate(struct seating *seating, struct clu_storage *stora
     return clutil_last_status();
 }
 
+/* The block goes to other owners, so a wait on the buffer needs another way to its commands. */
+static clutil_status remember_commands(struct clu_engine *engine, const struct clu_replica *replica)
+{
+    struct clu_storage *const storage = replica->storage;
+    clu_search_begin(engine);
+    if (!clu_search_users(engine, &replica->block->tracker, 0, SIZE_MAX) ||
+        (storage->evictions && !clu_search_add(engine, storage->evictions)))
+        return clu_fail_memory();
+    struct clu_command *const marker = clu_mark_found(engine);
+    if (!marker)
+        return clutil_last_status();
+    clu_command_release(storage->evictions);
+    storage->evictions = marker;
+    return CLUTIL_OK;
+}
+
+/* The call's own buffers are the most recently used, and they fit, so they are never reached. */
+static clutil_status evict(struct seating *seating)
+{
+    struct clu_replica *const replica =
+        CLU_OWNER(seating->device->replicas.next, struct clu_replica, by_use);
+    clutil_status status = clu_save_to_host(seating->batch, replica);
+    if (status == CLUTIL_OK)
+        status = remember_commands(&seating->batch->context->engine, replica);
+    if (status == CLUTIL_OK)
+        clu_replica_drop(replica);
+    return status;
+}
+
 /* Sees to it that there will be room for what is missing once the blocks that are leaving have. */
 static clutil_status clear_room(struct seating *seating)
 {
@@ -117,9 +120,7 @@ static clutil_status clear_room(struct seating *seating)
     while (status == CLUTIL_OK && seating->missing > clu_pool_room_later(pool)) {
         if (clu_pool_shed(&seating->batch->context->engine, pool))
             continue;
-        /* The call's own buffers are the most recently used, and they fit, so none is reached. */
-        status = evict(seating->batch,
-                       CLU_OWNER(seating->device->replicas.next, struct clu_replica, by_use));
+        status = evict(seating);
         if (status == CLUTIL_OK)
             status = for_each_storage(seating, reuse);
     }

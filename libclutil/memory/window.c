@@ -14,8 +14,7 @@ enum {
 
 static struct clu_window **bucket_of(const struct clu_windows *windows, size_t offset, size_t size)
 {
-    const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t hash = (offset * spread + size) * spread;
+    const uint64_t hash = (offset * CLU_HASH_SPREAD + size) * CLU_HASH_SPREAD;
     return &windows->buckets[(hash >> 32) & (windows->bucket_count - 1)];
 }
 

@@ -14,8 +14,11 @@ struct fill {
 };
 
 /* Each call waits for the one before, so that the last event shows a failure in any. */
-static clutil_status keep_last(struct clu_command *command, struct clu_waits *waits, cl_event event)
+static clutil_status keep_last(struct clu_command *command, struct clu_waits *waits, cl_event event,
+                               cl_int code, const char *call)
 {
+    if (code != CL_SUCCESS)
+        return clutil_fail_cl(code, call);
     clu_events_release(&command->events);
     command->events = (struct clu_events){1, {event}};
     *waits = (struct clu_waits){1, command->events.list};
@@ -32,7 +35,7 @@ static clutil_status write_bytes(struct clu_command *command, cl_command_queue q
     const cl_int code =
         clEnqueueWriteBuffer(queue, command->uses[0].mem, CL_FALSE, begin, end - begin, bytes,
                              waits->count, waits->events, &event);
-    return code ? clutil_fail_cl(code, "clEnqueueWriteBuffer") : keep_last(command, waits, event);
+    return keep_last(command, waits, event, code, "clEnqueueWriteBuffer");
 }
 
 static clutil_status repeat_bytes(struct clu_command *command, cl_command_queue queue,
@@ -43,7 +46,7 @@ static clutil_status repeat_bytes(struct clu_command *command, cl_command_queue 
     cl_event event = NULL;
     const cl_int code = clEnqueueFillBuffer(queue, command->uses[0].mem, pattern, fill->size, begin,
                                             end - begin, waits->count, waits->events, &event);
-    return code ? clutil_fail_cl(code, "clEnqueueFillBuffer") : keep_last(command, waits, event);
+    return keep_last(command, waits, event, code, "clEnqueueFillBuffer");
 }
 
 /* OpenCL fills only from a multiple of the pattern's size. Elsewhere, the ends are written and the
