@@ -120,6 +120,9 @@ test_test_kernel_choice_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
 test_test_kernel_choice_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
 test_test_tuning_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
 test_test_tuning_LDADD = $(TILE_SUITE_LIBS)
+SUITES += test/test-old-pocl
+test_test_old_pocl_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_test_old_pocl_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
 SUITES += test/test-accuracy
 test_test_accuracy_LDADD = bench/librounding.la blas/libclutil-blas.la $(SUITE_LIBS) -lm
 

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { MANY_VIEWS = 5000, SLOW_TURNS = 200000000 };
+enum { MANY_VIEWS = 5000 };
 
 static void *finish_elsewhere(void *status)
 {
@@ -114,30 +114,6 @@ START_TEST(a_buffer_keeps_its_data_through_thousands_of_views)
 }
 END_TEST
 
-START_TEST(on_pocl_5_a_launch_follows_its_kernels_other_grids)
-{
-    static const char source[] = "kernel void k(global int *x, int n)"
-                                 "{ int v = *x; while (n--) v = v * v + n; *x = v; }";
-    strict_driver_version("5.0");
-    clutil_context *context = clutil_open("cpu");
-    clutil_device *device = clutil_device_at(context, 0);
-    clutil_kernel *kernel =
-        clutil_program_kernel(clutil_program_from_source(context, source, NULL), "k");
-    const bool is_pocl = strstr(clutil_device_describe(device)->platform, "Portable") != NULL;
-    clutil_future *futures[2];
-    for (int i = 0; i < 2; i++) {
-        ASSERT_OK(clutil_launch(clutil_device_queue(device, i), kernel,
-                                clutil_grid_1d((size_t)i + 1, 1),
-                                clutil_buffer_create(context, sizeof(int)), i ? 0 : SLOW_TURNS));
-        futures[i] = clutil_last_future(context);
-    }
-    ASSERT_OK(clutil_future_wait(futures[1]));
-    ck_assert(!is_pocl || clutil_future_done(futures[0]));
-    ASSERT_OK(clutil_close(context));
-    strict_driver_version(NULL);
-}
-END_TEST
-
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("aftermath");
@@ -148,6 +124,5 @@ Suite *test_suite(void)
     tcase_add_test(tests, evicting_a_tainted_buffer_fails_nothing_else);
     tcase_add_test(tests, spans_released_out_of_order_still_end);
     tcase_add_test(tests, a_buffer_keeps_its_data_through_thousands_of_views);
-    tcase_add_test(tests, on_pocl_5_a_launch_follows_its_kernels_other_grids);
     return suite;
 }

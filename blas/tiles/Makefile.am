@@ -1,6 +1,7 @@
 blas_libgemm_la_SOURCES += \
 	blas/tiles/choice.c blas/tiles/choice.h \
 	blas/tiles/clblast-calls.c blas/tiles/clblast-calls.h \
+	blas/tiles/clblast-guard.c blas/tiles/clblast-guard.h \
 	blas/tiles/clblast-kernel.c \
 	blas/tiles/hopper.c blas/tiles/hopper.h \
 	blas/tiles/operands.c blas/tiles/operands.h \

@@ -3,6 +3,8 @@
  * programs. So they are cleared when the last user leaves, or when too many have left. */
 #include "tiles/clblast-calls.h"
 
+#include "tiles/clblast-guard.h"
+
 #include <pthread.h>
 
 enum { MAX_ABANDONED_PROGRAMS = 8 };
@@ -54,6 +56,13 @@ static clutil_status translate(CLBlastStatusCode code)
     return clutil_fail(CLUTIL_ERROR_DRIVER, "CLBlast's gemm failed with its status %d", (int)code);
 }
 
+static clutil_status enqueue_gemm(enum clb_precision precision,
+                                  const struct clb_clblast_arguments *arguments,
+                                  cl_command_queue queue, cl_event *event)
+{
+    return translate(call_gemm(precision, arguments, queue, event));
+}
+
 /* The caller reads `clearing`. */
 static clutil_status compile_if_missing(struct clb_clblast *clblast)
 {
@@ -91,7 +100,9 @@ clutil_status clb_clblast_gemm(struct clb_clblast *clblast,
     pthread_rwlock_rdlock(&clearing);
     clutil_status status = compile_if_missing(clblast); /* if cleared while this call was held */
     if (status == CLUTIL_OK)
-        status = translate(call_gemm(clblast->precision, arguments, queue, event));
+        status = clblast->guarded
+                     ? clb_guard_call(enqueue_gemm, clblast->precision, arguments, queue, event)
+                     : enqueue_gemm(clblast->precision, arguments, queue, event);
     pthread_rwlock_unlock(&clearing);
     return status;
 }
@@ -123,6 +134,7 @@ clutil_status clb_clblast_join(struct clb_clblast *clblast, const clutil_device 
 {
     cl_int code = CL_SUCCESS;
     clblast->precision = precision;
+    clblast->guarded = clb_guard_is_needed(device);
     atomic_init(&clblast->era, 0);
     clblast->queue = clCreateCommandQueue(clutil_device_cl_context(device),
                                           clutil_device_cl_id(device), 0, &code);
@@ -142,6 +154,8 @@ clutil_status clb_clblast_join(struct clb_clblast *clblast, const clutil_device 
 void clb_clblast_leave(struct clb_clblast *clblast)
 {
     clReleaseCommandQueue(clblast->queue);
+    if (clblast->guarded)
+        clb_guard_tidy();
 
     pthread_mutex_lock(&filling);
     users--;

@@ -11,6 +11,7 @@
 struct clb_clblast {
     enum clb_precision precision;
     cl_command_queue queue; /* tells CLBlast the device; nothing runs on it */
+    bool guarded;           /* see clblast-guard.h */
     atomic_ulong era;       /* of the cache, when the program was put there */
 };
 

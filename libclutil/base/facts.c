@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FIRST_SOUND_POCL = 6 };
+
 /* A run of queries. After the first failure the rest do nothing, so one check serves them all. */
 struct inquiry {
     const struct clu_hardware *device;
@@ -103,11 +105,10 @@ static void ask_limits(struct inquiry *inquiry, struct clu_hardware *device)
 static void note_quirks(struct clu_hardware *device)
 {
     const clutil_device_facts *const facts = &device->facts;
-    const char *const version = facts->driver_version;
     device->spares_events = device->shuns_sub_buffers = strcmp(facts->platform, "NVIDIA CUDA") == 0;
     device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
     device->guards_grids = strcmp(facts->platform, "Portable Computing Language") == 0 &&
-                           version[0] >= '4' && version[0] <= '6' && version[1] == '.';
+                           strtoul(facts->driver_version, NULL, 10) < FIRST_SOUND_POCL;
 }
 
 clutil_status clu_facts_read(struct clu_hardware *device)

@@ -1,4 +1,4 @@
-/* Keeping PoCL 5 from aborting, and its neighbours 4 and 6 in case they share the fault.
+/* Keeping PoCL before 6 from aborting.
  *
  * It loads a kernel's code anew for a grid that is wider than the last, or has an offset, and then
  * counts a finished launch against whichever copy it used last. If launches with different grids

@@ -1,0 +1,146 @@
+/* The guards against PoCL before 6, which aborts if a kernel's launches on different grids overlap.
+ */
+#include "driver/strict.h"
+#include "support/support.h"
+#include "tile-kernel.h"
+
+#include <stdlib.h>
+
+enum { SLOW_TURNS = 100000000, SLOW_DEPTH = 1 << 20, RUNNERS = 3 };
+
+static const char *const faulty_versions[] = {"1.8", "3.1+debian", "5.0"};
+
+/* NULL leaves the driver as it is. Returns whether it is PoCL. */
+static bool open_cpu_twice(const char *version)
+{
+    /* PoCL 3 aborts only when three launches run at once, however few the cores are. */
+    setenv("POCL_MAX_PTHREAD_COUNT", "4", 1);
+    strict_driver_version(version);
+    test_context = clutil_open("cpu,cpu");
+    ASSERT_HANDLE(test_context);
+    return strstr(clutil_device_describe(clutil_device_at(test_context, 0))->platform, "Portable");
+}
+
+static clutil_future *spin(size_t device, int queue, size_t width, int turns)
+{
+    static const char source[] = "kernel void k(global int *x, int n)"
+                                 "{ int v = *x; while (n--) v = v * v + n; *x = v; }";
+    static clutil_kernel *kernel;
+    if (!kernel)
+        kernel = clutil_program_kernel(clutil_program_from_source(test_context, source, NULL), "k");
+    ASSERT_OK(clutil_launch(clutil_device_queue(clutil_device_at(test_context, device), queue),
+                            kernel, clutil_grid_1d(width, 1),
+                            clutil_buffer_create(test_context, sizeof(int)), turns));
+    return clutil_last_future(test_context);
+}
+
+/* A row of ones times a matrix of ones, as 1 x depth by depth x width. */
+static clutil_future *multiply(const struct clb_tile_kernel *kernel, size_t width, size_t depth)
+{
+    clutil_queue *const queue = clutil_device_queue(kernel->device, 0);
+    const float one = 1;
+    const size_t bytes = width * depth * sizeof one;
+    clutil_buffer *const ones = clutil_buffer_create(test_context, bytes);
+    const struct clb_product product = {
+        .a = {CLB_SIDE_A, 1, depth, .stored = {ones, 0, 1}},
+        .b = {CLB_SIDE_B, width, depth, .stored = {ones, 0, depth}},
+        .alpha.real = 1,
+        .c = {clutil_buffer_create(test_context, width * sizeof one), 0, 1},
+    };
+    ASSERT_OK(clutil_fill(queue, ones, 0, bytes, &one, sizeof one));
+    ASSERT_OK(kernel->functions->multiply(kernel, queue, &product));
+    return clutil_last_future(test_context);
+}
+
+static void open_clblast(struct clb_tile_kernel *kernels[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        kernels[i] = clb_clblast_open(clutil_device_at(test_context, i), CLB_SINGLE);
+        ASSERT_HANDLE(kernels[i]);
+    }
+}
+
+static void close_clblast(struct clb_tile_kernel *kernels[2])
+{
+    ASSERT_OK(clutil_finish(test_context));
+    for (size_t i = 0; i < 2; i++)
+        kernels[i]->functions->close(kernels[i]);
+    ASSERT_OK(clutil_close(test_context));
+    ck_assert_str_eq(strict_leaks(), "");
+}
+
+START_TEST(a_launch_follows_its_kernels_other_grids)
+{
+    const bool is_pocl = open_cpu_twice(faulty_versions[_i]);
+    clutil_future *const narrow = spin(0, 0, 1, SLOW_TURNS);
+    ASSERT_OK(clutil_future_wait(spin(0, 1, 2, 0)));
+    ck_assert(!is_pocl || clutil_future_done(narrow));
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
+/* Unguarded, this aborts. The wider grid comes from the same device, or from the other. */
+START_TEST(the_driver_survives_a_wider_grid_beside_running_launches)
+{
+    open_cpu_twice(NULL);
+    for (size_t width = 2; width < 6; width++) {
+        for (int queue = 0; queue < RUNNERS; queue++)
+            spin(0, queue, 1, SLOW_TURNS / 2);
+        ASSERT_OK(clutil_future_wait(spin(0, RUNNERS, 1, 0)));
+        spin((size_t)_i, RUNNERS, width, 0);
+        ASSERT_OK(clutil_finish(test_context));
+    }
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
+START_TEST(a_product_of_a_new_shape_runs_alone)
+{
+    const bool is_pocl = open_cpu_twice(faulty_versions[2]);
+    struct clb_tile_kernel *kernels[2];
+    open_clblast(kernels);
+    ASSERT_OK(clutil_future_wait(multiply(kernels[1], 1, 1)));
+
+    clutil_future *const new_and_slow = multiply(kernels[0], 1, SLOW_DEPTH);
+    ASSERT_OK(clutil_future_wait(multiply(kernels[1], 1, 1)));
+    ck_assert(!is_pocl || clutil_future_done(new_and_slow));
+
+    clutil_future *const known_and_slow = multiply(kernels[0], 1, SLOW_DEPTH);
+    ASSERT_OK(clutil_future_wait(multiply(kernels[1], 100, 1)));
+    ck_assert(!is_pocl || clutil_future_done(known_and_slow));
+    close_clblast(kernels);
+}
+END_TEST
+
+/* A needless wait would hang, as the driver is paused. */
+START_TEST(known_shapes_and_calls_on_one_queue_do_not_wait)
+{
+    open_cpu_twice(faulty_versions[2]);
+    struct clb_tile_kernel *kernels[2];
+    open_clblast(kernels);
+    strict_pause(true);
+    multiply(kernels[0], 1, 1);
+    ck_assert(!clutil_future_done(multiply(kernels[0], 2, 1)));
+    strict_pause(false);
+    ASSERT_OK(clutil_finish(test_context));
+
+    strict_pause(true);
+    multiply(kernels[0], 1, 1);
+    ck_assert(!clutil_future_done(multiply(kernels[1], 2, 1)));
+    strict_pause(false);
+    close_clblast(kernels);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *const suite = suite_create("old-pocl");
+    TCase *const launches = test_case(suite, "launches");
+    tcase_add_loop_test(launches, a_launch_follows_its_kernels_other_grids, 0,
+                        sizeof faulty_versions / sizeof *faulty_versions);
+    tcase_add_loop_test(launches, the_driver_survives_a_wider_grid_beside_running_launches, 0, 2);
+    TCase *const products = test_case(suite, "products");
+    tcase_add_test(products, a_product_of_a_new_shape_runs_alone);
+    tcase_add_test(products, known_shapes_and_calls_on_one_queue_do_not_wait);
+    return suite;
+}
