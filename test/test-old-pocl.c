@@ -11,12 +11,12 @@ enum { SLOW_TURNS = 100000000, SLOW_DEPTH = 1 << 20, RUNNERS = 3 };
 static const char *const faulty_versions[] = {"1.8", "3.1+debian", "5.0"};
 
 /* NULL leaves the driver as it is. Returns whether it is PoCL. */
-static bool open_cpu_twice(const char *version)
+static bool open_twice(const char *version)
 {
     /* PoCL 3 aborts only when three launches run at once, however few the cores are. */
     setenv("POCL_MAX_PTHREAD_COUNT", "4", 1);
     strict_driver_version(version);
-    test_context = clutil_open("cpu,cpu");
+    test_context = clutil_open("0,0");
     ASSERT_HANDLE(test_context);
     return strstr(clutil_device_describe(clutil_device_at(test_context, 0))->platform, "Portable");
 }
@@ -71,7 +71,7 @@ static void close_clblast(struct clb_tile_kernel *kernels[2])
 
 START_TEST(a_launch_follows_its_kernels_other_grids)
 {
-    const bool is_pocl = open_cpu_twice(faulty_versions[_i]);
+    const bool is_pocl = open_twice(faulty_versions[_i]);
     clutil_future *const narrow = spin(0, 0, 1, SLOW_TURNS);
     ASSERT_OK(clutil_future_wait(spin(0, 1, 2, 0)));
     ck_assert(!is_pocl || clutil_future_done(narrow));
@@ -82,7 +82,7 @@ END_TEST
 /* Unguarded, this aborts. The wider grid comes from the same device, or from the other. */
 START_TEST(the_driver_survives_a_wider_grid_beside_running_launches)
 {
-    open_cpu_twice(NULL);
+    open_twice(NULL);
     for (size_t width = 2; width < 6; width++) {
         for (int queue = 0; queue < RUNNERS; queue++)
             spin(0, queue, 1, SLOW_TURNS / 2);
@@ -96,7 +96,7 @@ END_TEST
 
 START_TEST(a_product_of_a_new_shape_runs_alone)
 {
-    const bool is_pocl = open_cpu_twice(faulty_versions[2]);
+    const bool is_pocl = open_twice(faulty_versions[2]);
     struct clb_tile_kernel *kernels[2];
     open_clblast(kernels);
     ASSERT_OK(clutil_future_wait(multiply(kernels[1], 1, 1)));
@@ -115,7 +115,7 @@ END_TEST
 /* A needless wait would hang, as the driver is paused. */
 START_TEST(known_shapes_and_calls_on_one_queue_do_not_wait)
 {
-    open_cpu_twice(faulty_versions[2]);
+    open_twice(faulty_versions[2]);
     struct clb_tile_kernel *kernels[2];
     open_clblast(kernels);
     strict_pause(true);
