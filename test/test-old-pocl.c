@@ -73,7 +73,9 @@ START_TEST(a_launch_follows_its_kernels_other_grids)
 {
     const bool is_pocl = open_twice(faulty_versions[_i]);
     clutil_future *const narrow = spin(0, 0, 1, SLOW_TURNS);
-    ASSERT_OK(clutil_future_wait(spin(0, 1, 2, 0)));
+    clutil_future *const wide[] = {spin(0, 1, 2, 0), spin(0, 2, 2, 0)};
+    size_t first = 0;
+    ASSERT_OK(clutil_future_wait_any(wide, 2, 0, &first));
     ck_assert(!is_pocl || clutil_future_done(narrow));
     ASSERT_OK(clutil_close(test_context));
 }

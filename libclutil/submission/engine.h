@@ -2,10 +2,11 @@
  *
  * Locks, in the order that they may be taken:
  *
- *   1. a lane's, held while a command is enqueued on it
- *   2. a kernel's, held from its first argument to its enqueue
- *   3. the engine's, which guards all bookkeeping, here and in the memory layer
- *   4. the stager's, or the trace's
+ *   1. a port's, for the grid guard
+ *   2. a lane's, held while a command is enqueued on it
+ *   3. a kernel's, held from its first argument to its enqueue
+ *   4. the engine's, which guards all bookkeeping, here and in the memory layer
+ *   5. the stager's, or the trace's
  *
  * No callback runs, and no driver call blocks, under the engine's lock. Functions that take an
  * engine expect its lock held unless they say otherwise. */

@@ -4,12 +4,17 @@
 
 #include <string.h>
 
+static uint64_t hash_grid(const clutil_grid *grid)
+{
+    uint64_t hash = grid->offset[0] || grid->offset[1] || grid->offset[2] ? CLU_HASH_SPREAD : 0;
+    for (size_t i = 0; i < CLU_LENGTH(grid->size); i++)
+        hash = ((hash + grid->size[i]) * CLU_HASH_SPREAD + grid->group[i]) * CLU_HASH_SPREAD;
+    return hash;
+}
+
 void clu_guard_launch(struct clu_grid_guard *guard, const char *kernel, const clutil_grid *grid)
 {
-    const bool has_offset = grid->offset[0] || grid->offset[1] || grid->offset[2];
-    const uint64_t name = clu_hash(0, kernel, strlen(kernel)) | 1;
-    const uint64_t shape = clu_hash(clu_hash(has_offset, grid->size, sizeof grid->size),
-                                    grid->group, sizeof grid->group);
+    const uint64_t name = clu_hash(0, kernel, strlen(kernel)) | 1, shape = hash_grid(grid);
     guard->mixed |= guard->kernel && (guard->kernel != name || guard->grid != shape);
     guard->kernel = name;
     guard->grid = shape;
@@ -19,4 +24,14 @@ bool clu_grids_clash(const struct clu_grid_guard *a, const struct clu_grid_guard
 {
     return a->kernel && b->kernel &&
            (a->mixed || b->mixed || (a->kernel == b->kernel && a->grid != b->grid));
+}
+
+void clu_grid_remember(struct clu_grid_history *history, const struct clu_grid_guard *guard,
+                       uint64_t next_id)
+{
+    uint64_t *const last = &history->launches[guard->kernel / 2 % CLU_GRID_SLOTS];
+    const uint64_t launch = guard->kernel ^ guard->grid;
+    if (guard->mixed || (*last && *last != launch))
+        history->calm_from = next_id;
+    *last = launch;
 }

@@ -50,11 +50,13 @@ void clu_lane_destroy(struct clu_lane *lane)
 void clu_port_init(struct clu_port *port, const struct clu_hardware *hardware, bool timed)
 {
     *port = (struct clu_port){.hardware = hardware, .timed = timed};
+    pthread_mutex_init(&port->guard_lock, NULL);
     clu_ring_init(&port->ring, hardware);
 }
 
 void clu_port_destroy(struct clu_port *port)
 {
+    pthread_mutex_destroy(&port->guard_lock);
     clu_ring_destroy(&port->ring);
     for (size_t i = 0; i < port->auto_lane_count; i++)
         clu_lane_destroy(port->auto_lanes[i]);
@@ -181,7 +183,7 @@ static void gather_waits(struct wait_list *list, const struct clu_engine *engine
     for (size_t i = 0; i < command->edge_count; i++)
         if (on_other_lane(&command->edges[i]))
             add_wait(list, command->edges[i].before);
-    if (command->guard.kernel)
+    if (command->guard.kernel && clu_oldest_id(engine) < command->port->grids.calm_from)
         add_grid_waits(list, engine, command);
 }
 
@@ -278,10 +280,13 @@ clutil_status clu_lane_submit(struct clu_engine *engine, struct clu_command *com
     struct clu_port *const port = command->port;
     if (!command->guard.kernel)
         return submit(engine, command);
-    while (port->guarded_submit)
-        clu_nap(&engine->changed, &engine->lock, 20 * CLU_MICROSECOND);
-    port->guarded_submit = true;
+    if (pthread_mutex_trylock(&port->guard_lock) != 0) {
+        clu_unlock(engine);
+        pthread_mutex_lock(&port->guard_lock);
+        clu_lock(engine);
+    }
+    clu_grid_remember(&port->grids, &command->guard, engine->next_id);
     const clutil_status status = submit(engine, command);
-    port->guarded_submit = false;
+    pthread_mutex_unlock(&port->guard_lock);
     return status;
 }

@@ -33,7 +33,8 @@ struct clu_port {
     struct clu_lane *auto_lanes[CLU_MAX_AUTO_LANES];
     size_t auto_lane_count;
     struct clu_ring ring;
-    bool guarded_submit; /* a launch with a grid guard is on its way to the driver */
+    pthread_mutex_t guard_lock; /* held while a launch with a grid guard goes to the driver */
+    struct clu_grid_history grids;
 };
 
 /* These need no lock. */
