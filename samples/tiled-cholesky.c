@@ -18,6 +18,7 @@ static const char source[] =
     "        row[j] = (row[j] - inner(row, l + j * t, j)) / l[j * t + j];\n"
     "}\n"
     "kernel void potrf(global double *a, uint n, uint t) {\n"
+    "    if (get_global_id(0) > 0) return; // without this, PoCL 7.1 compiles the kernel away\n"
     "    for (uint i = 0; i < n; i++) {\n"
     "        global double *row = a + i * t;\n"
     "        solve(row, a, i, t);\n"
