@@ -47,7 +47,8 @@ typedef struct bench_entry {
     bench_timing timing; /* the result */
 } bench_entry;
 
-/* Times several jobs in turns, so that a drift in the machine's speed touches all alike. */
+/* Times several jobs in turns, so that a drift in the machine's speed touches all alike. The
+ * order changes from round to round, as a job can pay for what the driver kept of the last one. */
 void bench_time_in_turns(bench_entry *entries, size_t count, size_t repeats);
 
 /* ---- The table ------------------------------------------------------------------------------- */

@@ -39,16 +39,32 @@ static double time_once(const bench_entry *entry)
     return bench_now() - start;
 }
 
+/* Always in the same way, so that runs compare. */
+static void shuffle(size_t *order, size_t count, uint64_t *seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        *seed = *seed * UINT64_C(6364136223846793005) + 1;
+        const size_t place = (size_t)(*seed >> 33) % (i + 1);
+        order[i] = order[place];
+        order[place] = i;
+    }
+}
+
 void bench_time_in_turns(bench_entry *entries, size_t count, size_t repeats)
 {
     double *const seconds = bench_alloc(count * repeats * sizeof *seconds);
+    size_t *const order = bench_alloc(count * sizeof *order);
+    uint64_t seed = 1;
     for (size_t i = 0; i < count; i++)
         entries[i].timing.first = time_once(&entries[i]);
-    for (size_t repeat = 0; repeat < repeats; repeat++)
+    for (size_t repeat = 0; repeat < repeats; repeat++) {
+        shuffle(order, count, &seed);
         for (size_t i = 0; i < count; i++)
-            seconds[i * repeats + repeat] = time_once(&entries[i]);
+            seconds[order[i] * repeats + repeat] = time_once(&entries[order[i]]);
+    }
     for (size_t i = 0; i < count; i++)
         entries[i].timing.warm = bench_median(seconds + i * repeats, repeats);
+    free(order);
     free(seconds);
 }
 
