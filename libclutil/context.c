@@ -38,6 +38,7 @@ static clutil_status start(clutil_context *context)
     for (size_t i = 0; i < context->device_count; i++)
         clu_device_init(&context->devices[i], context, &context->hardware[i]);
     clu_list_init(&context->owned);
+    clu_pool_init(&context->host_pool, NULL);
 
     struct clu_trace *const trace =
         context->settings.trace ? clu_trace_create(context->hardware, context->device_count) : NULL;
@@ -120,8 +121,8 @@ static void release_all(clutil_context *context)
         newest->release(newest);
     }
     for (size_t i = 0; i < context->device_count; i++)
-        while (clu_pool_shed(engine, &context->devices[i].pool))
-            continue;
+        clu_pool_drain(engine, &context->devices[i].pool);
+    clu_pool_drain(engine, &context->host_pool);
     clu_unlock(engine);
 }
 

@@ -43,6 +43,7 @@ struct clutil_context {
     /* Guarded by the engine's lock. */
     struct clu_link owned; /* oldest first */
     struct clu_tree pinned;
+    struct clu_pool host_pool;
     struct clu_spares spares;
     uint64_t buffers_made, visits;
 

@@ -34,6 +34,34 @@ START_TEST(a_buffer_starts_as_zeros_even_in_reused_memory)
 }
 END_TEST
 
+static clutil_status count_zeros(void *const *pointers, void *data)
+{
+    **(size_t **)data = leading(pointers[0], INTS, 0);
+    return CLUTIL_OK;
+}
+
+static size_t leading_zeros_on_host(clutil_buffer *buffer)
+{
+    size_t zeros = SIZE_MAX, *const result = &zeros;
+    const clutil_access read = CLUTIL_READ(buffer);
+    ASSERT_OK(clutil_host_call(test_queue, "count", &read, 1, count_zeros, &result, sizeof result));
+    ASSERT_OK(clutil_finish(test_context));
+    clutil_buffer_release(buffer);
+    return zeros;
+}
+
+START_TEST(what_was_never_written_is_zeros_on_the_host_too)
+{
+    ck_assert_uint_eq(leading_zeros_on_host(buffer_of(5)), 0);
+    clutil_buffer *half_written = clutil_buffer_create(test_context, BYTES);
+    const int five = 5;
+    ASSERT_OK(clutil_fill(test_queue, half_written, HALF, HALF, &five, sizeof five));
+    ck_assert_uint_eq(leading_zeros_on_host(half_written), INTS / 2);
+    ck_assert_uint_eq(leading_zeros_on_host(clutil_buffer_create(test_context, BYTES)), INTS);
+    ck_assert_uint_eq(leading_zeros_on_host(buffer_of(0)), INTS);
+}
+END_TEST
+
 START_TEST(impossible_sizes_are_refused)
 {
     ck_assert_ptr_null(clutil_buffer_create(test_context, SIZE_MAX));
@@ -238,6 +266,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("commands");
     TCase *tests = test_case_with_context(suite, "commands");
     tcase_add_test(tests, a_buffer_starts_as_zeros_even_in_reused_memory);
+    tcase_add_test(tests, what_was_never_written_is_zeros_on_the_host_too);
     tcase_add_test(tests, impossible_sizes_are_refused);
     tcase_add_test(tests, ranges_outside_a_buffer_are_refused);
     tcase_add_test(tests, bad_rectangles_patterns_and_pointers_are_refused);

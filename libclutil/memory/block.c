@@ -11,14 +11,14 @@ static void free_block(struct clu_job *job, struct clu_engine *engine, unsigned 
 {
     (void)worker;
     struct clu_block *const block = CLU_OWNER(job, struct clu_block, job);
-    if (block->pool) {
+    if (block->mem) {
         clu_windows_destroy(&block->windows);
         clReleaseMemObject(block->mem);
-        clu_lock(engine);
-        block->pool->leaving -= block->size;
-        pthread_cond_broadcast(&engine->changed);
-        clu_unlock(engine);
     }
+    clu_lock(engine);
+    block->pool->leaving -= block->size;
+    pthread_cond_broadcast(&engine->changed);
+    clu_unlock(engine);
     clu_tracker_clear_taint(&block->tracker);
     free(block->host);
     free(block);
@@ -58,9 +58,9 @@ struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size)
     return NULL;
 }
 
-struct clu_block *clu_block_on_host(size_t size)
+struct clu_block *clu_block_on_host(struct clu_pool *pool, size_t size)
 {
-    struct clu_block *const block = create(NULL, size);
+    struct clu_block *const block = create(pool, size);
     if (!block)
         return NULL;
     block->host = calloc(size, 1);

@@ -13,14 +13,6 @@ struct clu_replica *clu_replica_at(const struct clu_storage *storage, const clut
     return replica;
 }
 
-static void give_up(struct clu_engine *engine, struct clu_block *block)
-{
-    if (block->pool)
-        clu_pool_give(engine, block);
-    else
-        clu_resource_release(&block->resource, engine);
-}
-
 struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *device,
                                     struct clu_block *block)
 {
@@ -28,7 +20,7 @@ struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *
         return NULL;
     struct clu_replica *const replica = malloc(sizeof *replica);
     if (!replica) {
-        give_up(&storage->context->engine, block);
+        clu_pool_give(&storage->context->engine, block);
         clu_fail_memory();
         return NULL;
     }
@@ -41,11 +33,26 @@ struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *
     return replica;
 }
 
+static bool has_complete_copy(const struct clu_storage *storage)
+{
+    const clutil_region all = clu_row(0, storage->whole.size);
+    const struct clu_replica *replica = storage->replicas;
+    while (replica && !clu_ranges_cover(&replica->valid, &all))
+        replica = replica->next;
+    return replica != NULL;
+}
+
+/* Bytes that were never written must read as zeros, which only a new block holds. */
 struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
 {
     struct clu_replica *const replica = clu_replica_at(storage, NULL);
-    return replica ? replica
-                   : clu_replica_add(storage, NULL, clu_block_on_host(storage->whole.size));
+    if (replica)
+        return replica;
+    struct clu_pool *const pool = &storage->context->host_pool;
+    const size_t size = storage->whole.size;
+    struct clu_block *const used =
+        has_complete_copy(storage) ? clu_pool_reuse(pool, size, false) : NULL;
+    return clu_replica_add(storage, NULL, used ? used : clu_pool_allocate(pool, size));
 }
 
 void clu_replica_drop(struct clu_replica *replica)
@@ -56,7 +63,7 @@ void clu_replica_drop(struct clu_replica *replica)
     *place = replica->next;
     clu_list_remove(&replica->by_use);
     clu_ranges_clear(&replica->valid);
-    give_up(&replica->storage->context->engine, replica->block);
+    clu_pool_give(&replica->storage->context->engine, replica->block);
     free(replica);
 }
 

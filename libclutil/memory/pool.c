@@ -8,6 +8,7 @@ enum { GRAIN = 256, MAX_FREE_BLOCKS = 512 };
  * least two blocks: enough for double buffering, and for many small independent commands. */
 #define BUSY_BYTES_BEFORE_REUSE (64 * CLU_MIB)
 #define ALWAYS_KEPT (64 * CLU_MIB)
+#define MOST_KEPT_ON_HOST (256 * CLU_MIB)
 
 size_t clutil_buffer_footprint(size_t bytes)
 {
@@ -58,13 +59,14 @@ struct clu_block *clu_pool_reuse(struct clu_pool *pool, size_t size, bool short_
             oldest = block;
         busy++;
     }
-    const bool plenty = busy >= 2 && busy * size >= BUSY_BYTES_BEFORE_REUSE;
+    const bool plenty = pool->hardware && busy >= 2 && busy * size >= BUSY_BYTES_BEFORE_REUSE;
     return oldest && (short_of_room || plenty) ? own(pool, unlist(pool, oldest)) : NULL;
 }
 
 struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size)
 {
-    struct clu_block *const block = clu_block_on_device(pool, size);
+    struct clu_block *const block =
+        pool->hardware ? clu_block_on_device(pool, size) : clu_block_on_host(pool, size);
     return block ? own(pool, block) : NULL;
 }
 
@@ -79,6 +81,20 @@ bool clu_pool_shed(struct clu_engine *engine, struct clu_pool *pool)
     return true;
 }
 
+void clu_pool_drain(struct clu_engine *engine, struct clu_pool *pool)
+{
+    while (clu_pool_shed(engine, pool))
+        continue;
+}
+
+/* Twice the most that was ever owned covers a working set and its double buffers. The host's memory
+ * is the program's too. */
+static size_t bytes_worth_keeping(const struct clu_pool *pool)
+{
+    return pool->hardware ? clu_max(ALWAYS_KEPT, 2 * pool->most_owned)
+                          : clu_min(MOST_KEPT_ON_HOST, pool->most_owned);
+}
+
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
@@ -91,8 +107,6 @@ void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
     pool->free += block->size;
     pool->free_count++;
 
-    /* Twice the most that was ever owned covers a working set and its double buffers. */
-    const size_t kept = clu_max(ALWAYS_KEPT, 2 * pool->most_owned);
-    while (pool->free_count > MAX_FREE_BLOCKS || pool->free > kept)
+    while (pool->free_count > MAX_FREE_BLOCKS || pool->free > bytes_worth_keeping(pool))
         clu_pool_shed(engine, pool);
 }
