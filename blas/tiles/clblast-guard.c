@@ -60,7 +60,7 @@ static bool is_known(const struct shape *shape)
 
 static bool has_ended(const struct flight *flight)
 {
-    cl_int state = CL_QUEUED;
+    cl_int state = CL_COMPLETE; /* if the driver will not say, as it would be kept for ever */
     clGetEventInfo(flight->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     return state <= CL_COMPLETE;
 }
