@@ -1,7 +1,7 @@
 /* The guards against PoCL before 6, which aborts if a kernel's launches on different grids overlap.
  */
 #include "driver/strict.h"
-#include "support/support.h"
+#include "support/runtime.h"
 #include "tile-kernel.h"
 
 #include <stdlib.h>
@@ -21,15 +21,16 @@ static bool open_twice(const char *version)
     return strstr(clutil_device_describe(clutil_device_at(test_context, 0))->platform, "Portable");
 }
 
-static clutil_future *spin(size_t device, int queue, size_t width, int turns)
+static clutil_kernel *build_spinner(void)
 {
     static const char source[] = "kernel void k(global int *x, int n)"
                                  "{ int v = *x; while (n--) v = v * v + n; *x = v; }";
-    static clutil_kernel *kernel;
-    if (!kernel)
-        kernel = clutil_program_kernel(clutil_program_from_source(test_context, source, NULL), "k");
-    ASSERT_OK(clutil_launch(clutil_device_queue(clutil_device_at(test_context, device), queue),
-                            kernel, clutil_grid_1d(width, 1),
+    return clutil_program_kernel(clutil_program_from_source(test_context, source, NULL), "k");
+}
+
+static clutil_future *spin(clutil_queue *queue, clutil_kernel *spinner, size_t width, int turns)
+{
+    ASSERT_OK(clutil_launch(queue, spinner, clutil_grid_1d(width, 1),
                             clutil_buffer_create(test_context, sizeof(int)), turns));
     return clutil_last_future(test_context);
 }
@@ -72,10 +73,13 @@ static void close_clblast(struct clb_tile_kernel *kernels[2])
 START_TEST(a_launch_follows_its_kernels_other_grids)
 {
     const bool is_pocl = open_twice(faulty_versions[_i]);
-    clutil_future *const narrow = spin(0, 0, 1, SLOW_TURNS);
-    clutil_future *const wide[] = {spin(0, 1, 2, 0), spin(0, 2, 2, 0)};
+    clutil_kernel *const spinner = build_spinner();
+    clutil_future *const narrow = spin(queue_of(0, 0), spinner, 1, SLOW_TURNS);
+    clutil_future *const wide[] = {spin(queue_of(0, 1), spinner, 2, 0),
+                                   spin(queue_of(0, 2), spinner, 2, 0)};
     size_t first = 0;
     ASSERT_OK(clutil_future_wait_any(wide, 2, 0, &first));
+    ASSERT_OK(clutil_future_wait(wide[first]));
     ck_assert(!is_pocl || clutil_future_done(narrow));
     ASSERT_OK(clutil_close(test_context));
 }
@@ -85,11 +89,12 @@ END_TEST
 START_TEST(the_driver_survives_a_wider_grid_beside_running_launches)
 {
     open_twice(NULL);
+    clutil_kernel *const spinner = build_spinner();
     for (size_t width = 2; width < 6; width++) {
         for (int queue = 0; queue < RUNNERS; queue++)
-            spin(0, queue, 1, SLOW_TURNS / 2);
-        ASSERT_OK(clutil_future_wait(spin(0, RUNNERS, 1, 0)));
-        spin((size_t)_i, RUNNERS, width, 0);
+            spin(queue_of(0, queue), spinner, 1, SLOW_TURNS / 2);
+        ASSERT_OK(clutil_future_wait(spin(queue_of(0, RUNNERS), spinner, 1, 0)));
+        spin(queue_of((size_t)_i, RUNNERS), spinner, width, 0);
         ASSERT_OK(clutil_finish(test_context));
     }
     ASSERT_OK(clutil_close(test_context));

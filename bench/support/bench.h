@@ -19,7 +19,8 @@ void *bench_need(void *handle); /* from clutil; returns it */
 size_t bench_argument(int argc, char **argv, int index, size_t fallback);
 /* From malloc, with every page touched. */
 void *bench_alloc(size_t bytes);
-/* Uniform in [-1, 1], on all cores. A value depends only on the seed and its index. */
+/* Uniform in [-1, 1). A value depends only on the seed and its index. Arrays fill on all cores. */
+double bench_random_at(uint64_t seed, size_t index);
 void bench_random_floats(float *values, size_t count, uint64_t seed);
 void bench_random_doubles(double *values, size_t count, uint64_t seed);
 

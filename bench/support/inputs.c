@@ -75,7 +75,7 @@ struct fill {
 };
 
 /* The SplitMix64 mixer over a counter. */
-static double random_at(uint64_t seed, size_t index)
+double bench_random_at(uint64_t seed, size_t index)
 {
     uint64_t bits = ((seed << 40) + index + 1) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
@@ -87,14 +87,14 @@ static void fill_floats(size_t begin, size_t end, void *user)
 {
     const struct fill *const fill = user;
     for (size_t i = begin; i < end; i++)
-        ((float *)fill->values)[i] = (float)random_at(fill->seed, i);
+        ((float *)fill->values)[i] = (float)bench_random_at(fill->seed, i);
 }
 
 static void fill_doubles(size_t begin, size_t end, void *user)
 {
     const struct fill *const fill = user;
     for (size_t i = begin; i < end; i++)
-        ((double *)fill->values)[i] = random_at(fill->seed, i);
+        ((double *)fill->values)[i] = bench_random_at(fill->seed, i);
 }
 
 void bench_random_floats(float *values, size_t count, uint64_t seed)

@@ -40,11 +40,10 @@ static double time_once(const bench_entry *entry)
 }
 
 /* Always in the same way, so that runs compare. */
-static void shuffle(size_t *order, size_t count, uint64_t *seed)
+static void shuffle(size_t *order, size_t count, uint64_t seed)
 {
     for (size_t i = 0; i < count; i++) {
-        *seed = *seed * UINT64_C(6364136223846793005) + 1;
-        const size_t place = (size_t)(*seed >> 33) % (i + 1);
+        const size_t place = (size_t)((bench_random_at(seed, i) + 1) / 2 * (double)(i + 1));
         order[i] = order[place];
         order[place] = i;
     }
@@ -54,11 +53,10 @@ void bench_time_in_turns(bench_entry *entries, size_t count, size_t repeats)
 {
     double *const seconds = bench_alloc(count * repeats * sizeof *seconds);
     size_t *const order = bench_alloc(count * sizeof *order);
-    uint64_t seed = 1;
     for (size_t i = 0; i < count; i++)
         entries[i].timing.first = time_once(&entries[i]);
     for (size_t repeat = 0; repeat < repeats; repeat++) {
-        shuffle(order, count, &seed);
+        shuffle(order, count, repeat);
         for (size_t i = 0; i < count; i++)
             seconds[order[i] * repeats + repeat] = time_once(&entries[order[i]]);
     }

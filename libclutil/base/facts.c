@@ -107,8 +107,9 @@ static void note_quirks(struct clu_hardware *device)
     const clutil_device_facts *const facts = &device->facts;
     device->spares_events = device->shuns_sub_buffers = strcmp(facts->platform, "NVIDIA CUDA") == 0;
     device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
-    device->guards_grids = strcmp(facts->platform, "Portable Computing Language") == 0 &&
-                           strtoul(facts->driver_version, NULL, 10) < FIRST_SOUND_POCL;
+    device->is_pocl = strcmp(facts->platform, "Portable Computing Language") == 0;
+    device->guards_grids =
+        device->is_pocl && strtoul(facts->driver_version, NULL, 10) < FIRST_SOUND_POCL;
 }
 
 clutil_status clu_facts_read(struct clu_hardware *device)

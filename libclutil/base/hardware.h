@@ -18,6 +18,7 @@ struct clu_hardware {
 
     /* Its driver's quirks. */
     unsigned seat;          /* if it guards grids: a number from 1 that no other open device has */
+    bool is_pocl;           /* see program/cache.c */
     bool guards_grids;      /* see submission/grid-guard.h */
     bool spares_events;     /* see submission/chaining.h */
     bool shuns_sub_buffers; /* see memory/buffer.h */

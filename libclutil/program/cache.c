@@ -62,8 +62,7 @@ static const char *obstacle_for(const struct clu_unit *unit)
     /* With its own cache off, PoCL unpacks all programs of one binary into the same folder, and
      * deletes that when any of them is released. The others then abort. */
     const char *const pocl_caches = getenv("POCL_KERNEL_CACHE");
-    if (pocl_caches && *pocl_caches != '1' &&
-        strcmp(unit->device->facts.platform, "Portable Computing Language") == 0)
+    if (pocl_caches && *pocl_caches != '1' && unit->device->is_pocl)
         return "POCL_KERNEL_CACHE is off";
     return *unit->includes.doubt ? unit->includes.doubt : NULL;
 }

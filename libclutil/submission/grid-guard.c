@@ -29,6 +29,7 @@ bool clu_grids_clash(const struct clu_grid_guard *a, const struct clu_grid_guard
 void clu_grid_remember(struct clu_grid_history *history, const struct clu_grid_guard *guard,
                        uint64_t next_id)
 {
+    /* A name's hash is always odd. */
     uint64_t *const last = &history->launches[guard->kernel / 2 % CLU_GRID_SLOTS];
     const uint64_t launch = guard->kernel ^ guard->grid;
     if (guard->mixed || (*last && *last != launch))
