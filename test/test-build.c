@@ -112,10 +112,14 @@ END_TEST
 
 START_TEST(nvidias_log_gets_the_users_file_and_line)
 {
-    struct clu_bytes message = {0};
-    clu_print_own_lines("<kernel>:5:46: error\n<kernel>:1:1: note <kernel>:", "k.cl", &message);
-    ck_assert_str_eq(clu_bytes_string(&message), "k.cl:3:46: error\n<kernel>:1:1: note <kernel>:");
-    clu_bytes_free(&message);
+    const char log[] = "<kernel>:5:46: error\n<kernel>:1:1: note <kernel>:";
+    struct clu_bytes plain = {0}, prefixed = {0};
+    clu_print_own_lines(log, &(struct clu_source){.path = "k.cl"}, &plain);
+    ck_assert_str_eq(clu_bytes_string(&plain), "k.cl:3:46: error\n<kernel>:1:1: note <kernel>:");
+    clu_print_own_lines(log, &(struct clu_source){.name = "mine", .prelude = "a\nb\n"}, &prefixed);
+    ck_assert_str_eq(clu_bytes_string(&prefixed), "mine:1:46: error\n<kernel>:1:1: note <kernel>:");
+    clu_bytes_free(&plain);
+    clu_bytes_free(&prefixed);
 }
 END_TEST
 

@@ -7,6 +7,7 @@
 
 struct clu_source {
     const char *text;
+    const char *prelude;         /* whole lines before it, which messages do not count; or NULL */
     const char *path;            /* of the file that it came from, or NULL */
     const char *name;            /* for messages */
     const char *options;         /* or NULL */

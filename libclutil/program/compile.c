@@ -6,16 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-void clu_print_own_lines(const char *log, const char *name, struct clu_bytes *message)
+static unsigned long lines_before(const struct clu_source *source)
 {
-    enum { LINES_BEFORE = 2 }; /* a variant's, and the line mark */
+    unsigned long count = 2; /* a variant's, and the line mark */
+    for (const char *at = source->prelude; at && *at; at++)
+        count += *at == '\n';
+    return count;
+}
+
+void clu_print_own_lines(const char *log, const struct clu_source *source,
+                         struct clu_bytes *message)
+{
+    const char *const name = source->path ? source->path : source->name;
+    const unsigned long before = lines_before(source);
     static const char place[] = "<kernel>:";
     for (const char *found = NULL; (found = strstr(log, place));) {
         char *rest = NULL;
         const unsigned long line = strtoul(found + strlen(place), &rest, 10);
-        clu_bytes_add(message, log, (size_t)((line > LINES_BEFORE ? found : rest) - log));
-        if (line > LINES_BEFORE)
-            clu_bytes_print(message, "%s:%lu", name, line - LINES_BEFORE);
+        clu_bytes_add(message, log, (size_t)((line > before ? found : rest) - log));
+        if (line > before)
+            clu_bytes_print(message, "%s:%lu", name, line - before);
         log = rest;
     }
     clu_bytes_print(message, "%s", log);
@@ -34,10 +44,8 @@ static void print_log(const struct clu_unit *unit, cl_program program, struct cl
         for (size = strlen(log); size > 0 && strchr(" \n", log[size - 1]); size--)
             log[size - 1] = '\0';
         struct clu_bytes named = {0};
-        const struct clu_source *const source = unit->source;
         clu_flags_print_log(&unit->flags, log, &named);
-        clu_print_own_lines(clu_bytes_string(&named), source->path ? source->path : source->name,
-                            message);
+        clu_print_own_lines(clu_bytes_string(&named), unit->source, message);
         clu_bytes_free(&named);
     }
     free(log);

@@ -20,6 +20,7 @@ clutil_status clu_compile_binary(const struct clu_unit *unit, const struct clu_b
 clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary);
 
 /* NVIDIA's logs ignore line marks. This adds one with the program's own name and lines. */
-void clu_print_own_lines(const char *log, const char *name, struct clu_bytes *message);
+void clu_print_own_lines(const char *log, const struct clu_source *source,
+                         struct clu_bytes *message);
 
 #endif

@@ -30,6 +30,7 @@ static clutil_status prepare_text(struct clu_unit *unit)
     struct clu_bytes tidy = {0};
     clu_bytes_add(&tidy, source->text, strlen(source->text));
     clu_bytes_tidy(&tidy);
+    clu_bytes_print(&unit->text, "%s", source->prelude ? source->prelude : "");
     print_line_mark(&unit->text, source->path ? source->path : source->name);
     clutil_status status = clu_bytes_check(&tidy);
     if (!status)

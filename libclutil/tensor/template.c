@@ -43,12 +43,6 @@ static void release(struct clu_owned *owned)
     destroy(generic);
 }
 
-/* It would no longer come first. */
-static const char *without_byte_order_mark(const char *text)
-{
-    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
-}
-
 static clutil_template *create(clutil_context *context, const char *text, const char *path,
                                const char *options)
 {
@@ -58,7 +52,7 @@ static clutil_template *create(clutil_context *context, const char *text, const 
         return NULL;
     }
     *generic = (clutil_template){.context = context,
-                                 .text = strdup(without_byte_order_mark(text)),
+                                 .text = strdup(text),
                                  .path = path ? strdup(path) : NULL,
                                  .options = options ? strdup(options) : NULL};
     pthread_mutex_init(&generic->lock, NULL);
@@ -98,27 +92,23 @@ void clutil_template_release(clutil_template *generic)
         clu_disown(generic->context, &generic->owned);
 }
 
-/* The macros go in the text: as options, a name as common as T would reach the driver's headers. */
+/* The macros go in a prelude: as options, a name as common as T would reach the driver's headers.
+ */
 static clutil_program *compile(const clutil_template *generic, clutil_type type, size_t group_size)
 {
-    char pragma[64] = "", group[64] = "";
+    char pragma[64] = "", group[64] = "", prelude[3 * 64];
     if (clu_type_extension(type))
         snprintf(pragma, sizeof pragma, "#pragma OPENCL EXTENSION %s : enable\n",
                  clu_type_extension(type));
     if (group_size)
         snprintf(group, sizeof group, "#define GROUP_SIZE %zu\n", group_size);
-    char *text = NULL;
-    if (asprintf(&text, "%s%s#define T %s\n#line 1\n%s", pragma, group, clutil_type_name(type),
-                 generic->text) < 0) {
-        clu_fail_memory();
-        return NULL;
-    }
-    const struct clu_source source = {.text = text,
+    snprintf(prelude, sizeof prelude, "%s%s#define T %s\n", pragma, group, clutil_type_name(type));
+    const struct clu_source source = {.text = generic->text,
+                                      .prelude = prelude,
                                       .path = generic->path,
                                       .name = generic->path ? generic->path : "the template",
                                       .options = generic->options};
     clutil_program *const program = clu_program_create(generic->context, &source, NULL, type);
-    free(text);
     if (!program)
         clutil_fail(clutil_last_status(), "with T = %s: %s", clutil_type_name(type),
                     clutil_last_error());
