@@ -109,8 +109,9 @@ START_TEST(taint_survives_eviction)
 {
     open_with_room_for(1);
     clutil_buffer *buffer = buffer_of(1);
-    spoil(clutil_buffer_view(buffer, 0, HALF), "spilt");
-    clutil_buffer *rest = clutil_buffer_view(buffer, HALF, HALF);
+    spoil(clutil_buffer_view(buffer, HALF, HALF), "spilt");
+    /* At another offset, a launch might need room for a copy. */
+    clutil_buffer *rest = clutil_buffer_view(buffer, 0, HALF);
     ASSERT_OK(add_to(test_queue, rest, 1));
     ASSERT_HOLDS(buffer_of(5), 5);
     ASSERT_HOLDS(rest, 2);
