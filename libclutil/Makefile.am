@@ -18,6 +18,7 @@ libclutil_libclutil_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
 EXTRA_libclutil_libclutil_la_DEPENDENCIES = libclutil/exports.map
 
 libclutil_libruntime_la_SOURCES = \
+	libclutil/base/bulk-copy.c libclutil/base/bulk-copy.h \
 	libclutil/base/error.c libclutil/base/error.h \
 	libclutil/base/list.h \
 	libclutil/base/log.c libclutil/base/log.h \

@@ -207,6 +207,10 @@ test_test_mutants_LDADD = test/librandom.la test/driver/libstrict.la $(INTERNAL_
 test_test_mutants_LDFLAGS = -Wl,--wrap=clu_commit,--wrap=clu_search_conflicts \
 	-Wl,--wrap=clu_settle_outcome
 
+SUITES += test/test-bulk-copy
+test_test_bulk_copy_LDADD = $(INTERNAL_SUITE_LIBS)
+test_test_bulk_copy_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+
 # Settings, devices and the trace.
 SUITES += test/test-settings
 test_test_settings_LDADD = $(INTERNAL_SUITE_LIBS)

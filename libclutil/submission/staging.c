@@ -2,6 +2,7 @@
  *                      down:  free, crossing, landed, emptied by a thread, free */
 #include "submission/staging.h"
 
+#include "base/bulk-copy.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "submission/lane.h"
@@ -12,6 +13,8 @@
 /* Smaller pieces pay more for their enqueues, and larger ones fall out of the cache. */
 #define SLOT_SIZE (4 * CLU_MIB)
 #define SMALLEST_PIECE (512 * CLU_KIB)
+/* A smaller result may still be in the cache when the program reads it. */
+#define SMALLEST_BULK (2 * CLU_MIB)
 
 static struct clu_slot *slot_at(struct clu_link *link)
 {
@@ -85,6 +88,11 @@ static void copy_piece(const struct clu_slot *slot)
     const struct clu_transfer *const transfer = transfer_of(slot);
     const size_t pitch = transfer->rows.host_pitch, width = slot->rows.width;
     unsigned char *const host = slot->command->uses[CLU_HOST_SIDE].host + piece_offset(slot, pitch);
+    /* Not on the way up: there the device reads the slot from the cache. */
+    if (transfer->direction == CLU_DOWN && slot->command->bytes >= SMALLEST_BULK) {
+        clu_bulk_copy(host, pitch, slot->memory.host, width, slot->rows.count);
+        return;
+    }
     for (size_t row = 0; row < slot->rows.count; row++) {
         unsigned char *const pinned = slot->memory.host + row * width;
         if (transfer->direction == CLU_UP)
