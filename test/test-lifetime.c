@@ -2,6 +2,8 @@
 #include "driver/strict.h"
 #include "support/runtime.h"
 
+#include <unistd.h>
+
 enum { READS = 100000, MOST_EVENTS = 10000, VIEWS = 6000, VIEW_PITCH = 1024, MOST_QUEUES = 32 };
 
 START_TEST(live_events_stay_bounded_under_endless_reads)
@@ -28,6 +30,29 @@ START_TEST(released_memory_is_reused)
         clutil_buffer_release(buffer);
     }
     ck_assert_uint_le(strict_calls("clCreateBuffer") - before, 5);
+}
+END_TEST
+
+/* The suite's timeout ends it if no flush comes. */
+static clutil_status stay_until_a_flush(const clutil_foreign_call *call, void *flushes)
+{
+    (void)call;
+    while (strict_calls("clFlush") == *(const size_t *)flushes)
+        usleep(1000);
+    return CLUTIL_OK;
+}
+
+START_TEST(a_queue_is_flushed_though_a_thread_stays_in_the_driver)
+{
+    clutil_buffer *buffer = buffer_of(0);
+    clutil_queue *const busy = queue_of(0, 0), *const other = queue_of(0, 1);
+    ASSERT_OK(add_to(busy, buffer, 1));
+    ASSERT_OK(clutil_finish(test_context));
+    ASSERT_OK(add_to(busy, buffer, 1));
+    const size_t flushes = strict_calls("clFlush");
+    ASSERT_OK(add_to(busy, buffer, 1));
+    ASSERT_OK(clutil_foreign(other, "stay", NULL, 0, stay_until_a_flush, &flushes, sizeof flushes));
+    ASSERT_HOLDS(buffer, 3);
 }
 END_TEST
 
@@ -140,6 +165,7 @@ Suite *test_suite(void)
     TCase *tests = test_case_with_context(suite, "lifetime");
     tcase_add_test(tests, live_events_stay_bounded_under_endless_reads);
     tcase_add_test(tests, released_memory_is_reused);
+    tcase_add_test(tests, a_queue_is_flushed_though_a_thread_stays_in_the_driver);
     tcase_add_test(tests, live_views_keep_their_sub_buffers);
     tcase_add_test(tests, released_views_give_up_their_sub_buffers);
 

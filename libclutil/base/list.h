@@ -26,6 +26,14 @@ static inline bool clu_list_empty(const struct clu_link *list)
     return list->next == list;
 }
 
+static inline size_t clu_list_length(const struct clu_link *list)
+{
+    size_t length = 0;
+    CLU_EACH (at, list)
+        length++;
+    return length;
+}
+
 static inline void clu_list_append(struct clu_link *list, struct clu_link *item)
 {
     item->next = list;

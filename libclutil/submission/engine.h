@@ -41,6 +41,7 @@ struct clu_engine {
     struct clu_link yielding; /* ready too, but for the next poll to start */
     struct clu_link retired;  /* their events are yet to be released */
     struct clu_link busy_lanes;
+    size_t enqueuing; /* threads that are handing the driver a command */
 
     struct clu_tracker program_memory;
     uint64_t searches;
@@ -56,6 +57,7 @@ struct clu_engine {
     bool submitter_parked;
     size_t waiters;
     clu_time hurried_at; /* polls are frequent just after this */
+    clu_time tended_at;  /* by the submitter, or by a poll */
     bool polling;
     bool paused; /* the process is exiting, so nothing new starts */
     bool stopping;

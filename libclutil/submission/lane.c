@@ -248,6 +248,7 @@ static clutil_status submit(struct clu_engine *engine, struct clu_command *comma
         gather_waits(&list, engine, command);
         status = secure_waits(engine, &list);
     }
+    engine->enqueuing++;
     clu_unlock(engine);
 
     pthread_mutex_lock(&lane->lock);
@@ -262,6 +263,7 @@ static clutil_status submit(struct clu_engine *engine, struct clu_command *comma
         clReleaseEvent(list.events[i]);
 
     clu_lock(engine);
+    engine->enqueuing--;
     if (enqueued)
         line_up(engine, command);
     else

@@ -11,6 +11,7 @@ enum {
 };
 
 #define FLUSH_DELAY CLU_MILLISECOND
+#define LONGEST_FLUSH_DELAY (10 * CLU_MILLISECOND)
 #define LONGEST_PATIENCE (5 * CLU_MILLISECOND)
 /* A held command starts only after a poll, and its device may be idle until then. */
 #define PATIENCE_WHILE_HOLDING (700 * CLU_MICROSECOND)
@@ -138,6 +139,7 @@ void clu_poll(struct clu_engine *engine)
     if (engine->polling || clu_inside_command())
         return;
     engine->polling = true;
+    engine->tended_at = clu_now();
     clu_start_yielding(engine);
     for (struct clu_link *at = engine->busy_lanes.next; at != &engine->busy_lanes;) {
         struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
@@ -276,9 +278,20 @@ static clu_time submitter_nap(const struct clu_engine *engine)
     return has_unflushed(engine) ? FLUSH_DELAY : -1;
 }
 
+/* Driver calls from two threads fight for its lock, which costs NVIDIA's launches a third of their
+ * rate. So flushes and yielding launches wait for a gap, but commands that are held up do not. */
+static bool should_give_way(const struct clu_engine *engine)
+{
+    return engine->enqueuing > 0 && engine->held_count == clu_list_length(&engine->yielding) &&
+           clu_now() - engine->tended_at < LONGEST_FLUSH_DELAY;
+}
+
 /* Asking after events would slow a thread that is issuing, so that waits until one is needed. */
 static void tend_lanes(struct clu_engine *engine)
 {
+    if (should_give_way(engine))
+        return;
+    engine->tended_at = clu_now();
     if (engine->held_count > 0) {
         clu_poll(engine);
     } else if (!engine->polling) {
