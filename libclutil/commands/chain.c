@@ -199,7 +199,8 @@ static struct clu_command *create(const struct chain *chain)
     if (!command)
         return NULL;
     command->groups = chain->launches->command->groups;
-    if (chain->length > 1)
+    command->several = chain->length > 1;
+    if (command->several)
         snprintf(command->label, sizeof command->label, "%.32s and the %d after it",
                  chain->launches->command->label, (int)chain->length - 1);
 

@@ -67,7 +67,8 @@ bool clu_can_go_bare(const struct clu_command *command)
 
 bool clu_should_yield(const struct clu_command *command)
 {
-    if (command->lane || !is_chainable(command) || !is_small(command))
+    /* Several launches block their channel whenever they go. */
+    if (command->lane || command->several || !is_chainable(command) || !is_small(command))
         return false;
     for (size_t i = 0; i < command->edge_count; i++) {
         const struct clu_command *const before = command->edges[i].before;

@@ -129,6 +129,7 @@ struct clu_command {
     uint64_t ticket;       /* its place on the lane */
     struct clu_events events;
     size_t groups;           /* a launch's work-groups; 0 for other commands */
+    bool several;            /* it makes more than one launch */
     bool bare;               /* it is to be enqueued without an event: see chaining.h */
     clu_time started, ended; /* 0 unless it ran and was timed */
     clu_time time_taken;     /* by a group's members that were timed */
