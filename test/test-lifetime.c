@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 enum { READS = 100000, MOST_EVENTS = 10000, VIEWS = 6000, VIEW_PITCH = 1024, MOST_QUEUES = 32 };
+enum { LARGE_GET = 8 << 20 };
 
 START_TEST(live_events_stay_bounded_under_endless_reads)
 {
@@ -78,6 +79,29 @@ START_TEST(a_migration_does_not_queue_behind_other_kernels)
     const size_t units = clutil_device_describe(clutil_device_at(test_context, 0))->compute_units;
     ck_assert_uint_ge(added, units < MOST_QUEUES);
     ASSERT_HOLDS(moving, 2);
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
+START_TEST(on_nvidia_only_a_small_get_waits_in_the_driver_for_a_kernel)
+{
+    const size_t bytes = _i == 0 ? BYTES : LARGE_GET;
+    strict_look_like_nvidia(true);
+    strict_look_discrete(STRICT_ALL_DEVICES);
+    test_context = clutil_open("0");
+    ASSERT_HANDLE(test_context);
+    clutil_buffer *buffer = clutil_buffer_create(test_context, bytes);
+    int *const ints = clutil_host_alloc(test_context, bytes);
+    ASSERT_OK(fill_with(queue_of(0, 0), buffer, 1));
+
+    strict_pause(true);
+    ASSERT_OK(add_to(queue_of(0, 0), buffer, 2));
+    ASSERT_OK(clutil_get(queue_of(0, 1), buffer, 0, bytes, ints));
+    const size_t reads = strict_calls("clEnqueueReadBuffer");
+    strict_pause(false);
+    ck_assert_uint_eq(reads, bytes == BYTES);
+    ASSERT_OK(clutil_finish(test_context));
+    ck_assert_uint_eq(leading(ints, bytes / sizeof *ints, 3), bytes / sizeof *ints);
     ASSERT_OK(clutil_close(test_context));
 }
 END_TEST
@@ -171,6 +195,7 @@ Suite *test_suite(void)
 
     tests = test_case(suite, "own-context");
     tcase_add_test(tests, a_migration_does_not_queue_behind_other_kernels);
+    tcase_add_loop_test(tests, on_nvidia_only_a_small_get_waits_in_the_driver_for_a_kernel, 0, 2);
     tcase_add_test(tests, a_fill_of_over_two_gibibytes_goes_in_pieces);
     tcase_add_loop_test(tests, host_memory_outlives_the_device_that_pins, 0, 2);
     return suite;

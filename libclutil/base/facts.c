@@ -105,7 +105,8 @@ static void ask_limits(struct inquiry *inquiry, struct clu_hardware *device)
 static void note_quirks(struct clu_hardware *device)
 {
     const clutil_device_facts *const facts = &device->facts;
-    device->spares_events = device->shuns_sub_buffers = strcmp(facts->platform, "NVIDIA CUDA") == 0;
+    const bool is_nvidia = strcmp(facts->platform, "NVIDIA CUDA") == 0;
+    device->spares_events = device->shuns_sub_buffers = device->stalls_for_gets = is_nvidia;
     device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
     device->is_pocl = strcmp(facts->platform, "Portable Computing Language") == 0;
     device->guards_grids =

@@ -22,6 +22,7 @@ struct clu_hardware {
     bool guards_grids;      /* see submission/grid-guard.h */
     bool spares_events;     /* see submission/chaining.h */
     bool shuns_sub_buffers; /* see memory/buffer.h */
+    bool stalls_for_gets;   /* see submission/lifecycle.c */
     bool is_oclgrind;       /* see turns.h */
 };
 

@@ -1,6 +1,7 @@
 #include "submission/lifecycle.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "submission/chaining.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
@@ -9,12 +10,26 @@
 
 #include <stdlib.h>
 
+/* A smaller get ends sooner than a poll would start it. */
+#define SMALLEST_STALLING_GET (8 * CLU_MIB)
+
+/* On NVIDIA, a get that waits in the driver for a kernel also holds up the kernels after that one.
+ * A get without a lane joins the kernel's, where it would come before them anyway. */
+static bool would_stall(const struct clu_command *before, const struct clu_command *after)
+{
+    return after->bytes >= SMALLEST_STALLING_GET && after->port->hardware->stalls_for_gets &&
+           after->type->activity == CLU_ACTIVITY_DOWNLOAD &&
+           before->type->activity == CLU_ACTIVITY_COMPUTE && after->lane &&
+           after->lane != before->lane;
+}
+
 /* Whether the driver can keep `after` behind `before`. */
 static bool can_follow(const struct clu_command *before, const struct clu_command *after)
 {
     const bool in_driver = before->ticket != 0;
     return in_driver && !before->cause && !before->carries_taint &&
-           after->route == CLU_ROUTE_DRIVER && after->port == before->port && !after->wary;
+           after->route == CLU_ROUTE_DRIVER && after->port == before->port && !after->wary &&
+           !would_stall(before, after);
 }
 
 static clutil_status commit_after_found(struct clu_engine *engine, struct clu_command *command)
