@@ -85,9 +85,11 @@ START_TEST(a_launch_follows_its_kernels_other_grids)
 }
 END_TEST
 
-/* Unguarded, this aborts. The wider grid comes from the same device, or from the other. */
+/* Unguarded, this aborts. The wider grid comes from the same device, or from the other. Last, the
+ * guard falls to the strict driver, whose disguise hides PoCL from the runtime. */
 START_TEST(the_driver_survives_a_wider_grid_beside_running_launches)
 {
+    strict_look_like_nvidia(_i == 2);
     open_twice(NULL);
     clutil_kernel *const spinner = build_spinner();
     for (size_t width = 2; width < 6; width++) {
@@ -145,7 +147,7 @@ Suite *test_suite(void)
     TCase *const launches = test_case(suite, "launches");
     tcase_add_loop_test(launches, a_launch_follows_its_kernels_other_grids, 0,
                         sizeof faulty_versions / sizeof *faulty_versions);
-    tcase_add_loop_test(launches, the_driver_survives_a_wider_grid_beside_running_launches, 0, 2);
+    tcase_add_loop_test(launches, the_driver_survives_a_wider_grid_beside_running_launches, 0, 3);
     TCase *const products = test_case(suite, "products");
     tcase_add_test(products, a_product_of_a_new_shape_runs_alone);
     tcase_add_test(products, known_shapes_and_calls_on_one_queue_do_not_wait);

@@ -164,6 +164,19 @@ static cl_int run_launch(const struct command *command, cl_command_queue queue, 
     return code;
 }
 
+/* A disguise hides an old PoCL from the runtime, which then lets different grids overlap. */
+static cl_int run_launch_alone(const struct command *command, cl_command_queue queue,
+                               cl_event *event)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    cl_int code = run_launch(command, queue, event);
+    if (code == CL_SUCCESS)
+        code = real.clWaitForEvents(1, event);
+    pthread_mutex_unlock(&turn);
+    return code;
+}
+
 /* The real driver sees the launch too late to refuse it. */
 static cl_int check_grid(cl_kernel kernel, cl_uint dimensions, const size_t *global,
                          const size_t *local)
@@ -201,7 +214,7 @@ static struct command *capture(const char *function, cl_kernel handle)
 {
     const struct kernel *kernel = object_find(handle, STRICT_KERNEL_OBJECT)->as.kernel;
     struct command *command = command_new(function, STRICT_KERNEL, kernel->count);
-    command->run = run_launch;
+    command->run = settings.nvidia ? run_launch_alone : run_launch;
     command->use_count = 0;
     command->launch = layer_alloc(1, sizeof *command->launch);
     command->launch->handle = handle;
