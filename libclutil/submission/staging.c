@@ -88,7 +88,7 @@ static void copy_piece(const struct clu_slot *slot)
     const struct clu_transfer *const transfer = transfer_of(slot);
     const size_t pitch = transfer->rows.host_pitch, width = slot->rows.width;
     unsigned char *const host = slot->command->uses[CLU_HOST_SIDE].host + piece_offset(slot, pitch);
-    /* Not on the way up: there the device reads the slot from the cache. */
+    /* On the way up it is slower than a copy that leaves the slot in the cache. */
     if (transfer->direction == CLU_DOWN && slot->command->bytes >= SMALLEST_BULK) {
         clu_bulk_copy(host, pitch, slot->memory.host, width, slot->rows.count);
         return;
