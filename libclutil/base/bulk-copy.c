@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+void clu_copy_rows(unsigned char *to, size_t to_pitch, const unsigned char *from, size_t from_pitch,
+                   size_t width, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        memcpy(to + row * to_pitch, from + row * from_pitch, width);
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #include <stdint.h>
@@ -36,6 +43,5 @@ void clu_bulk_copy(unsigned char *to, size_t pitch, const unsigned char *from, s
         return;
     }
 #endif
-    for (size_t row = 0; row < rows; row++)
-        memcpy(to + row * pitch, from + row * width, width);
+    clu_copy_rows(to, pitch, from, width, width, rows);
 }

@@ -8,8 +8,6 @@
 #include "submission/lane.h"
 #include "submission/lifecycle.h"
 
-#include <string.h>
-
 /* Smaller pieces pay more for their enqueues, and larger ones fall out of the cache. */
 #define SLOT_SIZE (4 * CLU_MIB)
 #define SMALLEST_PIECE (512 * CLU_KIB)
@@ -88,18 +86,14 @@ static void copy_piece(const struct clu_slot *slot)
     const struct clu_transfer *const transfer = transfer_of(slot);
     const size_t pitch = transfer->rows.host_pitch, width = slot->rows.width;
     unsigned char *const host = slot->command->uses[CLU_HOST_SIDE].host + piece_offset(slot, pitch);
-    /* On the way up it is slower than a copy that leaves the slot in the cache. */
-    if (transfer->direction == CLU_DOWN && slot->command->bytes >= SMALLEST_BULK) {
-        clu_bulk_copy(host, pitch, slot->memory.host, width, slot->rows.count);
-        return;
-    }
-    for (size_t row = 0; row < slot->rows.count; row++) {
-        unsigned char *const pinned = slot->memory.host + row * width;
-        if (transfer->direction == CLU_UP)
-            memcpy(pinned, host + row * pitch, width);
-        else
-            memcpy(host + row * pitch, pinned, width);
-    }
+    unsigned char *const pinned = slot->memory.host;
+    /* On the way up, a bulk copy is slower than one that leaves the slot in the cache. */
+    if (transfer->direction == CLU_UP)
+        clu_copy_rows(pinned, width, host, pitch, width, slot->rows.count);
+    else if (slot->command->bytes < SMALLEST_BULK)
+        clu_copy_rows(host, pitch, pinned, width, width, slot->rows.count);
+    else
+        clu_bulk_copy(host, pitch, pinned, width, slot->rows.count);
 }
 
 static clutil_status send_piece(const struct clu_channel *channel, struct clu_slot *slot)

@@ -92,8 +92,7 @@ void clutil_template_release(clutil_template *generic)
         clu_disown(generic->context, &generic->owned);
 }
 
-/* The macros go in a prelude: as options, a name as common as T would reach the driver's headers.
- */
+/* Macros go in a prelude: as options, a name as common as T would reach the driver's headers. */
 static clutil_program *compile(const clutil_template *generic, clutil_type type, size_t group_size)
 {
     char pragma[64] = "", group[64] = "", prelude[3 * 64];
