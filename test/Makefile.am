@@ -147,6 +147,8 @@ test_test_failure_LDADD = $(STRICT_SUITE_LIBS)
 SUITES += test/test-aftermath
 test_test_aftermath_LDADD = $(STRICT_SUITE_LIBS)
 test_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
+SUITES += test/test-submission
+test_test_submission_LDADD = $(STRICT_SUITE_LIBS)
 
 # The fault sweeps. The libraries' objects are linked in, so that --wrap reaches their allocations
 # and threads, and not the driver's.
