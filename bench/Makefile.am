@@ -20,7 +20,7 @@ bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
 bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)
 
-# test/test-accuracy uses the same inputs and measures.
+# test/blas/backends/test-accuracy uses the same inputs and measures.
 noinst_LTLIBRARIES += bench/librounding.la
 bench_librounding_la_SOURCES = bench/rounding.c bench/rounding.h
 noinst_PROGRAMS += bench/accuracy

@@ -1,6 +1,8 @@
 /* Ending the process with contexts still open. They are only brought to rest, and not closed: the
  * program's own exit handlers may yet use them. */
-#include "context.h"
+#include "exit.h"
+
+#include "handles/context.h"
 #include "submission/progress.h"
 
 #include <stdlib.h>

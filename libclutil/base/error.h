@@ -8,12 +8,6 @@
 /* Fails with CLUTIL_ERROR_HOST_MEMORY. */
 clutil_status clu_fail_memory(void);
 
-/* CLUTIL_OK for CL_SUCCESS, and otherwise clutil_fail_cl. */
-static inline clutil_status clu_check_cl(cl_int code, const char *what)
-{
-    return code == CL_SUCCESS ? CLUTIL_OK : clutil_fail_cl(code, what);
-}
-
 /* Ends a public call: a failure has left its status already, and a success leaves it here. */
 static inline clutil_status clu_outcome(clutil_status status)
 {

@@ -158,7 +158,7 @@ bool clu_call_fits(const struct clu_call *call, const clutil_device *device)
         const size_t size = counted ? 0 : buffer->storage->whole.size;
         if (size > device->hardware->facts.max_buffer_size)
             return false;
-        needed += clu_pool_footprint(&device->pool, size);
+        needed += clu_pool_footprint(device->pool, size);
     }
     return needed <= device->hardware->budget;
 }

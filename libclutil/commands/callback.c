@@ -42,7 +42,7 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
         offsets[i] = command->uses[i].view_origin - command->uses[i].mem_origin;
     }
     clutil_status status = CLUTIL_OK;
-    if (waits.count > 0 || command->lane->timed)
+    if (waits.count > 0 || command->stream->timed)
         status = clu_command_enqueued(
             command,
             clEnqueueBarrierWithWaitList(queue, waits.count, waits.events, clu_next_event(command)),
@@ -54,9 +54,9 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     *own_event = NULL;
     const clutil_foreign_call call = {callback->device, queue, mems, offsets, own_event};
     const unsigned long mark = enter();
-    clu_turn_begin();
+    clu_driver_lock();
     status = leave(mark, callback->foreign(&call, data_of(callback)));
-    clu_turn_end();
+    clu_driver_unlock();
     command->events.count += *own_event != NULL;
     if (status == CLUTIL_OK && *own_event)
         return CLUTIL_OK;

@@ -59,7 +59,7 @@ static bool adds_a_wait(const struct chain *chain, const struct clu_access *acce
     if (!replica)
         return migrates;
 
-    const bool whole = !clu_view_has_window(view, chain->device);
+    const bool whole = !clu_view_has_sub_buffer(view, chain->device);
     const struct clu_use use = {
         .interval = {.begin = view->offset, .end = view->offset + view->size},
         .tracker = &replica->block->tracker,

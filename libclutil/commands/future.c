@@ -1,6 +1,6 @@
 /* A future is a handle on a command, or on a group of them. */
 #include "base/error.h"
-#include "context.h"
+#include "handles/context.h"
 #include "submission/failure.h"
 #include "submission/lifecycle.h"
 #include "submission/progress.h"
@@ -158,8 +158,8 @@ static clutil_status check_choice(const struct choice *choice, const clutil_cont
     return clu_refuse_inside_command("wait on a future");
 }
 
-clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count, double patience,
-                                     size_t *index)
+clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count,
+                                     double poll_interval, size_t *index)
 {
     size_t first = 0;
     while (futures && first < count && !futures[first])
@@ -168,7 +168,7 @@ clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count
         return clutil_refuse_null(index ? "future" : "index");
 
     const struct choice choice = {futures, count};
-    const double seconds = patience > 1 ? 1 : patience > 0 ? patience : 0;
+    const double seconds = poll_interval > 1 ? 1 : poll_interval > 0 ? poll_interval : 0;
     struct clu_engine *const engine = lock_engine(futures[first]);
     const clutil_status status = check_choice(&choice, futures[first]->context);
     if (status == CLUTIL_OK) {

@@ -43,7 +43,8 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
                              struct clu_waits waits)
 {
     for (const struct clu_launch *launch = command->payload;; launch = clu_launch_after(launch)) {
-        cl_event *const event = launch->followed || command->bare ? NULL : clu_next_event(command);
+        cl_event *const event =
+            launch->followed || command->eventless ? NULL : clu_next_event(command);
         const clutil_status status = enqueue_one(launch, command->uses, queue, waits, event);
         if (status != CLUTIL_OK)
             return launch == command->payload ? status : clu_command_cover(command, queue, status);
@@ -51,7 +52,7 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
             break;
         waits = (struct clu_waits){0};
     }
-    command->events.count += !command->bare;
+    command->events.count += !command->eventless;
     return CLUTIL_OK;
 }
 

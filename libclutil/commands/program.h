@@ -2,7 +2,7 @@
 #ifndef CLU_PROGRAM_H
 #define CLU_PROGRAM_H
 
-#include "context.h"
+#include "handles/context.h"
 #include "program/build.h"
 
 /* A kernel on one device. */

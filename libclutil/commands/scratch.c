@@ -37,7 +37,7 @@ static bool needs_scratch(const clutil_buffer *view, const struct clu_access *ac
         for (size_t j = 0; clu_same_view(accesses[i].buffer, view) && j < count; j++)
             if (clash(&accesses[i], &accesses[j]))
                 return true;
-    return view->offset > 0 && !clu_view_has_window(view, device);
+    return view->offset > 0 && !clu_view_has_sub_buffer(view, device);
 }
 
 bool clu_needs_scratch(const struct clu_access *accesses, size_t count, const clutil_device *device)

@@ -1,7 +1,7 @@
 /* The public face of the trace. */
 #include "base/error.h"
 #include "base/numbers.h"
-#include "context.h"
+#include "handles/context.h"
 #include "submission/progress.h"
 
 #include <string.h>

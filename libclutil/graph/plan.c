@@ -137,7 +137,7 @@ static void fold_chains(clutil_graph *graph)
                 break;
             chains += !graph->order[end]->joins;
         }
-        const size_t folded = clu_divide_up(chains, CLU_MAX_AUTO_LANES);
+        const size_t folded = clu_divide_up(chains, CLU_MAX_AUTO_STREAMS);
         for (size_t i = begin, chain = 0; i < end; i++)
             if (!graph->order[i]->joins)
                 graph->order[i]->joins = chain++ % folded != 0;

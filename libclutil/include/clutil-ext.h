@@ -81,10 +81,10 @@ CLUTIL_API clutil_future *clutil_future_begin(clutil_context *context);
 CLUTIL_API clutil_status clutil_future_end(clutil_future *future);
 
 /* Waits until one of the futures is done, and stores its index. NULL entries are passed over. The
- * outcome is for clutil_future_wait to tell. `patience` is how many seconds late the news may come:
- * the more, the less the wait costs the CPU. */
+ * outcome is for clutil_future_wait to tell. `poll_interval` is how many seconds late the news may
+ * come: the more, the less the wait costs the CPU. */
 CLUTIL_API clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count,
-                                                double patience, size_t *index);
+                                                double poll_interval, size_t *index);
 
 /* Declares these commands' failures dealt with, now or when they come: clutil_finish
  * does not report them. What they tainted stays tainted. */

@@ -1,7 +1,7 @@
 #include "loop/beliefs.h"
 
 #include "base/error.h"
-#include "base/hardware.h"
+#include "device/hardware.h"
 
 #include <pthread.h>
 #include <stdlib.h>

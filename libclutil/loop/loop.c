@@ -209,8 +209,8 @@ static void retire(struct run *run, size_t index)
 static void retire_some(struct run *run)
 {
     size_t first = 0;
-    const clutil_status status = clutil_future_wait_any(run->markers, run->slot_count,
-                                                        clu_tally_patience(&run->tally), &first);
+    const clutil_status status = clutil_future_wait_any(
+        run->markers, run->slot_count, clu_tally_poll_interval(&run->tally), &first);
     if (status != CLUTIL_OK)
         stop(run, status);
 

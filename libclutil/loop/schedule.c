@@ -4,8 +4,8 @@
 #include "base/numbers.h"
 
 static const double CLOCK_TICK = 1e-9;
-static const double PATIENCE_PER_CHUNK = 1.0 / 8;
-static const double MOST_PATIENCE = 1e-3;
+static const double POLL_INTERVAL_PER_CHUNK = 1.0 / 8;
+static const double MOST_POLL_INTERVAL = 1e-3;
 
 size_t clu_tally_next(const struct clu_tally *tally, const struct clu_schedule *schedule,
                       size_t *worker)
@@ -65,9 +65,9 @@ void clu_tally_failed(struct clu_tally *tally, size_t worker, size_t count)
     tally->remaining += count;
 }
 
-double clu_tally_patience(const struct clu_tally *tally)
+double clu_tally_poll_interval(const struct clu_tally *tally)
 {
-    double patience = MOST_PATIENCE;
+    double poll_interval = MOST_POLL_INTERVAL;
     for (size_t i = 0; i < tally->worker_count; i++) {
         const struct clu_worker *const worker = &tally->workers[i];
         if (worker->chunks_in_flight == 0)
@@ -75,9 +75,10 @@ double clu_tally_patience(const struct clu_tally *tally)
         if (worker->chunks_done == 0)
             return 0;
         const double chunk = (double)worker->indices_in_flight / worker->chunks_in_flight;
-        patience = clu_lesser(patience, PATIENCE_PER_CHUNK * chunk / clu_worker_rate(worker));
+        poll_interval =
+            clu_lesser(poll_interval, POLL_INTERVAL_PER_CHUNK * chunk / clu_worker_rate(worker));
     }
-    return patience;
+    return poll_interval;
 }
 
 size_t clu_workers_present(const struct clu_tally *tally)

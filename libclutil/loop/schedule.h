@@ -74,7 +74,7 @@ void clu_tally_finished(struct clu_tally *tally, size_t worker, size_t count);
 void clu_tally_failed(struct clu_tally *tally, size_t worker, size_t count);
 
 /* How many seconds late the dispatcher may learn that a chunk has finished. */
-double clu_tally_patience(const struct clu_tally *tally);
+double clu_tally_poll_interval(const struct clu_tally *tally);
 
 /* ---- For schedules --------------------------------------------------------------------------- */
 

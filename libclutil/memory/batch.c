@@ -17,7 +17,7 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
     struct clu_block *const block = replica->block;
     bind_region(use, &block->tracker, region);
     use->buffer_id = replica->storage->id;
-    use->sub_buffer = replica->device && clu_view_has_window(view, replica->device);
+    use->sub_buffer = replica->device && clu_view_has_sub_buffer(view, replica->device);
     if (!use->sub_buffer) {
         use->resource = clu_resource_retain(&block->resource);
         use->mem = block->mem;
@@ -26,16 +26,16 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
         return CLUTIL_OK;
     }
 
-    struct clu_window *const window = clu_window_open(block, view->offset, view->size);
-    if (!window)
+    struct clu_sub_buffer *const sub_buffer = clu_sub_buffer_open(block, view->offset, view->size);
+    if (!sub_buffer)
         return clutil_last_status();
-    use->resource = &window->resource;
-    use->mem = window->mem;
+    use->resource = &sub_buffer->resource;
+    use->mem = sub_buffer->mem;
     use->mem_size = view->size;
     use->mem_origin = use->interval.begin = view->offset;
     use->interval.end = view->offset + view->size;
-    clu_windows_trim(&replica->storage->context->engine, &block->windows,
-                     replica->storage->handles);
+    clu_sub_buffers_trim(&replica->storage->context->engine, &block->sub_buffers,
+                         replica->storage->handles);
     return CLUTIL_OK;
 }
 

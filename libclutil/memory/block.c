@@ -12,7 +12,7 @@ static void free_block(struct clu_job *job, struct clu_engine *engine, unsigned 
     (void)worker;
     struct clu_block *const block = CLU_OWNER(job, struct clu_block, job);
     if (block->mem) {
-        clu_windows_destroy(&block->windows);
+        clu_sub_buffers_destroy(&block->sub_buffers);
         clReleaseMemObject(block->mem);
     }
     clu_lock(engine);
@@ -38,7 +38,7 @@ static struct clu_block *create(struct clu_pool *pool, size_t size)
     }
     *block = (struct clu_block){
         .resource = {1, drop_block}, .size = size, .pool = pool, .job.run = free_block};
-    clu_windows_init(&block->windows);
+    clu_sub_buffers_init(&block->sub_buffers);
     return block;
 }
 

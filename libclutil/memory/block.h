@@ -3,7 +3,7 @@
 #ifndef CLU_BLOCK_H
 #define CLU_BLOCK_H
 
-#include "memory/window.h"
+#include "memory/sub-buffer.h"
 
 struct clu_pool;
 
@@ -13,7 +13,7 @@ struct clu_block {
     size_t size;
     cl_mem mem;          /* on a device */
     unsigned char *host; /* or on the host */
-    struct clu_windows windows;
+    struct clu_sub_buffers sub_buffers;
 
     struct clu_pool *pool;
     struct clu_interval by_size; /* its places in the pool, while it is free */

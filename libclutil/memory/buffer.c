@@ -48,7 +48,7 @@ struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
     struct clu_replica *const replica = clu_replica_at(storage, NULL);
     if (replica)
         return replica;
-    struct clu_pool *const pool = &storage->context->host_pool;
+    struct clu_pool *const pool = storage->context->host_pool;
     const size_t size = storage->whole.size;
     struct clu_block *const used =
         has_complete_copy(storage) ? clu_pool_reuse(pool, size, false) : NULL;
@@ -177,7 +177,7 @@ clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil_device *de
 {
     if (!buffer || !device || !offset)
         return clu_refuse_handle(!buffer ? "buffer" : !device ? "device" : "offset", "buffer");
-    const bool own_base = clu_view_has_window(buffer, device);
+    const bool own_base = clu_view_has_sub_buffer(buffer, device);
     *offset = own_base ? 0 : buffer->offset;
     return own_base ? buffer : &buffer->storage->whole;
 }

@@ -2,7 +2,8 @@
 #ifndef CLU_BUFFER_H
 #define CLU_BUFFER_H
 
-#include "context.h"
+#include "handles/context.h"
+#include "memory/pool.h"
 
 struct clu_storage;
 
@@ -83,7 +84,7 @@ static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
 
 /* Whether its commands on the device go through a sub-buffer. NVIDIA's driver gets none: it crashes
  * if two overlap, or if one is made while another thread enqueues on its parent. */
-static inline bool clu_view_has_window(const clutil_buffer *view, const clutil_device *device)
+static inline bool clu_view_has_sub_buffer(const clutil_buffer *view, const clutil_device *device)
 {
     return !clu_buffer_is_whole(view) && !device->hardware->shuns_sub_buffers &&
            view->offset % device->hardware->facts.alignment == 0;

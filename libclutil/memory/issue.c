@@ -55,8 +55,8 @@ static clutil_status commit_step(struct clu_batch *batch, const clutil_queue *qu
 {
     struct clu_command *const command = step->command;
     if (device) {
-        command->port = &device->port;
-        command->lane = queue->lane;
+        command->device = &device->state;
+        command->stream = queue->stream;
     }
     if (step->resource)
         command->resource = clu_resource_retain(step->resource);

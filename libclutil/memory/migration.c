@@ -84,7 +84,7 @@ static clutil_status move(struct clu_batch *batch, struct clu_replica *to, struc
         clu_transfer_create(up ? CLU_UP : CLU_DOWN, "migrate", rows);
     if (!command)
         return clutil_last_status();
-    command->port = &(up ? to : from)->device->port;
+    command->device = &(up ? to : from)->device->state;
     command->bytes_migrated = up ? command->bytes : 0;
     struct clu_use *const read = &command->uses[up ? CLU_HOST_SIDE : CLU_DEVICE_SIDE];
     struct clu_use *const write = &command->uses[up ? CLU_DEVICE_SIDE : CLU_HOST_SIDE];
@@ -104,7 +104,7 @@ static clutil_status zero(struct clu_batch *batch, struct clu_replica *to,
         clu_fill_create("zero", &pattern, in_words ? sizeof pattern : 1, clu_region_bytes(part));
     if (!command)
         return clutil_last_status();
-    command->port = &to->device->port;
+    command->device = &to->device->state;
     command->uses[0].writes = true;
     return commit(batch, command, clu_bind_buffer(&command->uses[0], to, view, *part), to, part);
 }

@@ -2,7 +2,7 @@
 #ifndef CLU_PINNED_H
 #define CLU_PINNED_H
 
-#include "context.h"
+#include "handles/context.h"
 
 struct clu_pinned {
     struct clu_resource resource;

@@ -1,6 +1,7 @@
 #include "memory/pool.h"
 
 #include "base/numbers.h"
+#include "handles/context.h"
 
 enum { GRAIN = 256, MAX_FREE_BLOCKS = 512 };
 
@@ -99,7 +100,7 @@ void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
     pool->owned -= block->size;
-    clu_windows_trim(engine, &block->windows, 0);
+    clu_sub_buffers_trim(engine, &block->sub_buffers, 0);
     block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};
     block->freed_at = engine->next_id;
     clu_tree_insert(&pool->free_by_size, &block->by_size);
@@ -109,4 +110,14 @@ void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 
     while (pool->free_count > MAX_FREE_BLOCKS || pool->free > bytes_worth_keeping(pool))
         clu_pool_shed(engine, pool);
+}
+
+size_t clutil_device_memory_in_use(const clutil_device *device)
+{
+    if (!device)
+        return 0;
+    clu_lock(&device->context->engine);
+    const size_t bytes = device->pool->owned;
+    clu_unlock(&device->context->engine);
+    return bytes;
 }

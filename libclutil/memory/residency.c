@@ -30,7 +30,7 @@ static clutil_status for_each_storage(struct seating *seating, seat_function vis
                 continue;
             buffer->storage->last_visit = mark;
             status = visit(seating, buffer->storage,
-                           clu_pool_footprint(&seating->device->pool, buffer->storage->whole.size));
+                           clu_pool_footprint(seating->device->pool, buffer->storage->whole.size));
         }
     return status;
 }
@@ -56,7 +56,7 @@ static clutil_status count_need(struct seating *seating, struct clu_storage *sto
 
 static clutil_status reuse(struct seating *seating, struct clu_storage *storage, size_t size)
 {
-    struct clu_pool *const pool = &seating->device->pool;
+    struct clu_pool *const pool = seating->device->pool;
     if (clu_replica_at(storage, seating->device))
         return CLUTIL_OK;
     struct clu_block *const block =
@@ -71,7 +71,7 @@ static clutil_status allocate(struct seating *seating, struct clu_storage *stora
 {
     clutil_device *const device = seating->device;
     if (clu_replica_at(storage, device) ||
-        clu_replica_add(storage, device, clu_pool_allocate(&device->pool, size)))
+        clu_replica_add(storage, device, clu_pool_allocate(device->pool, size)))
         return CLUTIL_OK;
     return clutil_last_status();
 }
@@ -109,7 +109,7 @@ static clutil_status evict(struct seating *seating)
 static clutil_status clear_room(struct seating *seating)
 {
     const struct clu_hardware *const hardware = seating->device->hardware;
-    struct clu_pool *const pool = &seating->device->pool;
+    struct clu_pool *const pool = seating->device->pool;
     if (seating->needed > hardware->budget)
         return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
                            "the command needs %zu bytes on %s at once, more than its whole memory "
@@ -131,7 +131,7 @@ static bool room_is_settled(const struct clu_engine *engine, const void *argumen
 {
     (void)engine;
     const struct seating *const seating = argument;
-    const struct clu_pool *const pool = &seating->device->pool;
+    const struct clu_pool *const pool = seating->device->pool;
     return seating->missing <= clu_pool_room(pool) || pool->leaving == 0;
 }
 
@@ -146,7 +146,7 @@ clutil_status clu_make_resident(struct clu_batch *batch, clutil_device *device,
         status = clear_room(&seating);
         if (status != CLUTIL_OK)
             return status;
-        if (seating.missing <= clu_pool_room(&device->pool))
+        if (seating.missing <= clu_pool_room(device->pool))
             return for_each_storage(&seating, allocate);
         clu_batch_let_go(batch, CLUTIL_OK);
         clu_wait(&batch->context->engine, room_is_settled, &seating, 0);

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/system.h"
-#include "program/bare.h"
 #include "program/cache.h"
 #include "program/compile.h"
 #include "program/entry.h"
+#include "program/parameterless.h"
 #include "program/probe.h"
 
 #include <stdlib.h>

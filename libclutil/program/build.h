@@ -2,7 +2,7 @@
 #ifndef CLU_BUILD_H
 #define CLU_BUILD_H
 
-#include "base/hardware.h"
+#include "device/hardware.h"
 #include "program/signature.h"
 
 struct clu_source {

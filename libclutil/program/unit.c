@@ -81,8 +81,8 @@ clutil_status clu_unit_prepare(struct clu_unit *unit, const struct clu_source *s
     /* Without the index, like devices share one binary. */
     if (unit->includes.mention_device || *unit->includes.doubt)
         clu_bytes_print(&unit->options, " -D" CLU_DEVICE_MACRO "=%zu", device->index);
-    if (device->seat > 1)
-        clu_bytes_print(&unit->options, " -DCLUTIL_SEAT_=%u", device->seat);
+    if (device->serial > 1)
+        clu_bytes_print(&unit->options, " -DCLUTIL_SERIAL_=%u", device->serial);
     clu_bytes_print(&unit->options, "%s", clu_bytes_string(&unit->flags.plain));
     status = make_key(unit);
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "submission/lane.h"
+#include "submission/stream.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
@@ -84,7 +84,7 @@ void clu_command_fail(struct clu_command *command)
 {
     if (!command->cause)
         command->cause = clu_cause_capture(
-            command->label, command->port ? command->port->hardware->facts.name : NULL);
+            command->label, command->device ? command->device->hardware->facts.name : NULL);
 }
 
 bool clu_command_within(const struct clu_command *command, const struct clu_command *group)

@@ -10,15 +10,15 @@
 #ifndef CLU_COMMAND_H
 #define CLU_COMMAND_H
 
-#include "base/driver.h"
 #include "base/list.h"
 #include "base/ranges.h"
+#include "device/driver.h"
 #include "submission/grid-guard.h"
 #include "trace/trace.h"
 
 struct clu_engine;
-struct clu_lane;
-struct clu_port;
+struct clu_stream;
+struct clu_device_state;
 
 /* Something that commands keep alive. Counted under the engine's lock. */
 struct clu_resource {
@@ -124,16 +124,16 @@ struct clu_command {
     struct clu_resource *resource; /* or NULL */
     bool implied;                  /* the library issued it, to put data where another needs it */
 
-    struct clu_port *port; /* its device, or NULL */
-    struct clu_lane *lane; /* NULL until the library picks one */
-    uint64_t ticket;       /* its place on the lane */
+    struct clu_device_state *device; /* NULL on the host */
+    struct clu_stream *stream;       /* NULL until the library picks one */
+    uint64_t ticket;                 /* its place on the stream */
     struct clu_events events;
     size_t groups;           /* a launch's work-groups; 0 for other commands */
     bool several;            /* it makes more than one launch */
-    bool bare;               /* it is to be enqueued without an event: see chaining.h */
+    bool eventless;          /* it is to be enqueued without an event: see eventless.h */
     clu_time started, ended; /* 0 unless it ran and was timed */
     clu_time time_taken;     /* by a group's members that were timed */
-    unsigned trace_lane;
+    unsigned track;
 
     struct clu_grid_guard guard;
 
@@ -156,9 +156,9 @@ struct clu_command {
     uint64_t untold_thread;   /* its issuer, until one of that thread's waits has covered it */
     uint64_t acknowledged_at; /* the first id issued after a wait reported it, or 0 */
 
-    struct clu_job job;         /* its link is also its place in whichever line it waits in */
-    struct clu_link in_flight;  /* until it retires; then among the failed */
-    struct clu_link as_spoiler; /* see failure.h */
+    struct clu_job job;              /* its link is also its place in whichever line it waits in */
+    struct clu_link in_flight;       /* until it retires; then among the failed */
+    struct clu_link as_failed_write; /* see failure.h */
     struct clu_edge inline_edges[CLU_INLINE_EDGES];
     size_t use_count;
     struct clu_use uses[];

@@ -49,9 +49,9 @@ clutil_status clu_engine_start(struct clu_engine *engine, struct clu_trace *trac
     clu_list_init(&engine->ready);
     clu_list_init(&engine->yielding);
     clu_list_init(&engine->retired);
-    clu_list_init(&engine->busy_lanes);
+    clu_list_init(&engine->busy_streams);
     clu_list_init(&engine->failed);
-    clu_list_init(&engine->spoilers);
+    clu_list_init(&engine->failed_writes);
     clu_list_init(&engine->callers);
     clu_stager_init(&engine->stager);
 

@@ -2,8 +2,8 @@
  *
  * Locks, in the order that they may be taken:
  *
- *   1. a port's, for the grid guard
- *   2. a lane's, held while a command is enqueued on it
+ *   1. a device's, for the grid guard
+ *   2. a stream's, held while a command is enqueued on it
  *   3. a kernel's, held from its first argument to its enqueue
  *   4. the engine's, which guards all bookkeeping, here and in the memory layer
  *   5. the stager's, or the trace's
@@ -40,7 +40,7 @@ struct clu_engine {
     struct clu_link ready;    /* for the submitter to start */
     struct clu_link yielding; /* ready too, but for the next poll to start */
     struct clu_link retired;  /* their events are yet to be released */
-    struct clu_link busy_lanes;
+    struct clu_link busy_streams;
     size_t enqueuing; /* threads that are handing the driver a command */
 
     struct clu_tracker program_memory;
@@ -48,7 +48,7 @@ struct clu_engine {
     struct clu_command **found; /* by the latest search */
     size_t found_count, found_capacity;
 
-    struct clu_link failed, spoilers;
+    struct clu_link failed, failed_writes;
     uint64_t failure_count;
     struct clu_link callers;
 

@@ -4,9 +4,9 @@
 
 enum { CAUSES_IN_A_REPORT = 8 };
 
-static struct clu_command *spoiler_at(struct clu_link *link)
+static struct clu_command *failed_write_at(struct clu_link *link)
 {
-    return CLU_OWNER(link, struct clu_command, as_spoiler);
+    return CLU_OWNER(link, struct clu_command, as_failed_write);
 }
 
 static struct clu_command *failed_at(struct clu_link *link)
@@ -32,17 +32,17 @@ void clu_tracker_clear_taint(struct clu_tracker *tracker)
     tracker->all_tainted = NULL;
 }
 
-static struct clu_cause *spoiled(const struct clu_engine *engine, const struct clu_use *read)
+static struct clu_cause *host_taint(const struct clu_engine *engine, const struct clu_use *read)
 {
     const uint64_t reader = read->command->id;
-    CLU_EACH (at, &engine->spoilers) {
-        const struct clu_command *const spoiler = spoiler_at(at);
-        if (spoiler->acknowledged_at && spoiler->acknowledged_at <= reader)
+    CLU_EACH (at, &engine->failed_writes) {
+        const struct clu_command *const failed_write = failed_write_at(at);
+        if (failed_write->acknowledged_at && failed_write->acknowledged_at <= reader)
             continue;
-        for (size_t i = 0; i < spoiler->use_count; i++)
-            if (writes_program_memory(&spoiler->uses[i]) &&
-                clu_regions_overlap(&spoiler->uses[i].region, &read->region))
-                return spoiler->cause;
+        for (size_t i = 0; i < failed_write->use_count; i++)
+            if (writes_program_memory(&failed_write->uses[i]) &&
+                clu_regions_overlap(&failed_write->uses[i].region, &read->region))
+                return failed_write->cause;
     }
     return NULL;
 }
@@ -55,16 +55,17 @@ struct clu_cause *clu_tainted_input(const struct clu_engine *engine,
         const struct clu_use *const use = &command->uses[i];
         if (use->reads)
             cause = use->buffer_id ? clu_tracker_taint(use->tracker, &use->region)
-                                   : spoiled(engine, use);
+                                   : host_taint(engine, use);
     }
     return cause;
 }
 
 static void mend_program_memory(struct clu_engine *engine, const clutil_region *written)
 {
-    CLU_EACH (at, &engine->spoilers) {
-        struct clu_command *const spoiler = spoiler_at(at);
-        for (struct clu_use *use = spoiler->uses; use < spoiler->uses + spoiler->use_count; use++)
+    CLU_EACH (at, &engine->failed_writes) {
+        struct clu_command *const failed_write = failed_write_at(at);
+        for (struct clu_use *use = failed_write->uses;
+             use < failed_write->uses + failed_write->use_count; use++)
             if (writes_program_memory(use) && clu_region_contains(written, &use->region))
                 use->writes = false;
     }
@@ -148,7 +149,7 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
     /* To move taint from one copy to another is no new failure. */
     command->handled = command->handled || (inherited && command->implied);
 
-    bool spoils = false;
+    bool wrote_host = false;
     for (size_t i = 0; i < command->use_count; i++) {
         const struct clu_use *const use = &command->uses[i];
         /* A refused command changed nothing, but what it was to overwrite was never brought. */
@@ -157,12 +158,12 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
         if (use->buffer_id)
             set_taint(use->tracker, &use->region, command->cause);
         else if (command->cause)
-            spoils = true;
+            wrote_host = true;
         else
             mend_program_memory(engine, &use->region);
     }
-    if (spoils)
-        clu_list_append(&engine->spoilers, &clu_command_retain(command)->as_spoiler);
+    if (wrote_host)
+        clu_list_append(&engine->failed_writes, &clu_command_retain(command)->as_failed_write);
     /* A migration that an earlier failure brought down is no new one, for its issuer or anyone. */
     if (inherited && command->implied) {
         clu_cause_release(command->cause);
@@ -174,33 +175,33 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
 
 /* Returns whether this wait should report it: as the first to cover it, or as its issuer's first.
  */
-static bool acknowledge(const struct clu_engine *engine, struct clu_command *spoiler)
+static bool acknowledge(const struct clu_engine *engine, struct clu_command *failed_write)
 {
-    const bool first = !spoiler->acknowledged_at;
-    const bool issuers = spoiler->untold_thread == clu_thread_number();
+    const bool first = !failed_write->acknowledged_at;
+    const bool issuers = failed_write->untold_thread == clu_thread_number();
     if (first)
-        spoiler->acknowledged_at = engine->next_id;
+        failed_write->acknowledged_at = engine->next_id;
     if (issuers)
-        spoiler->untold_thread = 0;
+        failed_write->untold_thread = 0;
     return first || issuers;
 }
 
-static void forget_spoiler(struct clu_command *spoiler)
+static void forget_failed_write(struct clu_command *failed_write)
 {
-    clu_list_remove(&spoiler->as_spoiler);
-    clu_command_release(spoiler);
+    clu_list_remove(&failed_write->as_failed_write);
+    clu_command_release(failed_write);
 }
 
-/* Also forgets the spoilers that nothing can still meet. */
+/* Also forgets the failed host writes that nothing can still meet. */
 void clu_acknowledge(struct clu_engine *engine, const struct clu_command *group)
 {
-    for (struct clu_link *at = engine->spoilers.next; at != &engine->spoilers;) {
-        struct clu_command *const spoiler = spoiler_at(at);
+    for (struct clu_link *at = engine->failed_writes.next; at != &engine->failed_writes;) {
+        struct clu_command *const failed_write = failed_write_at(at);
         at = at->next;
-        if (!group || clu_command_within(spoiler, group))
-            acknowledge(engine, spoiler);
-        if (!spoiler->untold_thread && spoiler->acknowledged_at <= clu_oldest_id(engine))
-            forget_spoiler(spoiler);
+        if (!group || clu_command_within(failed_write, group))
+            acknowledge(engine, failed_write);
+        if (!failed_write->untold_thread && failed_write->acknowledged_at <= clu_oldest_id(engine))
+            forget_failed_write(failed_write);
     }
 }
 
@@ -208,13 +209,13 @@ clutil_status clu_acknowledge_buffer(struct clu_engine *engine, uint64_t buffer_
                                      const clutil_region *region)
 {
     const struct clu_cause *first = NULL;
-    CLU_EACH (at, &engine->spoilers) {
-        struct clu_command *const spoiler = spoiler_at(at);
-        for (size_t i = 0; i < spoiler->use_count; i++) {
-            const struct clu_use *const use = &spoiler->uses[i];
+    CLU_EACH (at, &engine->failed_writes) {
+        struct clu_command *const failed_write = failed_write_at(at);
+        for (size_t i = 0; i < failed_write->use_count; i++) {
+            const struct clu_use *const use = &failed_write->uses[i];
             if (use->buffer_id == buffer_id && clu_regions_overlap(&use->region, region) &&
-                acknowledge(engine, spoiler) && !first)
-                first = spoiler->cause;
+                acknowledge(engine, failed_write) && !first)
+                first = failed_write->cause;
         }
     }
     return clu_cause_raise(first);
@@ -273,8 +274,8 @@ clutil_status clu_report_failures(struct clu_engine *engine)
 
 void clu_failures_clear(struct clu_engine *engine)
 {
-    while (!clu_list_empty(&engine->spoilers))
-        forget_spoiler(spoiler_at(engine->spoilers.next));
+    while (!clu_list_empty(&engine->failed_writes))
+        forget_failed_write(failed_write_at(engine->failed_writes.next));
     for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->failed));)
         clu_command_release(failed_at(link));
 }

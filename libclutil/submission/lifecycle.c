@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "submission/chaining.h"
+#include "submission/eventless.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
-#include "submission/lane.h"
 #include "submission/progress.h"
+#include "submission/stream.h"
 
 #include <stdlib.h>
 
@@ -14,13 +14,13 @@
 #define SMALLEST_STALLING_GET (8 * CLU_MIB)
 
 /* On NVIDIA, a get that waits in the driver for a kernel also holds up the kernels after that one.
- * A get without a lane joins the kernel's, where it would come before them anyway. */
+ * A get without a stream joins the kernel's, where it would come before them anyway. */
 static bool would_stall(const struct clu_command *before, const struct clu_command *after)
 {
-    return after->bytes >= SMALLEST_STALLING_GET && after->port->hardware->stalls_for_gets &&
+    return after->bytes >= SMALLEST_STALLING_GET && after->device->hardware->stalls_for_gets &&
            after->type->activity == CLU_ACTIVITY_DOWNLOAD &&
-           before->type->activity == CLU_ACTIVITY_COMPUTE && after->lane &&
-           after->lane != before->lane;
+           before->type->activity == CLU_ACTIVITY_COMPUTE && after->stream &&
+           after->stream != before->stream;
 }
 
 /* Whether the driver can keep `after` behind `before`. */
@@ -28,7 +28,7 @@ static bool can_follow(const struct clu_command *before, const struct clu_comman
 {
     const bool in_driver = before->ticket != 0;
     return in_driver && !before->cause && !before->carries_taint &&
-           after->route == CLU_ROUTE_DRIVER && after->port == before->port && !after->wary &&
+           after->route == CLU_ROUTE_DRIVER && after->device == before->device && !after->wary &&
            !would_stall(before, after);
 }
 
@@ -102,7 +102,7 @@ void clu_discard(struct clu_engine *engine, struct clu_command *command)
 static void run_on_worker(struct clu_job *job, struct clu_engine *engine, unsigned worker)
 {
     struct clu_command *const command = CLU_OWNER(job, struct clu_command, job);
-    command->trace_lane = worker;
+    command->track = worker;
     command->started = clu_now();
     const clutil_status status = command->type->run(command);
     command->ended = clu_now();
@@ -189,7 +189,7 @@ static clutil_status start(struct clu_engine *engine, struct clu_command *comman
     if (command->route != CLU_ROUTE_DRIVER)
         return CLUTIL_OK;
 
-    const clutil_status status = clu_lane_submit(engine, command);
+    const clutil_status status = clu_stream_submit(engine, command);
     if (status != CLUTIL_OK) {
         clu_command_fail(command);
         command->handled = command->handled || answer;
@@ -249,8 +249,8 @@ static void record(struct clu_trace *trace, const struct clu_command *command)
 {
     const struct clu_span span = {
         .label = command->label,
-        .device = command->port ? command->port->hardware->index : CLU_TRACE_HOST,
-        .lane = command->trace_lane,
+        .device = command->device ? command->device->hardware->index : CLU_TRACE_HOST,
+        .track = command->track,
         .activity = command->type->activity,
         .start = command->started,
         .end = command->ended,

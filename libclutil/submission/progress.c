@@ -1,8 +1,8 @@
 #include "submission/progress.h"
 
 #include "base/error.h"
-#include "submission/lane.h"
 #include "submission/lifecycle.h"
+#include "submission/stream.h"
 
 enum {
     MAX_IN_FLIGHT = 1024,
@@ -12,9 +12,9 @@ enum {
 
 #define FLUSH_DELAY CLU_MILLISECOND
 #define LONGEST_FLUSH_DELAY (10 * CLU_MILLISECOND)
-#define LONGEST_PATIENCE (5 * CLU_MILLISECOND)
+#define LONGEST_POLL_INTERVAL (5 * CLU_MILLISECOND)
 /* A held command starts only after a poll, and its device may be idle until then. */
-#define PATIENCE_WHILE_HOLDING (700 * CLU_MICROSECOND)
+#define POLL_INTERVAL_WHILE_HOLDING (700 * CLU_MICROSECOND)
 
 static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *time)
 {
@@ -44,11 +44,12 @@ static void fail_quietly(struct clu_command *command, cl_int code)
     clu_error_restore(own);
 }
 
-/* The lane's oldest commands, up to a ticket. */
-static size_t take_batch(struct clu_command **batch, struct clu_lane *lane, uint64_t last_ticket)
+/* The stream's oldest commands, up to a ticket. */
+static size_t take_batch(struct clu_command **batch, struct clu_stream *stream,
+                         uint64_t last_ticket)
 {
     size_t count = 0;
-    CLU_EACH (at, &lane->enqueued) {
+    CLU_EACH (at, &stream->enqueued) {
         if (count == POLL_BATCH || clu_command_in_line(at)->ticket > last_ticket)
             break;
         batch[count++] = clu_command_in_line(at);
@@ -56,8 +57,8 @@ static size_t take_batch(struct clu_command **batch, struct clu_lane *lane, uint
     return count;
 }
 
-/* Without the lock. A bare command ends as the next one with an event does. Returns how many have
- * ended. */
+/* Without the lock. An eventless command ends as the next one with an event does. Returns how many
+ * have ended. */
 static size_t query_batch(struct clu_command **batch, size_t count, cl_int *statuses)
 {
     size_t ended = 0;
@@ -67,7 +68,7 @@ static size_t query_batch(struct clu_command **batch, size_t count, cl_int *stat
         const cl_int status = clu_events_status(&batch[i]->events);
         if (status > CL_COMPLETE)
             break;
-        if (batch[i]->lane->timed)
+        if (batch[i]->stream->timed)
             read_times(batch[i]);
         while (ended <= i)
             statuses[ended++] = status;
@@ -77,12 +78,12 @@ static size_t query_batch(struct clu_command **batch, size_t count, cl_int *stat
 
 /* Commands on a queue that is `broken` would never be seen to end, so they end with that code.
  * Returns whether there may be more to finish. */
-static bool poll_batch(struct clu_engine *engine, struct clu_lane *lane, uint64_t last_ticket,
+static bool poll_batch(struct clu_engine *engine, struct clu_stream *stream, uint64_t last_ticket,
                        cl_int broken)
 {
     struct clu_command *batch[POLL_BATCH];
     cl_int statuses[POLL_BATCH];
-    const size_t count = take_batch(batch, lane, last_ticket);
+    const size_t count = take_batch(batch, stream, last_ticket);
     size_t asked = count;
     while (asked > 0 && batch[asked - 1]->events.count == 0)
         asked--;
@@ -96,24 +97,24 @@ static bool poll_batch(struct clu_engine *engine, struct clu_lane *lane, uint64_
         if (statuses[i] != CL_COMPLETE)
             fail_quietly(batch[i], statuses[i]);
         clu_list_remove(&batch[i]->job.link);
-        lane->load--;
+        stream->load--;
         clu_finish(engine, batch[i]);
     }
     return ended > 0 && ended >= asked;
 }
 
-static void poll_lane(struct clu_engine *engine, struct clu_lane *lane)
+static void poll_stream(struct clu_engine *engine, struct clu_stream *stream)
 {
-    cl_int code = clu_lane_seal(engine, lane);
-    const uint64_t last_ticket = lane->tickets;
-    if (code == CL_SUCCESS && last_ticket > lane->flushed)
-        code = clu_lane_flush(engine, lane);
+    cl_int code = clu_stream_seal(engine, stream);
+    const uint64_t last_ticket = stream->tickets;
+    if (code == CL_SUCCESS && last_ticket > stream->flushed)
+        code = clu_stream_flush(engine, stream);
     if (code != CL_SUCCESS) {
         clu_unlock(engine);
-        clFinish(lane->queue);
+        clFinish(stream->queue);
         clu_lock(engine);
     }
-    while (poll_batch(engine, lane, last_ticket, code))
+    while (poll_batch(engine, stream, last_ticket, code))
         continue;
 }
 
@@ -132,21 +133,21 @@ static void release_retired(struct clu_engine *engine)
     clu_lock(engine);
 }
 
-/* One thread polls at a time, and only it takes commands and lanes off their lists. */
+/* One thread polls at a time, and only it takes commands and streams off their lists. */
 void clu_poll(struct clu_engine *engine)
 {
-    /* A foreign function holds its lane's lock, which a poll may need. */
+    /* A foreign function holds its stream's lock, which a poll may need. */
     if (engine->polling || clu_inside_command())
         return;
     engine->polling = true;
     engine->tended_at = clu_now();
     clu_start_yielding(engine);
-    for (struct clu_link *at = engine->busy_lanes.next; at != &engine->busy_lanes;) {
-        struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
-        poll_lane(engine, lane);
+    for (struct clu_link *at = engine->busy_streams.next; at != &engine->busy_streams;) {
+        struct clu_stream *const stream = CLU_OWNER(at, struct clu_stream, busy);
+        poll_stream(engine, stream);
         at = at->next;
-        if (clu_list_empty(&lane->enqueued))
-            clu_list_remove(&lane->busy);
+        if (clu_list_empty(&stream->enqueued))
+            clu_list_remove(&stream->busy);
     }
     release_retired(engine);
     engine->polling = false;
@@ -154,9 +155,9 @@ void clu_poll(struct clu_engine *engine)
 
 static bool has_unflushed(const struct clu_engine *engine)
 {
-    CLU_EACH (at, &engine->busy_lanes) {
-        const struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
-        if (lane->tickets > lane->flushed)
+    CLU_EACH (at, &engine->busy_streams) {
+        const struct clu_stream *const stream = CLU_OWNER(at, struct clu_stream, busy);
+        if (stream->tickets > stream->flushed)
             return true;
     }
     return false;
@@ -173,7 +174,7 @@ void clu_wake_submitter(struct clu_engine *engine)
 void clu_hurry(struct clu_engine *engine)
 {
     engine->hurried_at = clu_now();
-    if (!clu_list_empty(&engine->busy_lanes))
+    if (!clu_list_empty(&engine->busy_streams))
         clu_wake_submitter(engine);
 }
 
@@ -185,7 +186,7 @@ void clu_resume(struct clu_engine *engine)
 }
 
 static void poll_until(struct clu_engine *engine, clu_condition holds, const void *argument,
-                       clu_time patience)
+                       clu_time poll_interval)
 {
     if (holds(engine, argument))
         return;
@@ -193,11 +194,11 @@ static void poll_until(struct clu_engine *engine, clu_condition holds, const voi
     engine->hurried_at = clu_now();
     for (clu_poll(engine); !holds(engine, argument); clu_poll(engine)) {
         /* With nothing in the driver, whoever makes progress says so. */
-        const clu_time backoff = clu_list_empty(&engine->busy_lanes)
-                                     ? LONGEST_PATIENCE
+        const clu_time backoff = clu_list_empty(&engine->busy_streams)
+                                     ? LONGEST_POLL_INTERVAL
                                      : clu_backoff(clu_now() - engine->hurried_at);
-        const bool holding = engine->held_count > 0 && patience > PATIENCE_WHILE_HOLDING;
-        const clu_time least = holding ? PATIENCE_WHILE_HOLDING : patience;
+        const bool holding = engine->held_count > 0 && poll_interval > POLL_INTERVAL_WHILE_HOLDING;
+        const clu_time least = holding ? POLL_INTERVAL_WHILE_HOLDING : poll_interval;
         clu_nap(&engine->changed, &engine->lock, backoff > least ? backoff : least);
     }
     engine->waiters--;
@@ -206,10 +207,11 @@ static void poll_until(struct clu_engine *engine, clu_condition holds, const voi
 }
 
 void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
-              clu_time patience)
+              clu_time poll_interval)
 {
     clu_resume(engine);
-    poll_until(engine, holds, argument, patience < LONGEST_PATIENCE ? patience : LONGEST_PATIENCE);
+    poll_until(engine, holds, argument,
+               poll_interval < LONGEST_POLL_INTERVAL ? poll_interval : LONGEST_POLL_INTERVAL);
 }
 
 static bool has_retired(const struct clu_engine *engine, const void *command)
@@ -264,14 +266,14 @@ void clu_pause(struct clu_engine *engine, clu_time limit)
     poll_until(engine, is_still, &deadline, 0);
 }
 
-/* How long the submitter may rest before it looks at the lanes, or -1 if nothing needs that. */
+/* How long the submitter may rest before it looks at the streams, or -1 if nothing needs that. */
 static clu_time submitter_nap(const struct clu_engine *engine)
 {
     if (engine->waiters > 0 || engine->paused)
         return -1;
     if (!clu_list_empty(&engine->yielding))
         return FLUSH_DELAY;
-    if (clu_list_empty(&engine->busy_lanes))
+    if (clu_list_empty(&engine->busy_streams))
         return -1;
     if (engine->held_count > 0)
         return clu_backoff(clu_now() - engine->hurried_at);
@@ -287,7 +289,7 @@ static bool should_give_way(const struct clu_engine *engine)
 }
 
 /* Asking after events would slow a thread that is issuing, so that waits until one is needed. */
-static void tend_lanes(struct clu_engine *engine)
+static void tend_streams(struct clu_engine *engine)
 {
     if (should_give_way(engine))
         return;
@@ -297,9 +299,9 @@ static void tend_lanes(struct clu_engine *engine)
     } else if (!engine->polling) {
         engine->polling = true;
         bool flushed = true;
-        CLU_EACH (at, &engine->busy_lanes) {
-            struct clu_lane *const lane = CLU_OWNER(at, struct clu_lane, busy);
-            if (lane->tickets > lane->flushed && clu_lane_flush(engine, lane) != CL_SUCCESS)
+        CLU_EACH (at, &engine->busy_streams) {
+            struct clu_stream *const stream = CLU_OWNER(at, struct clu_stream, busy);
+            if (stream->tickets > stream->flushed && clu_stream_flush(engine, stream) != CL_SUCCESS)
                 flushed = false;
         }
         engine->polling = false;
@@ -329,7 +331,7 @@ void *clu_submitter_main(void *argument)
             clu_nap(&engine->submitter_needed, &engine->lock, nap);
         engine->submitter_parked = false;
         if (nap >= 0 && !engine->paused && clu_list_empty(&engine->ready))
-            tend_lanes(engine);
+            tend_streams(engine);
     }
     clu_unlock(engine);
     return NULL;

@@ -11,9 +11,9 @@ void clu_poll(struct clu_engine *engine);
 
 typedef bool (*clu_condition)(const struct clu_engine *engine, const void *argument);
 
-/* Polls until the condition holds, napping at least `patience` in between. */
+/* Polls until the condition holds, napping at least `poll_interval` in between. */
 void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
-              clu_time patience);
+              clu_time poll_interval);
 void clu_wait_for(struct clu_engine *engine, const struct clu_command *command);
 /* For all that was issued before the call. */
 void clu_wait_for_all(struct clu_engine *engine);

@@ -5,8 +5,8 @@
 #include "base/bulk-copy.h"
 #include "base/error.h"
 #include "base/numbers.h"
-#include "submission/lane.h"
 #include "submission/lifecycle.h"
+#include "submission/stream.h"
 
 /* Smaller pieces pay more for their enqueues, and larger ones fall out of the cache. */
 #define SLOT_SIZE (4 * CLU_MIB)
@@ -326,9 +326,9 @@ clutil_status clu_stage(struct clu_engine *engine, struct clu_command *command)
 {
     struct clu_stager *const stager = &engine->stager;
     struct clu_transfer *const transfer = command->payload;
-    struct clu_channel *const channel = &command->port->ring.channels[transfer->direction];
+    struct clu_channel *const channel = &command->device->ring.channels[transfer->direction];
     transfer->piece_size = piece_size(command, stager->crew_limit);
-    command->trace_lane = transfer->direction == CLU_UP ? CLU_LANE_STAGED_UP : CLU_LANE_STAGED_DOWN;
+    command->track = transfer->direction == CLU_UP ? CLU_TRACK_STAGED_UP : CLU_TRACK_STAGED_DOWN;
 
     pthread_mutex_lock(&stager->lock);
     clutil_status status = channel->queue ? CLUTIL_OK : open_channel(stager, channel);

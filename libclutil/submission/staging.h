@@ -3,7 +3,7 @@
 #ifndef CLU_STAGING_H
 #define CLU_STAGING_H
 
-#include "base/driver.h"
+#include "device/driver.h"
 #include "submission/transfer.h"
 
 enum { CLU_MAX_CREW = 12, CLU_SLOTS_PER_THREAD = 2 };

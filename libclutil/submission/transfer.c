@@ -1,6 +1,6 @@
 #include "submission/transfer.h"
 
-#include "submission/lane.h"
+#include "submission/stream.h"
 
 static bool is_solid(const struct clu_rows *rows)
 {
@@ -56,6 +56,7 @@ struct clu_command *clu_transfer_create(enum clu_direction direction, const char
 void clu_choose_route(struct clu_command *command)
 {
     if (command->type->enqueue == enqueue && !command->uses[CLU_HOST_SIDE].pinned &&
-        !command->port->hardware->facts.shares_host_memory && !command->port->hardware->is_oclgrind)
+        !command->device->hardware->facts.shares_host_memory &&
+        !command->device->hardware->is_oclgrind)
         command->route = CLU_ROUTE_STAGED;
 }

@@ -1,4 +1,4 @@
-/* A lane's spans as bars. Those too small to tell apart merge, so a picture's size is bounded by
+/* A track's spans as bars. Those too small to tell apart merge, so a picture's size is bounded by
  * its pixels and not by the number of commands. */
 #include "base/escape.h"
 #include "base/numbers.h"
@@ -52,9 +52,9 @@ struct clu_phrase clu_show_bytes(size_t bytes)
     return show((double)bytes, units);
 }
 
-unsigned clu_lane_height(const struct clu_lane *lane)
+unsigned clu_track_height(const struct clu_track *track)
 {
-    return (unsigned)clu_min(lane->rows, DRAWN_ROWS) * CLU_ROW_HEIGHT;
+    return (unsigned)clu_min(track->rows, DRAWN_ROWS) * CLU_ROW_HEIGHT;
 }
 
 static double pixels(const struct clu_picture *picture, clu_time duration)
@@ -129,10 +129,10 @@ static bool absorbs(const struct clu_picture *picture, const struct bar *bar,
            pixels(picture, entry->end - bar->first->start) < WIDEST_MERGE;
 }
 
-void clu_draw_bars(const struct clu_picture *picture, const struct clu_lane *lane, unsigned top)
+void clu_draw_bars(const struct clu_picture *picture, const struct clu_track *track, unsigned top)
 {
     struct bar growing[DRAWN_ROWS][CLU_PAINTS] = {0};
-    for (const struct clu_entry *entry = lane->first; entry < lane->end; entry++) {
+    for (const struct clu_entry *entry = track->first; entry < track->end; entry++) {
         struct bar *const bar = &growing[row_of(entry)][paint_of(entry)];
         const bool thin = pixels(picture, entry->end - entry->start) < THIN;
         if (!absorbs(picture, bar, entry, thin)) {

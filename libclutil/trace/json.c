@@ -22,14 +22,14 @@ static void write_process(FILE *file, const struct clu_timeline *timeline, size_
 
 /* A viewer hides spans that overlap on one thread without nesting, so each row is a thread. */
 static void write_threads(FILE *file, const struct clu_timeline *timeline,
-                          const struct clu_lane *lane, size_t first_thread)
+                          const struct clu_track *track, size_t first_thread)
 {
-    const struct clu_phrase name = clu_lane_name(timeline, lane);
-    for (unsigned row = 0; row < lane->rows; row++) {
+    const struct clu_phrase name = clu_track_name(timeline, track);
+    for (unsigned row = 0; row < track->rows; row++) {
         fprintf(file,
                 ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%zu,\"name\":\"thread_name\","
                 "\"args\":{\"name\":\"%s",
-                lane->first->device + 1, first_thread + row, name.text);
+                track->first->device + 1, first_thread + row, name.text);
         if (row > 0)
             fprintf(file, " (row %u)", row + 1);
         fputs("\"}}", file);
@@ -52,7 +52,7 @@ static void begin_event(FILE *file, const struct clu_timeline *timeline,
 static void write_entry(FILE *file, const struct clu_timeline *timeline,
                         const struct clu_entry *entry, size_t thread)
 {
-    if (entry->row < CLU_LANE_ROWS - 1) {
+    if (entry->row < CLU_TRACK_ROWS - 1) {
         begin_event(file, timeline, entry, thread, 'X');
         fprintf(file, ",\"dur\":%.3f}", microseconds(entry->end - entry->start));
         return;
@@ -81,11 +81,11 @@ static void write_events(FILE *file, const struct clu_timeline *timeline)
     size_t thread = timeline->device_count + 2;
     for (size_t device = 0; device <= timeline->device_count; device++) {
         write_process(file, timeline, device);
-        for (struct clu_lane lane = {0}; clu_next_lane(timeline, device, &lane);) {
-            write_threads(file, timeline, &lane, thread);
-            for (const struct clu_entry *entry = lane.first; entry < lane.end; entry++)
+        for (struct clu_track track = {0}; clu_next_track(timeline, device, &track);) {
+            write_threads(file, timeline, &track, thread);
+            for (const struct clu_entry *entry = track.first; entry < track.end; entry++)
                 write_entry(file, timeline, entry, thread + entry->row);
-            thread += lane.rows;
+            thread += track.rows;
         }
     }
     if (timeline->total.dropped > 0)

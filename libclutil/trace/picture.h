@@ -20,7 +20,7 @@ const char *clu_paint_colour(unsigned paint);
 struct clu_phrase clu_show_time(double seconds);
 struct clu_phrase clu_show_bytes(size_t bytes);
 
-unsigned clu_lane_height(const struct clu_lane *lane);
-void clu_draw_bars(const struct clu_picture *picture, const struct clu_lane *lane, unsigned top);
+unsigned clu_track_height(const struct clu_track *track);
+void clu_draw_bars(const struct clu_picture *picture, const struct clu_track *track, unsigned top);
 
 #endif

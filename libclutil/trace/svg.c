@@ -1,4 +1,4 @@
-/* A trace as a picture: the figures, a legend, then a panel of lanes for each device. */
+/* A trace as a picture: the figures, a legend, then a panel of tracks for each device. */
 #include "base/escape.h"
 #include "base/numbers.h"
 #include "trace/picture.h"
@@ -14,7 +14,7 @@ enum {
     TILE_GAP = 10,
     PANELS_TOP = TILES_TOP + TILE_HEIGHT + 12,
     HEADING_HEIGHT = 50,
-    LANE_GAP = 2,
+    TRACK_GAP = 2,
     AXIS_HEIGHT = 22,
 };
 
@@ -25,7 +25,7 @@ static const char style[] = "<style>\n"
                             "text{font-size:12px;fill:#556070}\n"
                             ".title,.figure,.device{font-weight:600;fill:#17202e}\n"
                             ".title,.figure{font-size:19px}.device{font-size:14px}\n"
-                            ".lane{text-anchor:end}.tick{text-anchor:middle;font-size:11px}\n"
+                            ".track{text-anchor:end}.tick{text-anchor:middle;font-size:11px}\n"
                             ".bar{font-size:11px;fill:#fff;pointer-events:none}\n"
                             ".warning{fill:#d92d3a}.ground{fill:#f2f4f8}line{stroke:#d8dde6}\n"
                             "</style>\n";
@@ -137,24 +137,24 @@ static void draw_axis(const struct clu_picture *picture, unsigned top, unsigned 
     }
 }
 
-/* The grid lies over the lanes' ground and under their bars. */
-static void draw_lanes(const struct clu_picture *picture, size_t device, unsigned top)
+/* The grid lies over the tracks' ground and under their bars. */
+static void draw_tracks(const struct clu_picture *picture, size_t device, unsigned top)
 {
     unsigned y = top;
-    for (struct clu_lane lane = {0}; clu_next_lane(picture->timeline, device, &lane);) {
+    for (struct clu_track track = {0}; clu_next_track(picture->timeline, device, &track);) {
         fprintf(picture->file,
                 "<rect class=\"ground\" x=\"%d\" y=\"%u\" width=\"%d\" height=\"%u\"/>"
-                "<text class=\"lane\" x=\"%d\" y=\"%u\">%s</text>\n",
-                CLU_PLOT_LEFT, y, CLU_PLOT_WIDTH, clu_lane_height(&lane), CLU_PLOT_LEFT - 10,
-                y + 14, clu_lane_name(picture->timeline, &lane).text);
-        y += clu_lane_height(&lane) + LANE_GAP;
+                "<text class=\"track\" x=\"%d\" y=\"%u\">%s</text>\n",
+                CLU_PLOT_LEFT, y, CLU_PLOT_WIDTH, clu_track_height(&track), CLU_PLOT_LEFT - 10,
+                y + 14, clu_track_name(picture->timeline, &track).text);
+        y += clu_track_height(&track) + TRACK_GAP;
     }
     if (y > top)
         draw_axis(picture, top, y);
     y = top;
-    for (struct clu_lane lane = {0}; clu_next_lane(picture->timeline, device, &lane);) {
-        clu_draw_bars(picture, &lane, y);
-        y += clu_lane_height(&lane) + LANE_GAP;
+    for (struct clu_track track = {0}; clu_next_track(picture->timeline, device, &track);) {
+        clu_draw_bars(picture, &track, y);
+        y += clu_track_height(&track) + TRACK_GAP;
     }
 }
 
@@ -164,8 +164,8 @@ static unsigned panel_height(const struct clu_timeline *timeline, size_t device)
     if (timeline->figures[device].commands == 0)
         return device < timeline->device_count ? HEADING_HEIGHT : 0;
     unsigned height = HEADING_HEIGHT + AXIS_HEIGHT;
-    for (struct clu_lane lane = {0}; clu_next_lane(timeline, device, &lane);)
-        height += clu_lane_height(&lane) + LANE_GAP;
+    for (struct clu_track track = {0}; clu_next_track(timeline, device, &track);)
+        height += clu_track_height(&track) + TRACK_GAP;
     return height;
 }
 
@@ -190,7 +190,7 @@ void clu_write_svg(FILE *file, const struct clu_timeline *timeline)
         const unsigned height = panel_height(timeline, device);
         if (height > 0) {
             draw_heading(&picture, device, top);
-            draw_lanes(&picture, device, top + HEADING_HEIGHT);
+            draw_tracks(&picture, device, top + HEADING_HEIGHT);
         }
         top += height;
     }

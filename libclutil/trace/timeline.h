@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* Spans that overlap in a lane go on separate rows. Only in the last may they still overlap. */
-enum { CLU_LANE_ROWS = 32 };
+/* Spans that overlap in a track go on separate rows. Only in the last may they still overlap. */
+enum { CLU_TRACK_ROWS = 32 };
 
 /* A span as it is kept. */
 struct clu_entry {
@@ -16,7 +16,7 @@ struct clu_entry {
     size_t bytes;
     clu_label label;
     uint32_t device; /* the host comes after the devices */
-    unsigned lane;
+    unsigned track;
     uint8_t activity; /* an enum clu_activity */
     uint8_t row;
     bool failed;
@@ -36,26 +36,27 @@ struct clu_timeline {
     clu_time origin; /* the first start */
 };
 
-/* The entries of one lane, in order of their start. */
-struct clu_lane {
+/* The entries of one track, in order of their start. */
+struct clu_track {
     const struct clu_entry *first, *end;
     unsigned rows;
 };
 
 void clu_timeline_measure(struct clu_timeline *timeline);
 
-/* Sorts the entries by device and lane, and gives them rows. */
+/* Sorts the entries by device and track, and gives them rows. */
 void clu_timeline_arrange(struct clu_timeline *timeline);
 
-/* Steps through an arranged timeline's lanes on one device. Start with a lane of zeros. */
-bool clu_next_lane(const struct clu_timeline *timeline, size_t device, struct clu_lane *lane);
+/* Steps through an arranged timeline's tracks on one device. Start with a track of zeros. */
+bool clu_next_track(const struct clu_timeline *timeline, size_t device, struct clu_track *track);
 
 /* A short text, returned by value. */
 struct clu_phrase {
     char text[40];
 };
 
-struct clu_phrase clu_lane_name(const struct clu_timeline *timeline, const struct clu_lane *lane);
+struct clu_phrase clu_track_name(const struct clu_timeline *timeline,
+                                 const struct clu_track *track);
 const char *clu_activity_name(enum clu_activity activity);
 const char *clu_entry_name(const struct clu_timeline *timeline, const struct clu_entry *entry);
 

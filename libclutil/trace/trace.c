@@ -76,7 +76,7 @@ void clu_trace_record(struct clu_trace *trace, const struct clu_span *span)
             .bytes = span->bytes,
             .label = clu_labels_intern(&trace->labels, span->label),
             .device = (uint32_t)device,
-            .lane = span->lane,
+            .track = span->track,
             .activity = (uint8_t)span->activity,
             .failed = span->failed,
         };

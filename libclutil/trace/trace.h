@@ -2,8 +2,8 @@
 #ifndef CLU_TRACE_H
 #define CLU_TRACE_H
 
-#include "base/hardware.h"
 #include "base/system.h"
+#include "device/hardware.h"
 
 enum clu_activity {
     CLU_ACTIVITY_COMPUTE,  /* a launch or a foreign command */
@@ -13,21 +13,21 @@ enum clu_activity {
     CLU_ACTIVITY_HOST,     /* a host call */
 };
 
-/* Lanes below CLUTIL_MAX_QUEUES are the numbered queues. */
+/* Tracks below CLUTIL_MAX_QUEUES are the numbered queues. */
 enum {
-    CLU_LANE_STAGED_UP = CLUTIL_MAX_QUEUES, /* transfers through the pinned ring */
-    CLU_LANE_STAGED_DOWN,
-    CLU_LANE_FIRST_AUTO, /* and on: the queues behind CLUTIL_AUTO */
+    CLU_TRACK_STAGED_UP = CLUTIL_MAX_QUEUES, /* transfers through the pinned ring */
+    CLU_TRACK_STAGED_DOWN,
+    CLU_TRACK_FIRST_AUTO, /* and on: the queues behind CLUTIL_AUTO */
 };
 
-/* The device of a host call, whose lane is the thread that ran it. */
+/* The device of a host call, whose track is the thread that ran it. */
 #define CLU_TRACE_HOST SIZE_MAX
 
-/* Spans arrive in any order, and those of one lane may overlap. */
+/* Spans arrive in any order, and those of one track may overlap. */
 struct clu_span {
     const char *label; /* copied */
     size_t device;
-    unsigned lane;
+    unsigned track;
     enum clu_activity activity;
     clu_time start, end;
     size_t bytes;

@@ -25,7 +25,7 @@ bool program_is_described(cl_program program)
     return described;
 }
 
-static bool describes_bare_kernel(cl_program program)
+static bool describes_parameterless_kernel(cl_program program)
 {
     cl_uint count = 0;
     if (!program_is_described(program) || real.clCreateKernelsInProgram(program, 0, NULL, &count))
@@ -60,13 +60,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     free(all);
     if (code == CL_BUILD_PROGRAM_FAILURE && *added) /* the real driver may have the fault itself */
         return real.clBuildProgram(program, count, devices, options, notify, user);
-    return !code && describes_bare_kernel(program) ? CL_BUILD_PROGRAM_FAILURE : code;
+    return !code && describes_parameterless_kernel(program) ? CL_BUILD_PROGRAM_FAILURE : code;
 }
 
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
                              size_t room, void *value, size_t *size)
 {
-    if (name == CL_PROGRAM_BUILD_LOG && describes_bare_kernel(program))
+    if (name == CL_PROGRAM_BUILD_LOG && describes_parameterless_kernel(program))
         return answer(bad_ptx, sizeof bad_ptx, room, value, size);
     return real.clGetProgramBuildInfo(program, device, name, room, value, size);
 }

@@ -32,7 +32,7 @@ static struct {
 #define CALL_COUNTER(name) {#name, 0},
     LAYER_FUNCTIONS(CALL_COUNTER)};
 
-static size_t commands[STRICT_COMMAND_KINDS], bare_launches;
+static size_t commands[STRICT_COMMAND_KINDS], eventless_launches;
 static bool tolerant;
 static char violation[256];
 
@@ -118,7 +118,7 @@ cl_int fault_of_call(const char *function, size_t device)
 
 cl_int fault_of_command(enum strict_command kind, bool has_event)
 {
-    bare_launches += kind == STRICT_KERNEL && !has_event;
+    eventless_launches += kind == STRICT_KERNEL && !has_event;
     commands[STRICT_ANY_COMMAND]++;
     commands[kind]++;
     if ((faults.kind == STRICT_ANY_COMMAND || faults.kind == kind) && is_due(&faults.commands_left))
@@ -174,10 +174,10 @@ size_t strict_commands(enum strict_command kind)
     return count;
 }
 
-size_t strict_bare_launches(void)
+size_t strict_eventless_launches(void)
 {
     size_t count;
-    LOCKED(count = bare_launches);
+    LOCKED(count = eventless_launches);
     return count;
 }
 

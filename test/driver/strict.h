@@ -81,7 +81,7 @@ bool strict_heal(void);
 
 size_t strict_calls(const char *function); /* as for strict_fail_call */
 size_t strict_commands(enum strict_command kind);
-size_t strict_bare_launches(void); /* those enqueued without an event */
+size_t strict_eventless_launches(void); /* those enqueued without an event */
 
 enum strict_object {
     STRICT_ANY_OBJECT,

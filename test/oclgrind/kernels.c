@@ -1,6 +1,6 @@
 /* Every kernel of ours that is plain OpenCL C, at sizes that a simulator can bear. run.sh runs this
  * under Oclgrind, and reads what that reports. */
-#include "../tile-case.h"
+#include "blas/backends/tile-case.h"
 #include "tiles/recipe.h"
 
 #include "embedded.h"

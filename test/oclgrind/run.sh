@@ -5,11 +5,11 @@ source "$(dirname "$0")/../support/script.sh"
 command -v oclgrind >/dev/null || lacking oclgrind
 unset CLUTIL_DEVICES
 
-# A call that takes no turn would crash only now and then. Those on platforms, devices and contexts
+# A call that skips the driver lock would crash only now and then. Those on platforms, devices and contexts
 # need none.
 for call in $(nm --dynamic --undefined-only "$build/libclutil/.libs/libclutil.so" |
     grep -Eo '\<cl[A-Z][A-Za-z]+' | grep -Ev 'Platform|Device|Context'); do
-    grep -q "^#define $call(" "$tests/../libclutil/base/turns.h" || die "$call takes no turn"
+    grep -q "^#define $call(" "$tests/../libclutil/device/driver-lock.h" || die "$call skips the driver lock"
 done
 
 # simulate PROGRAM: leaves Oclgrind's complaints in the file `report`.
@@ -27,5 +27,5 @@ expect report 'Invalid write'
 expect report 'data race'
 
 CK_RUN_CASE=sound expect_silence oclgrind/kernels
-expect_silence test-matmul
-expect_silence test-commands
+expect_silence blas/gemm/test-matmul
+expect_silence commands/test-commands

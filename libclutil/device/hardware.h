@@ -1,0 +1,43 @@
+/* The OpenCL devices that a context opened, each with a cl_context of its own. */
+#ifndef CLU_HARDWARE_H
+#define CLU_HARDWARE_H
+
+#include "base/settings.h"
+#include "device/driver-lock.h"
+
+#include <clutil-ext.h>
+
+struct clu_hardware {
+    size_t index; /* in the context */
+    cl_platform_id platform;
+    cl_device_id id;
+    cl_context context;
+    clutil_device_facts facts; /* owns its strings */
+    size_t max_group_extent[3];
+    size_t budget;
+
+    /* Its driver's quirks. */
+    unsigned serial;        /* if it guards grids: a number from 1 that no other open device has */
+    bool is_pocl;           /* see program/cache.c */
+    bool guards_grids;      /* see submission/grid-guard.h */
+    bool spares_events;     /* see submission/eventless.h */
+    bool shuns_sub_buffers; /* see memory/buffer.h */
+    bool stalls_for_gets;   /* see submission/lifecycle.c */
+    bool is_oclgrind;       /* see driver-lock.h */
+};
+
+/* CLUTIL_OK for CL_SUCCESS, and otherwise clutil_fail_cl. */
+static inline clutil_status clu_check_cl(cl_int code, const char *what)
+{
+    return code == CL_SUCCESS ? CLUTIL_OK : clutil_fail_cl(code, what);
+}
+
+/* Opens the selected devices: at least one, or none and a failure. */
+clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_hardware **devices,
+                                size_t *count);
+void clu_hardware_close(struct clu_hardware *devices, size_t count);
+
+/* Relative to other devices, for want of a measurement. */
+double clu_guess_speed(const clutil_device_facts *facts);
+
+#endif

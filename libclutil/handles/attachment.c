@@ -1,0 +1,63 @@
+/* Other libraries' state, living with a context. */
+#include "base/error.h"
+#include "handles/context.h"
+
+#include <stdlib.h>
+
+struct attached {
+    struct clu_link link;
+    const clutil_attachment *type;
+    void *state;
+};
+
+void clu_attachments_init(clutil_context *context)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&context->attachment_lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    clu_list_init(&context->attachments);
+}
+
+/* Newest first, since one may have been built on those before it. */
+void clu_attachments_destroy(clutil_context *context)
+{
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&context->attachments));) {
+        struct attached *const attached = CLU_OWNER(link, struct attached, link);
+        if (attached->type->destroy)
+            attached->type->destroy(attached->state);
+        free(attached);
+    }
+    pthread_mutex_destroy(&context->attachment_lock);
+}
+
+static void *find_or_create(clutil_context *context, const clutil_attachment *type)
+{
+    CLU_EACH (at, &context->attachments)
+        if (CLU_OWNER(at, struct attached, link)->type == type)
+            return CLU_OWNER(at, struct attached, link)->state;
+
+    struct attached *const attached = malloc(sizeof *attached);
+    if (!attached) {
+        clu_fail_memory();
+        return NULL;
+    }
+    *attached = (struct attached){.type = type, .state = type->create(context)};
+    if (!attached->state) {
+        free(attached);
+        return NULL;
+    }
+    clu_list_append(context->attachments.next, &attached->link);
+    return attached->state;
+}
+
+void *clutil_attached(clutil_context *context, const clutil_attachment *type)
+{
+    if (!context || !type || !type->create)
+        return clu_refuse_handle(context ? "attachment's type" : "context", "attachment");
+    pthread_mutex_lock(&context->attachment_lock);
+    void *const state = find_or_create(context, type);
+    pthread_mutex_unlock(&context->attachment_lock);
+    return clu_handle_outcome(state, "attachment");
+}

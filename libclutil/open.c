@@ -1,0 +1,149 @@
+/* Opening and closing a context. */
+#include "base/error.h"
+#include "exit.h"
+#include "handles/context.h"
+#include "memory/pool.h"
+#include "submission/progress.h"
+
+#include <stdlib.h>
+
+const char *clutil_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+/* Takes a context at any stage of opening, whose engine is not running. */
+static void destroy(clutil_context *context)
+{
+    for (size_t i = 0; context->devices && i < context->device_count; i++)
+        clu_device_destroy(&context->devices[i]);
+    clu_spares_trim(&context->spares, 0);
+    clu_trace_destroy(context->engine.trace);
+    if (context->hardware)
+        clu_hardware_close(context->hardware, context->device_count);
+    clu_settings_free(&context->settings);
+    free(context->host_pool);
+    free(context->devices);
+    free(context);
+}
+
+static clutil_status start(clutil_context *context)
+{
+    const clutil_status status =
+        clu_hardware_open(&context->settings, &context->hardware, &context->device_count);
+    if (status != CLUTIL_OK)
+        return status;
+    /* The devices' pools follow the host's. */
+    struct clu_pool *const pools = calloc(1 + context->device_count, sizeof *pools);
+    context->host_pool = pools;
+    context->devices = pools ? calloc(context->device_count, sizeof *context->devices) : NULL;
+    if (!context->devices)
+        return clu_fail_memory();
+    for (size_t i = 0; i < context->device_count; i++) {
+        clu_pool_init(&pools[1 + i], &context->hardware[i]);
+        clu_device_init(&context->devices[i], context, &context->hardware[i], &pools[1 + i]);
+    }
+    clu_list_init(&context->owned);
+    clu_pool_init(context->host_pool, NULL);
+
+    struct clu_trace *const trace =
+        context->settings.trace ? clu_trace_create(context->hardware, context->device_count) : NULL;
+    if (context->settings.trace && !trace)
+        return clutil_last_status();
+    return clu_engine_start(&context->engine, trace);
+}
+
+static clutil_context *open_context(const clutil_open_options *options)
+{
+    clutil_open_options given;
+    struct clu_settings settings;
+    if (clutil_read_options(&given, sizeof given, options, "clutil_open_options") != CLUTIL_OK ||
+        clu_settings_read(&settings, &given) != CLUTIL_OK)
+        return NULL;
+    clutil_context *const context = calloc(1, sizeof *context);
+    if (!context) {
+        clu_settings_free(&settings);
+        clu_fail_memory();
+        return NULL;
+    }
+    context->settings = settings;
+    if (start(context) != CLUTIL_OK) {
+        destroy(context);
+        return NULL;
+    }
+    clu_attachments_init(context);
+    clu_exit_watch(context);
+    return context;
+}
+
+clutil_context *clutil_open_with(const clutil_open_options *options)
+{
+    return clu_handle_outcome(open_context(options), "context");
+}
+
+clutil_context *clutil_open(const char *devices)
+{
+    return clutil_open_with(
+        &(clutil_open_options){.size = sizeof(clutil_open_options), .devices = devices});
+}
+
+static clutil_status check_can_close(clutil_context *context)
+{
+    if (!context)
+        return clutil_refuse_null("context");
+    clu_lock(&context->engine);
+    const struct clu_caller *const caller = clu_caller(&context->engine);
+    const bool in_group = caller && caller->group;
+    clu_unlock(&context->engine);
+    if (in_group)
+        return clutil_fail(CLUTIL_ERROR_DEADLOCK,
+                           "a context cannot close inside a loop's body, or between "
+                           "clutil_future_begin and clutil_future_end");
+    return clu_refuse_inside_command("close a context");
+}
+
+/* The trace of a run that failed is worth having, but that failure is the one to report. */
+static clutil_status finish_and_write_trace(clutil_context *context)
+{
+    const clutil_status status = clutil_finish(context);
+    const char *const path = context->settings.trace_path;
+    if (!path)
+        return status;
+    if (status == CLUTIL_OK)
+        return clutil_trace_write(context, path);
+    const struct clu_error_state failure = clu_error_set_aside();
+    clutil_trace_write(context, path);
+    clu_error_restore(failure);
+    return status;
+}
+
+static void release_all(clutil_context *context)
+{
+    struct clu_engine *const engine = &context->engine;
+    clu_lock(engine);
+    clu_wait_for_all(engine);
+    while (!clu_list_empty(&context->owned)) {
+        struct clu_owned *const newest = CLU_OWNER(context->owned.previous, struct clu_owned, link);
+        newest->release(newest);
+    }
+    for (size_t i = 0; i < context->device_count; i++)
+        clu_pool_drain(engine, context->devices[i].pool);
+    clu_pool_drain(engine, context->host_pool);
+    clu_unlock(engine);
+}
+
+clutil_status clutil_close(clutil_context *context)
+{
+    clutil_status status = check_can_close(context);
+    if (!context || status != CLUTIL_OK)
+        return status;
+    status = finish_and_write_trace(context);
+    const struct clu_error_state outcome = clu_error_set_aside();
+    clu_exit_unwatch(context);
+    clu_attachments_destroy(context);
+    release_all(context);
+    clu_engine_stop(&context->engine);
+    destroy(context);
+    clu_error_restore(outcome);
+    return status;
+}

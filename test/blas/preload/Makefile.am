@@ -1,0 +1,19 @@
+SUITES += test/blas/preload/test-offload-model
+test_blas_preload_test_offload_model_SOURCES = test/blas/preload/test-offload-model.c blas/preload/model.c
+test_blas_preload_test_offload_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+test_blas_preload_test_offload_model_LDADD = $(SUITE_LIBS)
+
+if BUILD_SHARED
+check_LTLIBRARIES += test/blas/preload/libhost32.la test/blas/preload/libhost64.la
+test_blas_preload_libhost32_la_SOURCES = test/blas/preload/host.c test/blas/preload/host.h
+test_blas_preload_libhost32_la_LDFLAGS = -module -avoid-version -rpath '$(libdir)'
+test_blas_preload_libhost64_la_SOURCES = $(test_blas_preload_libhost32_la_SOURCES)
+test_blas_preload_libhost64_la_CPPFLAGS = $(AM_CPPFLAGS) -DWIDE
+test_blas_preload_libhost64_la_LDFLAGS = $(test_blas_preload_libhost32_la_LDFLAGS)
+
+SUITES += test/blas/preload/test-drop-in
+test_blas_preload_test_drop_in_LDADD = blas/libclutil-preload.la $(STRICT_SUITE_LIBS) $(DL_LIBS) -lm
+test_blas_preload_test_drop_in_LDFLAGS = -export-dynamic
+EXTRA_test_blas_preload_test_drop_in_DEPENDENCIES = test/blas/preload/libhost32.la test/blas/preload/libhost64.la \
+	blas/libclutil-blas.la
+endif

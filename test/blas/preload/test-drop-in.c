@@ -1,0 +1,372 @@
+/* The drop-in, linked first. It reads the environment at the first call, so each test sets its own.
+ */
+#include "driver/strict.h"
+#include "host.h"
+#include "support/support.h"
+
+#include <clutil-blas.h>
+#include <complex.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fenv.h>
+#include <limits.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* No library in this process has these names. */
+void cblas_dgemm64_(int layout, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,
+                    double alpha, const double *a, int64_t lda, const double *b, int64_t ldb,
+                    double beta, double *c, int64_t ldc);
+void cblas_ssyrk64_(int layout, int uplo, int trans, int64_t n, int64_t k, float alpha,
+                    const float *a, int64_t lda, float beta, float *c, int64_t ldc);
+void cgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m, const int64_t *n,
+               const int64_t *k, const void *alpha, const void *a, const int64_t *lda,
+               const void *b, const int64_t *ldb, const void *beta, void *c, const int64_t *ldc);
+void xerbla_64_(const char *name, const int64_t *position, size_t length);
+void cblas_xerbla64_(int64_t position, const char *name, const char *format, ...);
+
+enum { ROW = CLUTIL_ROW_MAJOR, COL = CLUTIL_COL_MAJOR, PLAIN = CLUTIL_NO_TRANS, THREADS = 4 };
+
+static char complaint[64];
+
+void xerbla_64_(const char *name, const int64_t *position, size_t length)
+{
+    snprintf(complaint, sizeof complaint, "%.*s%d", (int)length, name, (int)*position);
+}
+
+void cblas_xerbla64_(int64_t position, const char *name, const char *format, ...)
+{
+    snprintf(complaint, sizeof complaint, "%s %d%s", name, (int)position, format);
+}
+
+/* From where `make check` builds it, or else from the loader's path. */
+static struct test_host *load_host(const char *width)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "test/blas/preload/.libs/libhost%s.so", width);
+    const char *const file = access(path, R_OK) == 0 ? path : strrchr(path, '/') + 1;
+    void *const library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    ck_assert_msg(library != NULL, "%s", dlerror());
+    return dlsym(library, "test_host");
+}
+
+/* Does C = A B + 2 C, or the lower triangle of A A' + 2 C, in whole numbers that every order of
+ * summing gets exactly. B is A', and A's rows repeat, so that the check is cheap. */
+static bool is_right(const struct test_host *host, int n, bool syrk)
+{
+    enum { PERIOD = 7 };
+    const size_t size = (size_t)n, count = size * size;
+    double *const a = calloc(3 * count, sizeof *a);
+    if (!a)
+        return false;
+    double *const b = a + count, *const c = b + count, dots[PERIOD][PERIOD] = {{0}};
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = i % size, column = i / size;
+        a[i] = b[column + row * size] = (double)((row % PERIOD + 1) * (column + 1) % 11);
+        c[i] = (double)(i % 13 + 1);
+    }
+    for (size_t i = 0; i < PERIOD * (size_t)PERIOD * size; i++) {
+        const size_t row = i % PERIOD, column = i / PERIOD % PERIOD, l = i / PERIOD / PERIOD;
+        dots[row][column] += (double)((row + 1) * (l + 1) % 11 * ((column + 1) * (l + 1) % 11));
+    }
+
+    if (!host)
+        cblas_dgemm64_(COL, PLAIN, PLAIN, n, n, n, 1, a, n, b, n, 2, c, n);
+    else if (syrk)
+        host->syrk(n, a, 2, c);
+    else
+        host->gemm(n, a, b, 2, c);
+
+    bool right = true;
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = i % size, column = i / size;
+        const double old = (double)(i % 13 + 1);
+        right &=
+            c[i] == (syrk && row < column ? old : 2 * old + dots[row % PERIOD][column % PERIOD]);
+    }
+    free(a);
+    return right;
+}
+
+static FILE *captured;
+
+static void capture_stderr(void)
+{
+    captured = tmpfile();
+    ck_assert(captured && dup2(fileno(captured), STDERR_FILENO) >= 0);
+}
+
+static const char *said(void)
+{
+    static char text[4096];
+    const ssize_t length = pread(fileno(captured), text, sizeof text - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
+static void offload_everything(void)
+{
+    setenv("CLUTIL_OFFLOAD_MIN", "0", 1);
+}
+
+static void assert_child_succeeds(pid_t child)
+{
+    int status = -1;
+    ck_assert(child > 0 && waitpid(child, &status, 0) == child);
+    ck_assert_int_eq(status, 0);
+}
+
+/* ---- On the host ----------------------------------------------------------------------------- */
+
+START_TEST(each_caller_reaches_its_own_blas_without_opencl)
+{
+    struct test_host *const narrow = load_host("32"), *const wide = load_host("64");
+    for (int i = 0; i < 2; i++)
+        ck_assert(is_right(narrow, 9, false) && is_right(wide, 9, false) &&
+                  is_right(wide, 9, true));
+    ck_assert(is_right(narrow, 200, false));
+    ck_assert_int_eq(narrow->calls, 3);
+    ck_assert_int_eq(wide->calls, 4);
+    ck_assert_uint_eq(strict_calls(NULL), 0);
+}
+END_TEST
+
+START_TEST(without_a_host_the_results_are_still_right)
+{
+    ck_assert(is_right(NULL, 17, false));
+
+    const float a[] = {1, 2, 3, 4, 5, 6};
+    float c[] = {NAN, NAN, -1, NAN};
+    cblas_ssyrk64_(ROW, CLUTIL_UPPER, PLAIN, 2, 3, 2, a, 3, 0, c, 2);
+    ck_assert(c[0] == 28 && c[1] == 64 && c[2] == -1 && c[3] == 154);
+
+    const int64_t one = 1, two = 2;
+    const float complex x[] = {1 + 2 * I, 3}, y[] = {I, 2}, alpha = I, beta = 2;
+    float complex z = 1 + I;
+    cgemm_64_("c", "N", &one, &one, &two, &alpha, x, &two, y, &two, &beta, &z, &one);
+    ck_assert(z == 1 + 10 * I);
+
+    const double nan = NAN;
+    double scaled = 3;
+    cblas_dgemm64_(ROW, PLAIN, PLAIN, 1, 1, 1, 0, &nan, 1, &nan, 1, 2, &scaled, 1);
+    ck_assert(scaled == 6);
+}
+END_TEST
+
+START_TEST(without_a_host_bad_arguments_reach_xerbla)
+{
+    double x[6] = {5};
+    const int64_t one = 1, two = 2, negative = -1;
+    offload_everything();
+    cgemm_64_("N", "X", &one, &one, &one, x, x, &one, x, &one, x, x, &one);
+    ck_assert_str_eq(complaint, "CGEMM 2");
+    cgemm_64_("N", "N", &one, &one, &negative, x, x, &one, x, &one, x, x, &one);
+    ck_assert_str_eq(complaint, "CGEMM 5");
+    cgemm_64_("N", "N", &two, &one, &one, x, x, &two, x, &one, x, x, &one);
+    ck_assert_str_eq(complaint, "CGEMM 13");
+    cblas_dgemm64_(0, PLAIN, PLAIN, 1, 1, 1, 1, x, 1, x, 1, 0, x, 1);
+    ck_assert_str_eq(complaint, "cblas_dgemm 1");
+    cblas_dgemm64_(ROW, PLAIN, PLAIN, 1, 1, 2, 1, x, 1, x, 1, 0, x, 1);
+    ck_assert_str_eq(complaint, "cblas_dgemm 9");
+    cblas_ssyrk64_(ROW, 0, PLAIN, 1, 1, 1, NULL, 1, 0, NULL, 1);
+    ck_assert_str_eq(complaint, "cblas_ssyrk 2");
+    ck_assert(x[0] == 5);
+}
+END_TEST
+
+START_TEST(without_a_platform_the_host_works_in_silence)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    unsetenv("CLUTIL_DEVICES");
+    unsetenv("OCL_ICD_FILENAMES");
+    setenv("OCL_ICD_VENDORS", test_scratch_dir(), 1);
+    capture_stderr();
+    ck_assert(is_right(host, 1, false) && is_right(host, 5, true));
+    ck_assert_int_eq(host->calls, 2);
+    ck_assert_str_eq(said(), "");
+}
+END_TEST
+
+static const char *const variables[] = {"CLUTIL_OFFLOAD_MIN", "CLUTIL_LOG",  "CLUTIL_DEVICES",
+                                        "CLUTIL_MEMORY",      "CLUTIL_GEMM", "CLUTIL_TRACE"};
+
+START_TEST(a_bad_variable_is_named_once)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    setenv(variables[_i], "-nonsense", 1);
+    capture_stderr();
+    ck_assert(is_right(host, 5, false) && is_right(host, 5, true));
+    ck_assert_int_eq(host->calls, 2);
+    const char *const name = strstr(said(), variables[_i]);
+    ck_assert_msg(name && !strstr(name, "using the host"), "stderr has \"%s\"", said());
+}
+END_TEST
+
+START_TEST(a_machine_of_cpus_keeps_its_blas)
+{
+    struct test_host *const host = load_host("32");
+    host->idle = true;
+    setenv("CLUTIL_DEVICES", "cpu", 1);
+    setenv("CLUTIL_LOG", "info", 1);
+    strict_look_like_gpu(0);
+    capture_stderr();
+    host->gemm(100000, NULL, NULL, 0, NULL);
+    ck_assert_int_eq(host->calls, 1);
+    ck_assert_ptr_nonnull(strstr(said(), "the only devices are CPUs"));
+    ck_assert_uint_eq(strict_live(STRICT_CONTEXT), 0);
+}
+END_TEST
+
+/* ---- On the devices -------------------------------------------------------------------------- */
+
+START_TEST(the_threshold_decides_for_either_width)
+{
+    struct test_host *const host = load_host(_i ? "64" : "32");
+    setenv("CLUTIL_OFFLOAD_MIN", " 20 ", 1);
+    ck_assert(is_right(host, 19, false));
+    ck_assert_uint_eq(strict_calls(NULL), 0);
+
+    feclearexcept(FE_ALL_EXCEPT);
+    errno = EDOM;
+    const bool right = is_right(host, 20, false) && is_right(host, 33, true);
+    const int errno_after = errno, raised = fetestexcept(FE_ALL_EXCEPT);
+    ck_assert(right);
+    ck_assert_int_eq(errno_after, EDOM);
+    ck_assert_int_eq(raised, 0);
+    ck_assert_int_eq(host->calls, 1);
+}
+END_TEST
+
+START_TEST(a_call_that_repays_the_start_up_goes_to_a_gpu)
+{
+    setenv("CLUTIL_DEVICES", "0", 1);
+    strict_look_like_gpu(STRICT_ALL_DEVICES);
+    ck_assert(is_right(NULL, 130, false));
+    ck_assert_uint_eq(strict_calls(NULL), 0);
+    ck_assert(is_right(NULL, 1000, false)); /* seconds, in plain loops */
+    ck_assert_uint_gt(strict_commands(STRICT_KERNEL), 0);
+}
+END_TEST
+
+/* Whether the device fails early, midway or late, the host does only what is left. */
+START_TEST(a_failure_halfway_applies_beta_once)
+{
+    struct test_host *const host = load_host("32");
+    const bool syrk = _i == 1;
+    offload_everything();
+    setenv("CLUTIL_DEVICES", "0", 1);
+    setenv("CLUTIL_MEMORY", "400K", 1);
+    strict_look_discrete(STRICT_ALL_DEVICES);
+    ck_assert(is_right(host, 1, syrk));
+    const size_t before = strict_commands(STRICT_READ);
+    ck_assert(is_right(host, 200, syrk));
+    const size_t reads = strict_commands(STRICT_READ) - before;
+    ck_assert_int_eq(host->calls, 0);
+    ck_assert_uint_gt(reads, 2);
+
+    const size_t victims[] = {1, reads / 2, reads};
+    for (size_t i = 0; i < sizeof victims / sizeof *victims; i++) {
+        host->calls = 0;
+        strict_fail_command(STRICT_READ, victims[i]);
+        ck_assert_msg(is_right(host, 200, syrk), "wrong after read %zu failed", victims[i]);
+        ck_assert(strict_heal());
+        ck_assert_int_gt(host->calls, 0);
+    }
+    /* Any call of the driver; $FAULT_STEP=1 tries them all. */
+    bool struck = true;
+    for (size_t nth = 1; struck; nth += test_setting("FAULT_STEP", 61)) {
+        strict_fail_call(NULL, nth, CL_OUT_OF_RESOURCES);
+        ck_assert_msg(is_right(host, 200, syrk), "wrong after call %zu failed", nth);
+        struck = strict_heal();
+    }
+    strict_lose_device(0, reads);
+    ck_assert(is_right(host, 200, syrk) && is_right(host, 200, syrk));
+    ck_assert(strict_heal());
+}
+END_TEST
+
+static atomic_bool stop;
+
+static void *multiply_until_stopped(void *host)
+{
+    bool right = true;
+    do
+        right &= is_right(host, 40, false);
+    while (!stop);
+    return right ? host : NULL;
+}
+
+/* The first forks come while the threads load the drivers and open the devices. */
+START_TEST(threads_offload_while_another_forks)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, multiply_until_stopped, host), 0);
+    while (strict_calls(NULL) == 0)
+        usleep(100);
+
+    for (int forks = 0; forks < 30 || strict_commands(STRICT_READ) < 50; forks++) {
+        const pid_t child = fork();
+        if (child == 0) { /* without malloc, which a sanitizer does not make safe here */
+            const double a = 2, b = 3;
+            double c = 1;
+            host->gemm(1, &a, &b, 0, &c);
+            host->syrk(1, &a, 1, &c);
+            _exit(c == 10 && host->calls == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
+        }
+        assert_child_succeeds(child);
+        usleep(forks < 20 ? 0 : 20000);
+    }
+    stop = true;
+    for (size_t i = 0; i < THREADS; i++) {
+        void *outcome = NULL;
+        pthread_join(threads[i], &outcome);
+        ck_assert_ptr_eq(outcome, host);
+    }
+    ck_assert_int_eq(host->calls, 0);
+}
+END_TEST
+
+START_TEST(a_child_leaves_its_parents_own_opencl_alone)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    clutil_context *const context = clutil_open(NULL);
+    ASSERT_HANDLE(context);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(is_right(host, 8, false) && host->calls == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    assert_child_succeeds(child);
+    ASSERT_OK(clutil_close(context));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    unsetenv("CLUTIL_OFFLOAD_MIN");
+    unsetenv("CLUTIL_LOG");
+    Suite *const suite = suite_create("drop-in");
+    TCase *const host = test_case(suite, "host");
+    tcase_add_test(host, each_caller_reaches_its_own_blas_without_opencl);
+    tcase_add_test(host, without_a_host_the_results_are_still_right);
+    tcase_add_test(host, without_a_host_bad_arguments_reach_xerbla);
+    tcase_add_test(host, without_a_platform_the_host_works_in_silence);
+    tcase_add_loop_test(host, a_bad_variable_is_named_once, 0,
+                        sizeof variables / sizeof *variables);
+    tcase_add_test(host, a_machine_of_cpus_keeps_its_blas);
+    TCase *const devices = test_case(suite, "devices");
+    tcase_add_loop_test(devices, the_threshold_decides_for_either_width, 0, 2);
+    tcase_add_test(devices, a_call_that_repays_the_start_up_goes_to_a_gpu);
+    tcase_add_loop_test(devices, a_failure_halfway_applies_beta_once, 0, 2);
+    tcase_add_test(devices, threads_offload_while_another_forks);
+    tcase_add_test(devices, a_child_leaves_its_parents_own_opencl_alone);
+    return suite;
+}

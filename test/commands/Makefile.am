@@ -1,0 +1,19 @@
+SUITES += test/commands/test-handles
+test_commands_test_handles_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-commands
+test_commands_test_commands_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-launch
+test_commands_test_launch_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-callbacks
+test_commands_test_callbacks_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-process
+test_commands_test_process_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-cxx
+test_commands_test_cxx_SOURCES = test/commands/test-cxx.cpp
+test_commands_test_cxx_CXXFLAGS = -std=c++17 -pedantic-errors -Wall -Wextra -Wconversion -Wshadow -Werror
+test_commands_test_cxx_LDADD = libclutil/libclutil.la
