@@ -42,6 +42,8 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/device/facts.c libclutil/device/facts.h \
 	libclutil/device/hardware.c libclutil/device/hardware.h \
 	libclutil/device/inventory.c libclutil/device/inventory.h \
+	libclutil/device/model-file.c libclutil/device/model-file.h \
+	libclutil/device/model.c libclutil/device/model.h \
 	libclutil/device/ranks.c libclutil/device/ranks.h \
 	libclutil/device/selection.c libclutil/device/selection.h \
 	libclutil/device/subdevices.c libclutil/device/subdevices.h

@@ -18,6 +18,7 @@ static void destroy(clutil_context *context)
     for (size_t i = 0; context->devices && i < context->device_count; i++)
         clu_device_destroy(&context->devices[i]);
     clu_spares_trim(&context->spares, 0);
+    clutil_model_close(context->model);
     clu_trace_destroy(context->engine.trace);
     if (context->hardware)
         clu_hardware_close(context->hardware, context->device_count);
@@ -46,11 +47,14 @@ static clutil_status start(clutil_context *context)
     clu_list_init(&context->owned);
     clu_pool_init(context->host_pool, NULL);
 
+    context->model = clu_model_create(context->settings.cache_dir);
+    if (!context->model)
+        return clutil_last_status();
     struct clu_trace *const trace =
         context->settings.trace ? clu_trace_create(context->hardware, context->device_count) : NULL;
     if (context->settings.trace && !trace)
         return clutil_last_status();
-    return clu_engine_start(&context->engine, trace);
+    return clu_engine_start(&context->engine, context->model, trace);
 }
 
 static clutil_context *open_context(const clutil_open_options *options)

@@ -1,4 +1,4 @@
-/* Arithmetic on sizes. */
+/* Arithmetic on sizes and times. */
 #ifndef CLU_NUMBERS_H
 #define CLU_NUMBERS_H
 
@@ -15,6 +15,16 @@ static inline size_t clu_min(size_t a, size_t b)
 }
 
 static inline size_t clu_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline double clu_lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double clu_greater(double a, double b)
 {
     return a > b ? a : b;
 }

@@ -10,11 +10,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The rest is for the driver, compiled programs and other processes. */
 #define DEFAULT_MEMORY_SHARE 0.85
 
-enum { USUAL_MHZ = 1500, MOST_SERIALS = 1024 };
+enum { MOST_SERIALS = 1024 };
 
 /* While one thread's first call sets a driver up, another's may be told that it has no devices. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -89,6 +90,15 @@ static clutil_status open_device(struct clu_hardware *device, const struct clu_h
     return CLUTIL_OK;
 }
 
+static uint64_t identity_of(const clutil_device_facts *facts)
+{
+    uint64_t hash = clu_hash(0, &facts->compute_units, sizeof facts->compute_units);
+    const char *const names[] = {facts->platform, facts->name, facts->driver_version};
+    for (size_t i = 0; i < CLU_LENGTH(names); i++)
+        hash = clu_hash(hash, names[i], strlen(names[i]));
+    return hash;
+}
+
 static clutil_status open_selection(const struct clu_settings *settings,
                                     const struct clu_inventory *inventory,
                                     const struct clu_selection *selection,
@@ -106,6 +116,7 @@ static clutil_status open_selection(const struct clu_settings *settings,
             return status;
         }
         device->index = i;
+        device->identity = identity_of(&device->facts);
         device->serial = device->guards_grids ? take_serial() : 0;
         device->budget =
             budget_of(settings, device->facts.memory, count_sharers(selection, pick->device));
@@ -148,12 +159,4 @@ void clu_hardware_close(struct clu_hardware *devices, size_t count)
         atomic_store(&serials_taken[devices[i].serial], false);
     }
     free(devices);
-}
-
-double clu_guess_speed(const clutil_device_facts *facts)
-{
-    /* Work-items that a compute unit advances in a cycle, very roughly. */
-    const double lanes = facts->kind == CLUTIL_DEVICE_CPU ? 4 : facts->shares_host_memory ? 16 : 64;
-    const size_t mhz = facts->clock_mhz > 0 ? facts->clock_mhz : USUAL_MHZ;
-    return lanes * (double)clu_max(facts->compute_units, 1) * (double)mhz;
 }

@@ -8,7 +8,8 @@
 #include <clutil-ext.h>
 
 struct clu_hardware {
-    size_t index; /* in the context */
+    size_t index;      /* in the context */
+    uint64_t identity; /* equal for devices that are alike, in every process */
     cl_platform_id platform;
     cl_device_id id;
     cl_context context;
@@ -36,8 +37,5 @@ static inline clutil_status clu_check_cl(cl_int code, const char *what)
 clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_hardware **devices,
                                 size_t *count);
 void clu_hardware_close(struct clu_hardware *devices, size_t count);
-
-/* Relative to other devices, for want of a measurement. */
-double clu_guess_speed(const clutil_device_facts *facts);
 
 #endif

@@ -36,6 +36,7 @@ struct clu_owned {
 struct clutil_context {
     struct clu_engine engine;
     struct clu_settings settings;
+    clutil_model *model;
     struct clu_hardware *hardware;
     clutil_device *devices;
     size_t device_count;

@@ -137,6 +137,35 @@ CLUTIL_API clutil_program *clutil_program_build(clutil_context *context, const c
 /* The folder for compiled programs and tuning, or NULL if there is none. It may be read-only. */
 CLUTIL_API const char *clutil_cache_dir(const clutil_context *context);
 
+/* ---- The performance model ----------------------------------------------------------------------
+ *
+ * How fast each device does each kind of work, as measured by this process and earlier ones. Work
+ * has a name, and units of your choice. Where its rate depends on its size, name the size too. */
+
+typedef struct clutil_model clutil_model;
+
+/* The runtime measures these itself, in bytes. Until it has, their rates are guesses. */
+#define CLUTIL_WORK_UPLOAD "upload"
+#define CLUTIL_WORK_DOWNLOAD "download"
+#define CLUTIL_WORK_PINNED_UPLOAD "pinned upload"
+#define CLUTIL_WORK_PINNED_DOWNLOAD "pinned download"
+
+/* The one that the context's scheduler asks. It is saved when the context closes. */
+CLUTIL_API clutil_model *clutil_context_model(clutil_context *context);
+/* The saved one, without opening a device. A NULL `cache_dir` means the default. */
+CLUTIL_API clutil_model *clutil_model_open(const char *cache_dir);
+/* Saves and frees a model from clutil_model_open. */
+CLUTIL_API void clutil_model_close(clutil_model *model);
+/* Adds the new measurements to the cache folder's, if that folder can be written. */
+CLUTIL_API void clutil_model_save(clutil_model *model);
+
+/* Units per second, or 0 if it was never measured. A NULL device stands for the machine. */
+CLUTIL_API double clutil_model_rate(clutil_model *model, const clutil_device *device,
+                                    const char *work);
+/* A faster sample counts at once, and a slower one by an eighth: interference only adds time. */
+CLUTIL_API void clutil_model_record(clutil_model *model, const clutil_device *device,
+                                    const char *work, double units, double seconds);
+
 /* ---- State that lives with a context --------------------------------------------------------- */
 
 typedef struct clutil_attachment {

@@ -1,7 +1,7 @@
 #include "loop/beliefs.h"
 
 #include "base/error.h"
-#include "device/hardware.h"
+#include "device/model.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,6 +3,8 @@
 #ifndef CLU_SCHEDULE_H
 #define CLU_SCHEDULE_H
 
+#include "base/numbers.h"
+
 #include <clutil.h>
 
 enum { CLU_MOST_SLOTS = 4 };
@@ -89,15 +91,5 @@ size_t clu_chunk_allowed(const struct clu_tally *tally, size_t count);
 /* The same, but first rounded down to the multiple times a power of two. Drivers choose poor groups
  * for odd sizes, and some compile anew for each group that they choose. */
 size_t clu_chunk_rounded(const struct clu_tally *tally, double wish);
-
-static inline double clu_lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double clu_greater(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 #endif

@@ -38,9 +38,11 @@ static void destroy(struct clu_engine *engine)
     pthread_mutex_destroy(&engine->lock);
 }
 
-clutil_status clu_engine_start(struct clu_engine *engine, struct clu_trace *trace)
+clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
+                               struct clu_trace *trace)
 {
-    *engine = (struct clu_engine){.number = new_number(), .trace = trace, .next_id = 1};
+    *engine =
+        (struct clu_engine){.number = new_number(), .model = model, .trace = trace, .next_id = 1};
     pthread_mutex_init(&engine->lock, NULL);
     clu_condition_init(&engine->changed);
     clu_condition_init(&engine->submitter_needed);

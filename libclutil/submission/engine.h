@@ -30,8 +30,9 @@ struct clu_caller {
 
 struct clu_engine {
     pthread_mutex_t lock;
-    pthread_cond_t changed;  /* for waiters: something retired, or there is something to poll */
-    uint64_t number;         /* unlike its address, never used again */
+    pthread_cond_t changed; /* for waiters: something retired, or there is something to poll */
+    uint64_t number;        /* unlike its address, never used again */
+    clutil_model *model;
     struct clu_trace *trace; /* or NULL */
 
     uint64_t next_id;
@@ -67,7 +68,8 @@ struct clu_engine {
 };
 
 /* Without the lock. An engine is stopped once it is idle. */
-clutil_status clu_engine_start(struct clu_engine *engine, struct clu_trace *trace);
+clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
+                               struct clu_trace *trace);
 void clu_engine_stop(struct clu_engine *engine);
 
 static inline void clu_lock(struct clu_engine *engine)

@@ -2,9 +2,8 @@
 #ifndef CLU_TRANSFER_H
 #define CLU_TRANSFER_H
 
+#include "device/model.h"
 #include "submission/rectangle.h"
-
-enum clu_direction { CLU_UP, CLU_DOWN };
 
 /* A transfer's two uses. */
 enum { CLU_DEVICE_SIDE, CLU_HOST_SIDE };
