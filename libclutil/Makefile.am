@@ -88,6 +88,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/submission/rectangle.c libclutil/submission/rectangle.h \
 	libclutil/submission/staging.c libclutil/submission/staging.h \
 	libclutil/submission/stream.c libclutil/submission/stream.h \
+	libclutil/submission/taint.c libclutil/submission/taint.h \
 	libclutil/submission/transfer.c libclutil/submission/transfer.h \
 	libclutil/submission/workers.c libclutil/submission/workers.h
 

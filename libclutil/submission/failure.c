@@ -19,19 +19,6 @@ static bool writes_program_memory(const struct clu_use *use)
     return use->writes && use->buffer_id == 0;
 }
 
-struct clu_cause *clu_tracker_taint(const struct clu_tracker *tracker, const clutil_region *region)
-{
-    const struct clu_range *const range = clu_ranges_meet(&tracker->taint, region);
-    return range ? range->cause : tracker->all_tainted;
-}
-
-void clu_tracker_clear_taint(struct clu_tracker *tracker)
-{
-    clu_ranges_clear(&tracker->taint);
-    clu_cause_release(tracker->all_tainted);
-    tracker->all_tainted = NULL;
-}
-
 static struct clu_cause *host_taint(const struct clu_engine *engine, const struct clu_use *read)
 {
     const uint64_t reader = read->command->id;
@@ -71,42 +58,6 @@ static void mend_program_memory(struct clu_engine *engine, const clutil_region *
     }
 }
 
-/* A NULL cause clears. Without memory the taint errs on the large side. */
-static void set_taint(struct clu_tracker *tracker, const clutil_region *region,
-                      struct clu_cause *cause)
-{
-    if (!cause && !clu_ranges_meet(&tracker->taint, region))
-        return;
-    struct clu_spares spares = {0};
-    if (!clu_spares_reserve(&spares, region->rows * CLU_SPARES_PER_ROW)) {
-        if (!tracker->all_tainted)
-            tracker->all_tainted = clu_cause_retain(cause);
-    } else if (cause) {
-        clu_ranges_add(&tracker->taint, region, cause, &spares);
-    } else {
-        clu_ranges_remove(&tracker->taint, region, &spares);
-    }
-    clu_spares_trim(&spares, 0);
-}
-
-/* A migration moves taint as it moves data, byte for byte, so that the good bytes stay good. */
-static void carry_taint(const struct clu_command *migration)
-{
-    const bool reads_first = migration->uses[0].reads;
-    const struct clu_tracker *const from = migration->uses[!reads_first].tracker;
-    const struct clu_use *const to = &migration->uses[reads_first];
-    set_taint(to->tracker, &to->region, from->all_tainted);
-    for (size_t row = 0; row < to->region.rows; row++) {
-        const size_t begin = to->region.offset + row * to->region.pitch;
-        const size_t end = begin + to->region.width;
-        CLU_EACH_OVERLAP (at, &from->taint.tree, begin, end) {
-            const size_t first = clu_max(at->begin, begin);
-            const clutil_region part = clu_row(first, clu_min(at->end, end) - first);
-            set_taint(to->tracker, &part, CLU_OWNER(at, struct clu_range, interval)->cause);
-        }
-    }
-}
-
 static bool is_handled(const struct clu_command *command)
 {
     while (command && !command->handled)
@@ -138,7 +89,7 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
     struct clu_cause *const inherited =
         command->refused ? NULL : clu_tainted_input(engine, command);
     if (inherited && command->implied && !command->cause) {
-        carry_taint(command);
+        clu_carry_taint(command);
         return;
     }
     if (inherited && inherited != command->cause) {
@@ -156,7 +107,7 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
         if (!use->writes || (command->refused && !use->was_stale))
             continue;
         if (use->buffer_id)
-            set_taint(use->tracker, &use->region, command->cause);
+            clu_set_taint(use->tracker, &use->region, command->cause);
         else if (command->cause)
             wrote_host = true;
         else

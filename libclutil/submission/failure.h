@@ -7,6 +7,7 @@
 #define CLU_FAILURE_H
 
 #include "submission/engine.h"
+#include "submission/taint.h"
 
 /* The cause that taints something the command reads, or NULL. Exact once its dependencies have
  * retired. */
@@ -15,9 +16,6 @@ struct clu_cause *clu_tainted_input(const struct clu_engine *engine,
 
 /* As the command retires: inherits, spreads or clears taint, and files a failure. */
 void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command);
-
-struct clu_cause *clu_tracker_taint(const struct clu_tracker *tracker, const clutil_region *region);
-void clu_tracker_clear_taint(struct clu_tracker *tracker);
 
 /* Acknowledges the failed host writes that are this command or its members; with NULL, all. */
 void clu_acknowledge(struct clu_engine *engine, const struct clu_command *group);
