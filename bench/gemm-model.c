@@ -1,6 +1,6 @@
-/* The planner and the dealer on a simulated machine of 1 to 8 devices, against the floor that its
- * rates set. It touches no device. */
-#include "estimate.h"
+/* The planner and the scheduler on a simulated machine of 1 to 8 devices, against the floor that
+ * its rates set. It touches no device. */
+#include "gemm/estimate.h"
 #include "multiply/floor.h"
 #include "multiply/multiply.h"
 #include "multiply/simulation.h"
@@ -56,13 +56,13 @@ static double read_positive(const char *text)
     return value;
 }
 
-static struct clb_step_sizes measure_step(size_t m, size_t n, size_t k, const void *user)
+static struct clb_k_block_sizes measure_k_block(size_t m, size_t n, size_t k, const void *user)
 {
     const struct clb_rates *const rates = user;
     const size_t a = m * k * sizeof(float), b = n * k * sizeof(float), c = m * n * sizeof(float);
     if (rates->packs)
-        return (struct clb_step_sizes){.raw = {a, b}, .packed = {a * 3 / 2, b * 3 / 2}, .c = c};
-    return (struct clb_step_sizes){.raw = {a, b}, .c = c, .scratch = a + b + c};
+        return (struct clb_k_block_sizes){.raw = {a, b}, .packed = {a * 3 / 2, b * 3 / 2}, .c = c};
+    return (struct clb_k_block_sizes){.raw = {a, b}, .c = c, .scratch = a + b + c};
 }
 
 static void read_rate(double *rate, const char *text, double unit)
@@ -107,7 +107,7 @@ static void model(char **options, const char *shape, size_t devices)
         .granule = 128,
         .most_slots = CLB_USUAL_SLOTS,
         .rates = rates_of(options, devices, false),
-        .measure = measure_step,
+        .measure = measure_k_block,
         .user = &request.rates,
     };
     struct clb_plan plan;
@@ -130,7 +130,7 @@ static void model(char **options, const char *shape, size_t devices)
            result.seconds / floor_seconds_in_strips(&request),
            multiply_teraflops(&multiply, result.seconds), 1e-9 * result.bytes);
     printf("   %zu x %zu x %zu by %zu; opening %zu, band %zu, queues %zu, devices %zu in %zu\n",
-           plan.tiles[0], plan.tiles[1], plan.parts, plan.step_depth, clb_plan_opening_jobs(&plan),
+           plan.tiles[0], plan.tiles[1], plan.slices, plan.kc, clb_plan_prologue_jobs(&plan),
            plan.band, plan.queues, plan.devices, plan.strips);
 }
 

@@ -14,25 +14,43 @@ blas_libclutil_blas_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/libclutil/exports.map
 
 blas_libgemm_la_SOURCES = \
-	blas/blocked.c \
-	blas/cache.c blas/cache.h \
-	blas/crew.c blas/crew.h \
-	blas/dealer.c blas/dealer.h \
-	blas/enqueue.c blas/enqueue.h \
-	blas/estimate.c blas/estimate.h \
-	blas/feeder.c blas/feeder.h \
-	blas/gemm.c \
-	blas/matmul.c \
-	blas/matrix.c blas/matrix.h \
-	blas/merge.c blas/merge.h \
-	blas/order.c blas/plan.c blas/plan.h \
-	blas/pipeline.c blas/pipeline.h \
-	blas/problem.c blas/problem.h \
-	blas/scale.c blas/scale.h \
-	blas/sizes.h \
-	blas/solve.c blas/solve.h \
-	blas/station.c blas/station.h \
-	blas/tile-kernel.h
+	blas/backends/clblast/calls.c blas/backends/clblast/calls.h \
+	blas/backends/clblast/clblast-kernel.c blas/backends/clblast/clblast-kernel.h \
+	blas/backends/clblast/guard.c blas/backends/clblast/guard.h \
+	blas/backends/operands.c blas/backends/operands.h \
+	blas/backends/packed/config.h \
+	blas/backends/packed/configs.c \
+	blas/backends/packed/hopper.c blas/backends/packed/hopper.h \
+	blas/backends/packed/packed-kernel.c \
+	blas/backends/selection/choice.c blas/backends/selection/choice.h \
+	blas/backends/selection/known-data.c blas/backends/selection/known-data.h \
+	blas/backends/selection/known-product.c blas/backends/selection/known-product.h \
+	blas/backends/selection/registry.c blas/backends/selection/registry.h \
+	blas/backends/selection/self-test.c blas/backends/selection/self-test.h \
+	blas/backends/selection/traits.c blas/backends/selection/traits.h \
+	blas/backends/selection/tuning-file.c blas/backends/selection/tuning-file.h \
+	blas/backends/tile-kernel.h \
+	blas/backends/tuning/tune.c blas/backends/tuning/tune.h \
+	blas/gemm/blocked-multiply.c \
+	blas/gemm/device-set.c blas/gemm/device-set.h \
+	blas/gemm/enqueue.c blas/gemm/enqueue.h \
+	blas/gemm/estimate.c blas/gemm/estimate.h \
+	blas/gemm/feeder.c blas/gemm/feeder.h \
+	blas/gemm/gemm.c \
+	blas/gemm/lru.c blas/gemm/lru.h \
+	blas/gemm/matmul.c \
+	blas/gemm/merge.c blas/gemm/merge.h \
+	blas/gemm/order.c \
+	blas/gemm/pipeline.c blas/gemm/pipeline.h \
+	blas/gemm/plan.c blas/gemm/plan.h \
+	blas/gemm/problem.c blas/gemm/problem.h \
+	blas/gemm/scale.c blas/gemm/scale.h \
+	blas/gemm/scheduler.c blas/gemm/scheduler.h \
+	blas/gemm/solve.c blas/gemm/solve.h \
+	blas/gemm/workspace.c blas/gemm/workspace.h \
+	blas/matrix/blocked.c blas/matrix/blocked.h \
+	blas/matrix/matrix.c blas/matrix/matrix.h \
+	blas/matrix/precision.c blas/matrix/precision.h \
+	blas/matrix/sizes.h
 
-include blas/tiles/Makefile.am
 include blas/preload/Makefile.am

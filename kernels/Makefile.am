@@ -1,16 +1,16 @@
-# Each becomes a string in kernels/embedded.h: kernels/a-b.cl is clb_a_b_cl.
+# Each becomes a string in kernels/embedded.h: kernels/gpu/a-b.cl is clb_a_b_cl.
 KERNEL_FILES = \
-	$(srcdir)/kernels/cpu.cl \
-	$(srcdir)/kernels/fp64-mma.cl \
-	$(srcdir)/kernels/gpu.cl \
-	$(srcdir)/kernels/portable.cl \
-	$(srcdir)/kernels/ptx.cl \
 	$(srcdir)/kernels/matmul.cl \
 	$(srcdir)/kernels/scale.cl \
-	$(srcdir)/kernels/split.cl \
-	$(srcdir)/kernels/split-mma.cl \
-	$(srcdir)/kernels/split-wgmma.cl \
-	$(srcdir)/kernels/transpose.cl
+	$(srcdir)/kernels/transpose.cl \
+	$(srcdir)/kernels/cpu/cpu.cl \
+	$(srcdir)/kernels/gpu/gpu.cl \
+	$(srcdir)/kernels/gpu/portable.cl \
+	$(srcdir)/kernels/nvidia/fp64-mma.cl \
+	$(srcdir)/kernels/nvidia/ptx.cl \
+	$(srcdir)/kernels/nvidia/split-mma.cl \
+	$(srcdir)/kernels/nvidia/split-wgmma.cl \
+	$(srcdir)/kernels/nvidia/split.cl
 
 kernels/embedded.h: $(srcdir)/kernels/embed.sh $(KERNEL_FILES) Makefile
 	$(AM_V_GEN)$(MKDIR_P) kernels && \

@@ -1,6 +1,6 @@
 #include "floor.h"
 
-#include "estimate.h"
+#include "gemm/estimate.h"
 
 #include <math.h>
 
@@ -91,16 +91,16 @@ double floor_seconds(const struct clb_plan_request *request)
 
 static double layout_seconds(const struct clb_plan_request *request, const struct clb_plan *layout)
 {
-    const double parts = (double)layout->parts, homes = (double)layout->devices / parts;
+    const double slices = (double)layout->slices, partitions = (double)layout->devices / slices;
     double seconds = 0, traffic = 0;
     for (size_t strip = 0; strip < layout->strips; strip++) {
         const double stacked = (double)(clb_plan_devices_before(layout, strip + 1) -
                                         clb_plan_devices_before(layout, strip));
         const struct cost cost = box_cost(request, box_of(request, (double)request->m / stacked,
-                                                          (double)request->n * stacked / homes,
-                                                          (double)request->k / parts));
+                                                          (double)request->n * stacked / partitions,
+                                                          (double)request->k / slices));
         seconds = fmax(seconds, cost.seconds);
-        traffic += parts * stacked * cost.traffic;
+        traffic += slices * stacked * cost.traffic;
     }
     return fmax(seconds, traffic / request->rates.host);
 }
@@ -109,9 +109,9 @@ double floor_seconds_in_strips(const struct clb_plan_request *request)
 {
     double best = INFINITY;
     struct clb_plan x = {0};
-    for (x.parts = 1; x.parts <= request->devices; x.parts++)
-        for (x.devices = x.parts; x.devices <= request->devices; x.devices += x.parts)
-            for (x.strips = 1; x.strips <= x.devices / x.parts; x.strips++)
+    for (x.slices = 1; x.slices <= request->devices; x.slices++)
+        for (x.devices = x.slices; x.devices <= request->devices; x.devices += x.slices)
+            for (x.strips = 1; x.strips <= x.devices / x.slices; x.strips++)
                 best = fmin(best, layout_seconds(request, &x));
     return best;
 }

@@ -2,7 +2,7 @@
 #ifndef BENCH_FLOOR_H
 #define BENCH_FLOOR_H
 
-#include "plan.h"
+#include "gemm/plan.h"
 
 /* For devices that are alike, each with a box of the m x n x k multiplications. */
 double floor_seconds(const struct clb_plan_request *request);

@@ -1,4 +1,5 @@
-/* The library's own plan, dealer and cache, driving a model of a machine in place of real devices.
+/* The library's own plan, scheduler and cache, driving a model of a machine in place of real
+ * devices.
  *
  * Each device has the pipeline's in-order queues. Its two compute queues share its arithmetic.
  * Every transfer and merge under way gets an equal share of the host's bandwidth, up to its link's
@@ -6,7 +7,7 @@
 #ifndef BENCH_SIMULATION_H
 #define BENCH_SIMULATION_H
 
-#include "plan.h"
+#include "gemm/plan.h"
 
 struct simulated_machine {
     struct clb_rates rates; /* which need not be those that the planner assumed */

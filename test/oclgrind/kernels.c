@@ -1,7 +1,7 @@
 /* Every kernel of ours that is plain OpenCL C, at sizes that a simulator can bear. run.sh runs this
  * under Oclgrind, and reads what that reports. */
+#include "backends/packed/config.h"
 #include "blas/backends/tile-case.h"
-#include "tiles/recipe.h"
 
 #include "embedded.h"
 
@@ -26,33 +26,33 @@ static clutil_kernel *built(const char *source, const char *options, const char 
     return clutil_program_kernel(clutil_program_from_source(test_context, source, options), name);
 }
 
-static bool is_portable(const struct clb_recipe *recipe)
+static bool is_portable(const struct clb_kernel_config *config)
 {
-    return recipe->suits.family == CLB_ANY_CPU || strstr(recipe->name, "portable");
+    return config->suits.family == CLB_ANY_CPU || strstr(config->name, "portable");
 }
 
 /* With no margin, so that a step outside a matrix is one outside its buffer. */
-START_TEST(a_recipe_stays_in_bounds)
+START_TEST(a_config_stays_in_bounds)
 {
-    struct clb_recipe recipe = clb_built_in_recipes().rows[_i];
+    struct clb_kernel_config config = clb_built_in_configs().rows[_i];
     char options[128];
-    const char *const nvidia = strstr(recipe.options, "-cl-nv-");
-    snprintf(options, sizeof options, "%.*s", nvidia ? (int)(nvidia - recipe.options) : -1,
-             recipe.options);
-    recipe.options = options;
+    const char *const nvidia = strstr(config.options, "-cl-nv-");
+    snprintf(options, sizeof options, "%.*s", nvidia ? (int)(nvidia - config.options) : -1,
+             config.options);
+    config.options = options;
     struct clb_tile_kernel *const kernel =
-        clb_recipe_open(&recipe, clutil_queue_device(test_queue),
-                        recipe.precisions & CLB_FOR_SINGLE ? CLB_SINGLE : CLB_DOUBLE);
+        clb_packed_open(&config, clutil_queue_device(test_queue),
+                        config.precisions & CLB_FOR_SINGLE ? CLB_SINGLE : CLB_DOUBLE);
     ASSERT_HANDLE(kernel);
 
     /* Between them: two groups, two steps of the sum, whole and ragged edges, and every transpose.
      */
-    const size_t m = recipe.sliver_m ? recipe.block_m + 1 : 5, n = recipe.sliver_n + 1;
+    const size_t m = config.mr ? config.block_m + 1 : 5, n = config.nr + 1;
     tile_case_check(kernel, (struct tile_case){m, n, 2, .alpha.real = 2, .beta.real = 3});
-    tile_case_check(kernel, (struct tile_case){3, 2, recipe.block_k + 1, .trans_a = true,
+    tile_case_check(kernel, (struct tile_case){3, 2, config.block_k + 1, .trans_a = true,
                                                .trans_b = true, .alpha.real = 1});
-    if (!recipe.sliver_m)
-        tile_case_check(kernel, (struct tile_case){recipe.block_m + 1, recipe.block_n, 1,
+    if (!config.mr)
+        tile_case_check(kernel, (struct tile_case){config.block_m + 1, config.block_n, 1,
                                                    .alpha.real = 1, .beta.real = 1});
     kernel->functions->close(kernel);
 }
@@ -106,10 +106,10 @@ Suite *test_suite(void)
 {
     Suite *const suite = suite_create("oclgrind");
     TCase *const tests = test_case_with_context(suite, "sound");
-    const struct clb_recipes table = clb_built_in_recipes();
+    const struct clb_config_table table = clb_built_in_configs();
     for (int i = 0; i < (int)table.count; i++)
         if (is_portable(&table.rows[i]))
-            tcase_add_loop_test(tests, a_recipe_stays_in_bounds, i, i + 1);
+            tcase_add_loop_test(tests, a_config_stays_in_bounds, i, i + 1);
     tcase_add_loop_test(tests, scale_stays_in_bounds, 0, 2);
     tcase_add_test(tests, transpose_stays_in_bounds);
     tcase_add_test(test_case_with_context(suite, "unsound"), an_overrun_and_a_race);

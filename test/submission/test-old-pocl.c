@@ -1,8 +1,8 @@
 /* The guards against PoCL before 6, which aborts if a kernel's launches on different grids overlap.
  */
+#include "backends/clblast/clblast-kernel.h"
 #include "driver/strict.h"
 #include "support/runtime.h"
-#include "tile-kernel.h"
 
 #include <stdlib.h>
 

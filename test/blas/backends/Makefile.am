@@ -1,20 +1,20 @@
 TILE_SUITE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 TILE_SUITE_LIBS = test/libtilecase.la blas/libgemm.la $(SUITE_LIBS) -lm
 check_LTLIBRARIES += test/libtilecase.la
-test_libtilecase_la_SOURCES = test/blas/backends/tile-case.c test/blas/backends/tile-case.h test/blas/backends/plain-recipe.h
+test_libtilecase_la_SOURCES = test/blas/backends/tile-case.c test/blas/backends/tile-case.h test/blas/backends/plain-config.h
 test_libtilecase_la_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
 
-SUITES += test/blas/backends/test-recipes
-test_blas_backends_test_recipes_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
-test_blas_backends_test_recipes_LDADD = $(TILE_SUITE_LIBS)
+SUITES += test/blas/backends/test-packed
+test_blas_backends_test_packed_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_blas_backends_test_packed_LDADD = $(TILE_SUITE_LIBS)
 
 SUITES += test/blas/backends/test-clblast
 test_blas_backends_test_clblast_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) $(CLBLAST_CFLAGS)
 test_blas_backends_test_clblast_LDADD = $(TILE_SUITE_LIBS)
 
-SUITES += test/blas/backends/test-kernel-choice
-test_blas_backends_test_kernel_choice_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
-test_blas_backends_test_kernel_choice_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
+SUITES += test/blas/backends/test-selection
+test_blas_backends_test_selection_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_blas_backends_test_selection_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
 
 SUITES += test/blas/backends/test-tuning
 test_blas_backends_test_tuning_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)

@@ -1,5 +1,6 @@
 /* CLBlast as a tile kernel. It compiles slowly on a CPU, so there it gets two precisions of four.
  */
+#include "backends/clblast/clblast-kernel.h"
 #include "tile-case.h"
 
 #include <clblast_c.h>

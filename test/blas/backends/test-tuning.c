@@ -1,8 +1,8 @@
 /* Timing the kernels, and the file that keeps the result. */
-#include "plain-recipe.h"
+#include "backends/selection/tuning-file.h"
+#include "backends/tuning/tune.h"
+#include "plain-config.h"
 #include "support/support.h"
-#include "tiles/tune.h"
-#include "tiles/tuning-file.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -166,24 +166,24 @@ static clutil_device *open_device(void)
 
 START_TEST(neither_tf32_nor_a_faulty_kernel_wins)
 {
-    const struct clb_recipe rows[] = {
-        plain_recipe("faulty", SKIPS_AN_EDGE, CLB_STRICT),
-        plain_recipe("tf32", SOUND, CLB_TF32),
+    const struct clb_kernel_config rows[] = {
+        plain_config("faulty", SKIPS_AN_EDGE, CLB_STRICT),
+        plain_config("tf32", SOUND, CLB_TF32),
     };
     const struct clb_traits traits = {.kind = CLUTIL_DEVICE_GPU};
-    struct clb_shelf *const shelf =
-        clb_shelf_create(open_device(), CLB_SINGLE, &traits, (struct clb_recipes){rows, 2}, NULL);
-    ASSERT_HANDLE(shelf);
+    struct clb_registry *const registry = clb_registry_create(
+        open_device(), CLB_SINGLE, &traits, (struct clb_config_table){rows, 2}, NULL);
+    ASSERT_HANDLE(registry);
 
     struct heard heard = {0};
-    char *const ranking = clb_rank_kernels(shelf, 8, hear, &heard);
+    char *const ranking = clb_rank_kernels(registry, 8, hear, &heard);
     ASSERT_HANDLE(ranking);
     ck_assert_uint_eq(heard.results, 3);
     ck_assert_str_eq(heard.winner, "clblast");
     ck_assert_str_eq(heard.rejected, "faulty");
     ck_assert(strstr(ranking, "tf32") && strstr(ranking, "clblast") && !strstr(ranking, "faulty"));
     free(ranking);
-    clb_shelf_destroy(shelf);
+    clb_registry_destroy(registry);
     ASSERT_OK(clutil_close(test_context));
 }
 END_TEST

@@ -13,11 +13,6 @@ struct matrix {
     void *host;
 };
 
-static bool is_complex(enum clb_precision precision)
-{
-    return precision == CLB_COMPLEX_SINGLE || precision == CLB_COMPLEX_DOUBLE;
-}
-
 static double complex load(const struct matrix *matrix, size_t index)
 {
     switch (matrix->precision) {
@@ -53,7 +48,7 @@ static double complex small_integer(const struct matrix *matrix, size_t row, siz
 {
     const uint64_t bits = (row * 7919 + column * 104729 + matrix->length) * 0x9e3779b97f4a7c15U;
     const double real = (double)((bits >> 40) % 11) - 5, imaginary = (double)((bits >> 52) % 7) - 3;
-    return is_complex(matrix->precision) ? real + imaginary * I : real;
+    return clb_is_complex(matrix->precision) ? real + imaginary * I : real;
 }
 
 enum contents { INTEGERS, ONES, NANS };

@@ -2,8 +2,8 @@
 #ifndef TEST_TILE_CASE_H
 #define TEST_TILE_CASE_H
 
+#include "backends/tile-kernel.h"
 #include "support/support.h"
-#include "tile-kernel.h"
 
 struct tile_case {
     size_t m, n, k;

@@ -1,19 +1,19 @@
-/* The planner, the dealer and the tile cache: all pure, so no device is touched. */
+/* The planner, the scheduler and the tile cache: all pure, so no device is touched. */
 #include "support/support.h"
 
-#include "cache.h"
-#include "dealer.h"
-#include "estimate.h"
-#include "sizes.h"
+#include "gemm/estimate.h"
+#include "gemm/lru.h"
+#include "gemm/scheduler.h"
+#include "matrix/sizes.h"
 
 #include <stdlib.h>
 
 #define GIB ((size_t)1 << 30)
 
-static struct clb_step_sizes measure(size_t m, size_t n, size_t k, const void *user)
+static struct clb_k_block_sizes measure(size_t m, size_t n, size_t k, const void *user)
 {
     (void)user;
-    return (struct clb_step_sizes){
+    return (struct clb_k_block_sizes){
         .raw = {4 * m * k, 4 * n * k}, .packed = {6 * m * k, 6 * n * k}, .c = 4 * m * n};
 }
 
@@ -34,7 +34,7 @@ static struct clb_plan_request request_for(size_t m, size_t n, size_t k, size_t 
                                                .duplex = 8e10,
                                                .host = 1e12,
                                                .command = 8e-6,
-                                               .lanes = 132,
+                                               .compute_units = 132,
                                                .block = {128, 128},
                                                .packs = true},
                                      .measure = measure};
@@ -56,8 +56,7 @@ static size_t random_below(uint64_t *state, size_t limit)
 
 static void check_memory(const struct clb_plan *plan, const struct clb_plan_request *request)
 {
-    const struct clb_step_sizes sizes =
-        measure(plan->tile[0], plan->tile[1], plan->step_depth, NULL);
+    const struct clb_k_block_sizes sizes = measure(plan->tile[0], plan->tile[1], plan->kc, NULL);
     ck_assert_uint_le(plan->slots * sizes.c + plan->cached[0] * sizes.packed[0] +
                           plan->cached[1] * sizes.packed[1] + sizes.raw[0] + sizes.raw[1],
                       plan->bytes);
@@ -65,55 +64,55 @@ static void check_memory(const struct clb_plan *plan, const struct clb_plan_requ
     ck_assert_uint_le(clb_max(sizes.c, clb_max(sizes.packed[0], sizes.packed[1])),
                       request->max_allocation);
     ck_assert(plan->slots >= 1 && plan->cached[0] >= 1 && plan->cached[1] >= 1);
-    if (clb_plan_lands(plan, request))
-        ck_assert_uint_le(plan->slots * sizes.c, CLB_LANDING_LIMIT);
+    if (clb_plan_merges(plan, request))
+        ck_assert_uint_le(plan->slots * sizes.c, CLB_STAGING_LIMIT);
 }
 
 /* Deals all jobs, with the device that is due first finishing one at a time. Each tile's stretches
  * of k must follow each other from 0 to k. Returns when the last job ends. */
-static double deal_all(const struct clb_plan *plan, const double *speeds, size_t count,
-                       size_t *taken)
+static double schedule_all(const struct clb_plan *plan, const double *speeds, size_t count,
+                           size_t *taken)
 {
-    struct clb_dealer dealer;
+    struct clb_scheduler scheduler;
     size_t *const reached = calloc(plan->tiles[0] * plan->tiles[1], sizeof *reached);
-    ck_assert(clb_dealer_init(&dealer, plan, count) && reached);
+    ck_assert(clb_scheduler_init(&scheduler, plan, count) && reached);
     double due[8] = {0}, now = 0;
     for (size_t i = 0; i < count; i++)
-        dealer.hands[i].speed = speeds[i];
+        scheduler.workers[i].speed = speeds[i];
     for (size_t done = 0; done < plan->jobs; done++) {
         size_t first = count;
         for (size_t i = 0; i < count; i++) {
-            struct clb_hand *const hand = &dealer.hands[i];
-            for (struct clb_job job;
-                 hand->backlog < (double)plan->slots && clb_dealer_deal(&dealer, i, &job);
+            struct clb_worker_queue *const worker = &scheduler.workers[i];
+            for (struct clb_job job; worker->backlog < (double)plan->slots &&
+                                     clb_scheduler_next_job(&scheduler, i, &job);
                  taken[i]++) {
                 size_t *const k = &reached[clb_plan_tile_number(plan, job)];
-                for (size_t step = 0; step < clb_plan_steps(plan, job); step++) {
-                    const struct clb_box box = clb_plan_step_box(plan, job, step);
+                for (size_t k_block = 0; k_block < clb_plan_k_blocks(plan, job); k_block++) {
+                    const struct clb_box box = clb_plan_k_block_box(plan, job, k_block);
                     if (box.k_begin != *k || box.depth == 0 || box.rect.rows == 0 ||
                         box.rect.columns == 0)
                         ck_abort_msg("a step of %zu begins at %zu, after %zu", box.depth,
                                      box.k_begin, *k);
                     *k += box.depth;
                 }
-                if (hand->backlog++ == 0)
+                if (worker->backlog++ == 0)
                     due[i] = now + 1 / speeds[i];
             }
-            if (hand->backlog > 0 && (first == count || due[i] < due[first]))
+            if (worker->backlog > 0 && (first == count || due[i] < due[first]))
                 first = i;
         }
         if (first == count)
             ck_abort_msg("no device takes a job after %zu of %zu", done, plan->jobs);
         now = due[first];
         due[first] += 1 / speeds[first];
-        dealer.hands[first].backlog--;
+        scheduler.workers[first].backlog--;
     }
     for (size_t tile = 0; tile < plan->tiles[0] * plan->tiles[1]; tile++)
         if (reached[tile] !=
             (clb_plan_has_tile(plan, tile % plan->tiles[0], tile / plan->tiles[0]) ? plan->k : 0))
             ck_abort_msg("tile %zu is summed to %zu of %zu", tile, reached[tile], plan->k);
     free(reached);
-    clb_dealer_destroy(&dealer);
+    clb_scheduler_destroy(&scheduler);
     return now;
 }
 
@@ -140,7 +139,7 @@ START_TEST(any_plan_fits_and_covers_the_product_once)
         double speeds[8];
         for (size_t i = 0; i < 8; i++)
             speeds[i] = round % 4 == 0 ? 1 : 1 + (double)random_below(&state, 30);
-        deal_all(&plan, speeds, devices, taken);
+        schedule_all(&plan, speeds, devices, taken);
     }
 }
 
@@ -156,8 +155,9 @@ START_TEST(huge_shapes_do_not_overflow)
         request_for(huge[_i][0], huge[_i][1], huge[_i][2], 2, GIB);
     const struct clb_plan plan = plan_for(request);
     check_memory(&plan, &request);
-    const struct clb_job last = {{plan.tiles[0] - 1, plan.tiles[1] - 1}, plan.parts - 1};
-    const struct clb_box box = clb_plan_step_box(&plan, last, clb_plan_steps(&plan, last) - 1);
+    const struct clb_job last = {{plan.tiles[0] - 1, plan.tiles[1] - 1}, plan.slices - 1};
+    const struct clb_box box =
+        clb_plan_k_block_box(&plan, last, clb_plan_k_blocks(&plan, last) - 1);
     ck_assert_uint_eq(box.rect.row + box.rect.rows, request.m);
     ck_assert_uint_eq(box.rect.column + box.rect.columns, request.n);
     ck_assert_uint_eq(box.k_begin + box.depth, request.k);
@@ -178,7 +178,7 @@ START_TEST(like_devices_share_any_shape_evenly)
     const struct clb_plan plan =
         plan_for(request_for(lopsided[_i][0], lopsided[_i][1], lopsided[_i][2], 4, 64 * GIB));
     size_t taken[4] = {0};
-    deal_all(&plan, (double[]){1, 1, 1, 1}, 4, taken);
+    schedule_all(&plan, (double[]){1, 1, 1, 1}, 4, taken);
     for (size_t i = 0; i < 4; i++)
         ck_assert(taken[i] >= 1 && taken[i] >= plan.jobs / 4 &&
                   taken[i] <= clb_divide_up(plan.jobs, 4));
@@ -187,10 +187,11 @@ START_TEST(like_devices_share_any_shape_evenly)
 START_TEST(a_slow_device_never_holds_up_the_end)
 {
     static const double shares[] = {0.001, 0.02, 0.1, 0.4};
-    for (size_t homes = 1; homes <= 2; homes++) {
-        const struct clb_plan plan = plan_for(request_for(16384, 16384, 16384, homes, 64 * GIB));
+    for (size_t partitions = 1; partitions <= 2; partitions++) {
+        const struct clb_plan plan =
+            plan_for(request_for(16384, 16384, 16384, partitions, 64 * GIB));
         size_t taken[2] = {0};
-        const double seconds = deal_all(&plan, (double[]){1, shares[_i]}, 2, taken);
+        const double seconds = schedule_all(&plan, (double[]){1, shares[_i]}, 2, taken);
         ck_assert_double_le(seconds, (double)plan.jobs);
         if (shares[_i] >= 0.1)
             ck_assert_double_le(seconds, 1.1 * (double)plan.jobs / (1 + shares[_i]));
@@ -201,44 +202,45 @@ START_TEST(tiles_cross_once_while_they_fit)
 {
     const size_t m = lopsided[_i][0], n = lopsided[_i][1], k = lopsided[_i][2];
     const struct clb_plan plan = plan_for(request_for(m, n, k, 1, 64 * GIB));
-    struct clb_dealer dealer;
-    ck_assert(clb_dealer_init(&dealer, &plan, 1));
+    struct clb_scheduler scheduler;
+    ck_assert(clb_scheduler_init(&scheduler, &plan, 1));
     for (size_t side = 0; side < 2; side++) {
-        struct clb_cache cache = {.lines = calloc(plan.cached[side], sizeof *cache.lines),
-                                  .count = plan.cached[side]};
+        struct clb_lru cache = {.lines = calloc(plan.cached[side], sizeof *cache.lines),
+                                .count = plan.cached[side]};
         size_t uploaded = 0, line = 0;
-        for (const struct clb_job *job = dealer.jobs; job < dealer.jobs + plan.jobs; job++)
-            for (size_t step = 0; step < clb_plan_steps(&plan, *job); step++) {
-                const struct clb_box box = clb_plan_step_box(&plan, *job, step);
-                if (!clb_cache_find(&cache, job->index[side], box.k_begin, &line))
+        for (const struct clb_job *job = scheduler.jobs; job < scheduler.jobs + plan.jobs; job++)
+            for (size_t k_block = 0; k_block < clb_plan_k_blocks(&plan, *job); k_block++) {
+                const struct clb_box box = clb_plan_k_block_box(&plan, *job, k_block);
+                if (!clb_lru_find(&cache, job->index[side], box.k_begin, &line))
                     uploaded += box.depth * (side == CLB_SIDE_A ? box.rect.rows : box.rect.columns);
             }
         free(cache.lines);
         ck_assert_uint_eq(uploaded, k * (side == CLB_SIDE_A ? m : n));
     }
-    clb_dealer_destroy(&dealer);
+    clb_scheduler_destroy(&scheduler);
 }
 
 /* Seven in a row would each take all of one matrix: 8 in all. */
-START_TEST(seven_devices_get_nearly_square_homes)
+START_TEST(seven_devices_get_nearly_square_partitions)
 {
     struct clb_plan_request request = request_for(65536, 65536, 65536, 7, 64 * GIB);
     request.rates = clb_gpu_rates(true, 7);
     const struct clb_plan plan = plan_for(request);
-    struct clb_dealer dealer;
-    ck_assert(plan.devices == 7 && clb_dealer_init(&dealer, &plan, 7));
+    struct clb_scheduler scheduler;
+    ck_assert(plan.devices == 7 && clb_scheduler_init(&scheduler, &plan, 7));
     double matrices = 0;
-    for (const struct clb_hand *hand = dealer.hands; hand < dealer.hands + 7; hand++)
+    for (const struct clb_worker_queue *worker = scheduler.workers; worker < scheduler.workers + 7;
+         worker++)
         for (size_t side = 0; side < 2; side++) {
             size_t first = SIZE_MAX, last = 0;
-            for (size_t job = hand->next; job < hand->end; job++) {
-                first = clb_min(first, dealer.jobs[job].index[side]);
-                last = clb_max(last, dealer.jobs[job].index[side]);
+            for (size_t job = worker->next; job < worker->end; job++) {
+                first = clb_min(first, scheduler.jobs[job].index[side]);
+                last = clb_max(last, scheduler.jobs[job].index[side]);
             }
             matrices += (double)(last + 1 - first) / (double)plan.tiles[side];
         }
     ck_assert_double_le(matrices, 5.6);
-    clb_dealer_destroy(&dealer);
+    clb_scheduler_destroy(&scheduler);
 }
 
 START_TEST(devices_that_the_host_cannot_feed_are_left_out)
@@ -249,25 +251,26 @@ START_TEST(devices_that_the_host_cannot_feed_are_left_out)
     ck_assert_uint_eq(plan_for(request).devices, 4);
 }
 
-START_TEST(the_first_jobs_take_their_steps_in_turns)
+START_TEST(the_prologue_interleaves_its_jobs_k_blocks)
 {
     const struct clb_plan plan = plan_for(request_for(16384, 16384, 16384, 1, 64 * GIB));
-    const size_t opening = clb_plan_opening_jobs(&plan);
-    const size_t steps = clb_plan_steps(&plan, (struct clb_job){0});
-    ck_assert(opening > 1 && steps > 1 && opening < plan.slots);
-    struct clb_dealer dealer;
-    struct clb_turn turn;
-    ck_assert(clb_dealer_init(&dealer, &plan, 1));
-    for (size_t i = 0; i < plan.jobs * steps; i++) {
-        const bool early = i < opening * steps;
-        const size_t job = early ? i % opening : i / steps, step = early ? i / opening : i % steps;
-        ck_assert(clb_dealer_next_step(&dealer, 0, step == 0, &turn));
-        ck_assert_mem_eq(&turn.job, &dealer.jobs[job], sizeof turn.job);
-        ck_assert_uint_eq(turn.step, step);
-        ck_assert_uint_eq(turn.seat, early ? job : 0);
+    const size_t prologue = clb_plan_prologue_jobs(&plan);
+    const size_t k_blocks = clb_plan_k_blocks(&plan, (struct clb_job){0});
+    ck_assert(prologue > 1 && k_blocks > 1 && prologue < plan.slots);
+    struct clb_scheduler scheduler;
+    struct clb_assignment next;
+    ck_assert(clb_scheduler_init(&scheduler, &plan, 1));
+    for (size_t i = 0; i < plan.jobs * k_blocks; i++) {
+        const bool early = i < prologue * k_blocks;
+        const size_t job = early ? i % prologue : i / k_blocks,
+                     k_block = early ? i / prologue : i % k_blocks;
+        ck_assert(clb_scheduler_next_k_block(&scheduler, 0, k_block == 0, &next));
+        ck_assert_mem_eq(&next.job, &scheduler.jobs[job], sizeof next.job);
+        ck_assert_uint_eq(next.k_block, k_block);
+        ck_assert_uint_eq(next.position, early ? job : 0);
     }
-    ck_assert(!clb_dealer_next_step(&dealer, 0, true, &turn));
-    clb_dealer_destroy(&dealer);
+    ck_assert(!clb_scheduler_next_k_block(&scheduler, 0, true, &next));
+    clb_scheduler_destroy(&scheduler);
 }
 
 Suite *test_suite(void)
@@ -280,8 +283,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(plans, like_devices_share_any_shape_evenly, 0, 4);
     tcase_add_loop_test(plans, a_slow_device_never_holds_up_the_end, 0, 4);
     tcase_add_loop_test(plans, tiles_cross_once_while_they_fit, 0, 4);
-    tcase_add_test(plans, seven_devices_get_nearly_square_homes);
+    tcase_add_test(plans, seven_devices_get_nearly_square_partitions);
     tcase_add_test(plans, devices_that_the_host_cannot_feed_are_left_out);
-    tcase_add_test(plans, the_first_jobs_take_their_steps_in_turns);
+    tcase_add_test(plans, the_prologue_interleaves_its_jobs_k_blocks);
     return suite;
 }

@@ -1,0 +1,26 @@
+/* Keeping CLBlast from tripping the fault of PoCL before 6 that the runtime's grid guard describes.
+ *
+ * The runtime cannot see CLBlast's grids, and cannot give each device its own copy of CLBlast's
+ * program. But CLBlast uses no offsets, so only a grid wider than any before it does harm. Hence a
+ * product of a new shape runs alone in the process, and shapes that have run may overlap. The waits
+ * cross cl_contexts, so they hold the calling thread. Calls that share one queue never wait. */
+#ifndef CLB_CLBLAST_GUARD_H
+#define CLB_CLBLAST_GUARD_H
+
+#include "backends/clblast/calls.h"
+
+bool clb_guard_is_needed(const clutil_device *device);
+
+typedef clutil_status (*clb_clblast_call)(enum clb_precision precision,
+                                          const struct clb_clblast_arguments *arguments,
+                                          cl_command_queue queue, cl_event *event);
+
+/* Makes the call once it is safe to. */
+clutil_status clb_guard_call(clb_clblast_call call, enum clb_precision precision,
+                             const struct clb_clblast_arguments *arguments, cl_command_queue queue,
+                             cl_event *event);
+
+/* Lets go of the calls that have ended, whose events keep their cl_contexts alive. */
+void clb_guard_tidy(void);
+
+#endif

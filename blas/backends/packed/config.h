@@ -1,0 +1,92 @@
+/* A kernel config is one of our own kernels as data: its source, its shape, and the devices that it
+ * is for. configs.c has the table, and packed-kernel.c runs any row of it.
+ *
+ * The source is compiled with these, and then the config's own options:
+ *
+ *   REAL (float or double)  REAL_BYTES  BLOCK_M  BLOCK_N  BLOCK_K  THREADS  PACK_THREADS
+ *   A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR
+ *
+ * It has three kernels, each on a 1-D grid.
+ *
+ *   pack_a, pack_b (global const REAL *source, ulong offset, ulong extent_stride,
+ *                   ulong depth_stride, uint extent, uint depth, global uchar *packed)
+ *
+ * Element (e, d) of the factor is source[offset + e * extent_stride + d * depth_stride], and one of
+ * the strides is 1. A panel is BLOCK_M (for B, BLOCK_N) values of e, and a chunk is BLOCK_K values
+ * of d in one panel. There is one group of PACK_THREADS for each chunk. Group
+ * g = panel * chunks_per_panel + step writes all of chunk g, padded with zeros, at
+ * packed + g * chunk bytes. The layout inside a chunk is the source's own affair.
+ *
+ *   multiply (uint m, uint n, uint k, REAL alpha, global const uchar *a, global const uchar *b,
+ *             REAL beta, global REAL *c, ulong c_offset, ulong ldc)
+ *
+ * There is one group of THREADS for each BLOCK_M x BLOCK_N block of C, in whatever order the source
+ * likes. Element (i, j) is c[c_offset + i + j * ldc], and none outside m x n may be touched. With
+ * beta = 0, C holds rubbish.
+ *
+ * `a`, `b` and `packed` are aligned as a buffer is. `source` and `c` are aligned to one REAL. */
+#ifndef CLB_CONFIG_H
+#define CLB_CONFIG_H
+
+#include "backends/tile-kernel.h"
+
+enum clb_accuracy {
+    CLB_STRICT,   /* IEEE multiply-add only */
+    CLB_ACCURATE, /* as good as that, by other means: split precision, say */
+    CLB_TF32,     /* rounds its inputs to 11 bits */
+};
+
+enum clb_family {
+    CLB_ANY_CPU,
+    CLB_ANY_GPU,
+    CLB_NVIDIA,
+    CLB_NVIDIA_FP64_TENSOR, /* those whose tensor cores beat their FP64 units */
+};
+
+/* The devices that a config suits. A bound of 0 is no bound. */
+struct clb_suits {
+    enum clb_family family;
+    unsigned min_capability, max_capability; /* NVIDIA's compute capability: 86 is 8.6 */
+    unsigned min_vector_bytes;               /* the native vector's width */
+};
+
+enum {
+    CLB_FOR_SINGLE = 1 << CLB_SINGLE,
+    CLB_FOR_DOUBLE = 1 << CLB_DOUBLE,
+    CLB_MAX_SOURCES = 4,
+};
+
+struct clb_kernel_config {
+    const char *name;                     /* no spaces; unique among those of one precision */
+    const char *sources[CLB_MAX_SOURCES]; /* joined in this order */
+    const char *options;                  /* or NULL */
+    clutil_binary_filter filter;          /* or NULL */
+
+    unsigned precisions; /* CLB_FOR_SINGLE, CLB_FOR_DOUBLE or both */
+    enum clb_accuracy accuracy;
+    struct clb_suits suits;
+    /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
+    bool is_default;
+    size_t min_depth; /* shorter sums go to the next kernel */
+
+    size_t block_m, block_n, block_k;
+    size_t threads, pack_threads;
+    size_t a_chunk_bytes, b_chunk_bytes; /* 0 for one REAL an element */
+    /* The micro-tile, as in BLIS. If not 0, the chunks at the edges are cut short: a packed factor
+     * is one REAL an element, with its extent rounded up to a multiple of this and its depth exact.
+     */
+    size_t mr, nr;
+};
+
+struct clb_config_table {
+    const struct clb_kernel_config *rows; /* the best first */
+    size_t count;
+};
+
+struct clb_config_table clb_built_in_configs(void);
+
+/* Compiles it, whether or not it suits the device, and checks nothing. NULL on failure. */
+struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
+                                        clutil_device *device, enum clb_precision precision);
+
+#endif

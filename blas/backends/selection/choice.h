@@ -1,0 +1,16 @@
+/* A context's gemm mode and registries. */
+#ifndef CLB_CHOICE_H
+#define CLB_CHOICE_H
+
+#include "backends/selection/registry.h"
+
+/* Lasts until the context closes. NULL on failure. */
+struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision precision);
+
+/* The kernel that the context's mode picks for a multiply whose whole sum is `depth` long, or NULL
+ * on failure. The first call for a device and precision compiles. It lasts until the context
+ * closes. */
+const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
+                                                  enum clb_precision precision, size_t depth);
+
+#endif

@@ -1,0 +1,213 @@
+#include "backends/selection/registry.h"
+
+#include "backends/clblast/clblast-kernel.h"
+#include "backends/operands.h"
+#include "backends/selection/self-test.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct entry {
+    const struct clb_kernel_config *config; /* NULL for CLBlast */
+    struct clb_tile_kernel *_Atomic kernel;
+    char *_Atomic fault; /* why it will never work here */
+    clutil_status fault_status;
+};
+
+struct clb_registry {
+    clutil_device *device;
+    enum clb_precision precision;
+    pthread_mutex_t opening; /* an entry that has a kernel or a fault is read without it */
+    size_t count;
+    struct entry entries[];
+};
+
+static const char *name_of(const struct clb_kernel_config *config)
+{
+    return config ? config->name : "clblast";
+}
+
+size_t clb_registry_count(const struct clb_registry *registry)
+{
+    return registry->count;
+}
+
+const char *clb_registry_name(const struct clb_registry *registry, size_t index)
+{
+    return name_of(registry->entries[index].config);
+}
+
+enum clb_accuracy clb_registry_accuracy(const struct clb_registry *registry, size_t index)
+{
+    const struct clb_kernel_config *const config = registry->entries[index].config;
+    return config ? config->accuracy : CLB_ACCURATE;
+}
+
+/* ---- The order ------------------------------------------------------------------------------- */
+
+/* Where the name stands in the ranking, in characters; past them all if it is not there. */
+static size_t rank_of(const char *name, const char *ranking)
+{
+    const char *word = ranking;
+    while (*word) {
+        const size_t length = strcspn(word, " ");
+        if (length == strlen(name) && memcmp(word, name, length) == 0)
+            break;
+        word += length + strspn(word + length, " ");
+    }
+    return (size_t)(word - ranking);
+}
+
+/* Lower comes first. The modes that do not allow tf32 pass over it. */
+static size_t place_of(const struct clb_kernel_config *config, const struct clb_traits *traits,
+                       const char *ranking)
+{
+    enum { DEFAULT_TF32, DEFAULT, CLBLAST, CANDIDATE, GROUPS };
+    const size_t group = !config                                  ? CLBLAST
+                         : !clb_config_is_default(config, traits) ? CANDIDATE
+                         : config->accuracy == CLB_TF32           ? DEFAULT_TF32
+                                                                  : DEFAULT;
+    return rank_of(name_of(config), ranking) * GROUPS + group;
+}
+
+static void insert(struct clb_registry *registry, const struct clb_kernel_config *config,
+                   const struct clb_traits *traits, const char *ranking)
+{
+    const size_t place = place_of(config, traits, ranking);
+    size_t i = registry->count++;
+    for (; i > 0 && place_of(registry->entries[i - 1].config, traits, ranking) > place; i--)
+        registry->entries[i].config = registry->entries[i - 1].config;
+    registry->entries[i].config = config;
+}
+
+struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precision precision,
+                                         const struct clb_traits *traits,
+                                         struct clb_config_table configs, const char *ranking)
+{
+    struct clb_registry *const registry =
+        calloc(1, sizeof *registry + (configs.count + 1) * sizeof registry->entries[0]);
+    if (!registry || pthread_mutex_init(&registry->opening, NULL) != 0) {
+        free(registry);
+        clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a device's gemm kernels");
+        return NULL;
+    }
+    registry->device = device;
+    registry->precision = precision;
+
+    if (!ranking)
+        ranking = "";
+    insert(registry, NULL, traits, ranking);
+    for (size_t i = 0; i < configs.count; i++)
+        if (clb_config_suits(&configs.rows[i], traits, precision))
+            insert(registry, &configs.rows[i], traits, ranking);
+    return registry;
+}
+
+void clb_registry_destroy(struct clb_registry *registry)
+{
+    if (!registry)
+        return;
+    for (size_t i = 0; i < registry->count; i++) {
+        struct clb_tile_kernel *const kernel = registry->entries[i].kernel;
+        if (kernel)
+            kernel->functions->close(kernel);
+        free(registry->entries[i].fault);
+    }
+    pthread_mutex_destroy(&registry->opening);
+    free(registry);
+}
+
+/* ---- Opening --------------------------------------------------------------------------------- */
+
+static struct clb_tile_kernel *open_checked(const struct clb_registry *registry,
+                                            const struct clb_kernel_config *config)
+{
+    if (!config)
+        return clb_clblast_open(registry->device, registry->precision);
+
+    struct clb_tile_kernel *const kernel =
+        clb_packed_open(config, registry->device, registry->precision);
+    if (!kernel || clb_self_test(kernel, config) == CLUTIL_OK)
+        return kernel;
+    const clutil_status status = clutil_last_status();
+    kernel->functions->close(kernel);
+    clutil_fail(status, "self-test: %s", clutil_last_error());
+    return NULL;
+}
+
+/* Such a failure says nothing about the kernel: the caller gets it, and the next call retries. */
+static bool is_transient(clutil_status status)
+{
+    return status == CLUTIL_ERROR_HOST_MEMORY || status == CLUTIL_ERROR_DEADLOCK;
+}
+
+static void open_entry(const struct clb_registry *registry, struct entry *entry)
+{
+    const clutil_context *const context = clutil_device_context(registry->device);
+    const size_t index = clutil_device_index(registry->device);
+    const char *const name = name_of(entry->config);
+    const char *const type = clb_precision_name(registry->precision);
+
+    entry->kernel = open_checked(registry, entry->config);
+    if (entry->kernel) {
+        clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is ready for %s", index,
+                   name, type);
+        return;
+    }
+    const clutil_status status = clutil_last_status();
+    clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is not used for %s: %s", index,
+               name, type, clutil_last_error());
+    if (entry->config && !is_transient(status)) { /* CLBlast is the last resort: always try again */
+        entry->fault_status = status;
+        entry->fault = strdup(clutil_last_error());
+    }
+}
+
+const struct clb_tile_kernel *clb_registry_kernel(struct clb_registry *registry, size_t index)
+{
+    struct entry *const entry = &registry->entries[index];
+    if (!entry->kernel && !entry->fault) {
+        pthread_mutex_lock(&registry->opening);
+        if (!entry->kernel && !entry->fault)
+            open_entry(registry, entry);
+        pthread_mutex_unlock(&registry->opening);
+    }
+
+    const struct clb_tile_kernel *const kernel = entry->kernel;
+    if (kernel)
+        clutil_succeed();
+    else if (entry->fault)
+        clutil_fail(entry->fault_status, "%s", entry->fault);
+    return kernel;
+}
+
+/* ---- Picking --------------------------------------------------------------------------------- */
+
+static bool allows(clutil_gemm_mode mode, size_t depth, const struct clb_kernel_config *config)
+{
+    if (!config)
+        return mode != CLUTIL_GEMM_STRICT;
+    if (depth < config->min_depth || mode == CLUTIL_GEMM_CLBLAST)
+        return false;
+    return config->accuracy == CLB_STRICT || mode == CLUTIL_GEMM_TF32 ||
+           (config->accuracy == CLB_ACCURATE && mode == CLUTIL_GEMM_AUTO);
+}
+
+const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
+                                                clutil_gemm_mode mode, size_t depth)
+{
+    size_t clblast = 0;
+    for (size_t i = 0; i < registry->count; i++) {
+        if (!registry->entries[i].config)
+            clblast = i;
+        if (!allows(mode, depth, registry->entries[i].config))
+            continue;
+        const struct clb_tile_kernel *const kernel = clb_registry_kernel(registry, i);
+        if (kernel || is_transient(clutil_last_status()))
+            return kernel;
+    }
+    /* CLBlast stands in for a strict kernel: it too only multiplies and adds. */
+    return mode == CLUTIL_GEMM_STRICT ? clb_registry_kernel(registry, clblast) : NULL;
+}

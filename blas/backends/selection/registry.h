@@ -1,0 +1,29 @@
+/* The kernels that suit one device and precision, in order of preference. Each is compiled and
+ * checked when it is first wanted. Safe on several threads. */
+#ifndef CLB_REGISTRY_H
+#define CLB_REGISTRY_H
+
+#include "backends/selection/traits.h"
+
+#include <clutil-blas.h>
+
+struct clb_registry;
+
+/* `ranking` is kernels' names between spaces, the fastest first, or NULL. Those that it leaves out
+ * follow in their default order. NULL on failure. */
+struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precision precision,
+                                         const struct clb_traits *traits,
+                                         struct clb_config_table configs, const char *ranking);
+void clb_registry_destroy(struct clb_registry *registry);
+
+/* The first that the mode and the depth allow and that works. NULL on failure. */
+const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
+                                                clutil_gemm_mode mode, size_t depth);
+
+size_t clb_registry_count(const struct clb_registry *registry);
+const char *clb_registry_name(const struct clb_registry *registry, size_t index);
+enum clb_accuracy clb_registry_accuracy(const struct clb_registry *registry, size_t index);
+/* NULL, with the reason, if it does not work. */
+const struct clb_tile_kernel *clb_registry_kernel(struct clb_registry *registry, size_t index);
+
+#endif

@@ -1,0 +1,41 @@
+#include "backends/selection/self-test.h"
+
+#include "backends/selection/known-product.h"
+#include "matrix/sizes.h"
+
+#include <float.h>
+
+/* Enough for a pipeline of chunks to wrap round, and for a partial sum to be moved. */
+enum { MIN_DEPTH = 256 };
+
+static double tolerance_of(const struct clb_tile_kernel *kernel,
+                           const struct clb_kernel_config *config)
+{
+    if (config->accuracy == CLB_TF32)
+        return 0x1p-9; /* both inputs cut to 11 bits */
+    /* A sum of two terms, split in three, is twelve products, and a tensor core may lose an epsilon
+     * as it adds each. A kernel that dropped the third piece would be out by up to 64 epsilons. */
+    return 16 * (kernel->precision == CLB_SINGLE ? (double)FLT_EPSILON : DBL_EPSILON);
+}
+
+clutil_status clb_self_test(const struct clb_tile_kernel *kernel,
+                            const struct clb_kernel_config *config)
+{
+    /* Each edge is whole blocks and a ragged piece. */
+    const struct clb_known_product shape = {
+        .m = config->block_m + 5,
+        .n = config->block_n + 3,
+        .k = clb_max(config->block_k, MIN_DEPTH) + 37,
+        .margin = 1,
+        .row_step = 1,
+    };
+    struct clb_known_product exact = shape, precise = shape;
+    exact.kind = CLB_KNOWN_EXACT;
+    precise.kind = CLB_KNOWN_PRECISE;
+    precise.tolerance = tolerance_of(kernel, config);
+
+    if (clb_known_shrink(kernel, &exact) || clb_known_run(kernel, &exact, NULL) ||
+        clb_known_shrink(kernel, &precise))
+        return clutil_last_status();
+    return clb_known_run(kernel, &precise, NULL);
+}

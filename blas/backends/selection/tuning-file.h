@@ -1,0 +1,25 @@
+/* The text file that keeps what tuning found. docs/kernels.md has its format. */
+#ifndef CLB_TUNING_FILE_H
+#define CLB_TUNING_FILE_H
+
+#include "backends/tile-kernel.h"
+
+/* The file's lines as they were at one moment. */
+struct clb_tuning {
+    char **lines;
+    size_t count;
+};
+
+/* A folder that is NULL or has no such file gives no lines. So does a failure. */
+clutil_status clb_tuning_read(struct clb_tuning *tuning, const char *folder);
+void clb_tuning_free(struct clb_tuning *tuning);
+
+/* Kernels' names between spaces, the fastest first, or NULL. It belongs to `tuning`. */
+const char *clb_tuning_find(const struct clb_tuning *tuning, const clutil_device_facts *device,
+                            enum clb_precision precision);
+
+/* Replaces this device's and precision's line, and keeps the others. */
+clutil_status clb_tuning_store(const char *folder, const clutil_device_facts *device,
+                               enum clb_precision precision, const char *ranking);
+
+#endif

@@ -1,0 +1,67 @@
+/* The one interface between the gemm pipeline and whatever multiplies its tiles.
+ *
+ * Everything here is column-major, and counts in elements unless it says bytes. The callers deal
+ * with the trivial cases: m, n and k are never 0, and alpha is never 0. All functions issue
+ * commands and return at once, and are safe on several threads. */
+#ifndef CLB_TILE_KERNEL_H
+#define CLB_TILE_KERNEL_H
+
+#include "matrix/precision.h"
+
+enum clb_side {
+    CLB_SIDE_A,
+    CLB_SIDE_B,
+};
+
+/* A matrix in a buffer or view. */
+struct clb_stored {
+    clutil_buffer *buffer;
+    size_t offset, ld;
+};
+
+/* One factor of a product: op(A) is extent x depth, and op(B) is depth x extent. */
+struct clb_factor {
+    enum clb_side side;
+    size_t extent, depth;
+    bool transposed, conjugated;
+    struct clb_stored stored; /* a kernel that packs reads this in `pack` alone */
+    clutil_buffer *packed;    /* at least packed_bytes long; NULL if that is 0 */
+};
+
+/* C = alpha op(A) op(B) + beta C. With beta = 0, C is not read. */
+struct clb_product {
+    struct clb_factor a, b;
+    struct clb_scalar alpha, beta;
+    struct clb_stored c;
+    clutil_buffer *scratch; /* at least scratch_bytes long; NULL if that is 0 */
+};
+
+/* A kernel made ready for one device and precision. Implementations extend it. */
+struct clb_tile_kernel {
+    const struct clb_tile_functions *functions;
+    const char *name;
+    clutil_device *device;
+    enum clb_precision precision;
+    size_t granule;  /* tile edges that are multiples of this waste no work */
+    size_t block[2]; /* the rows and columns of C that one work-group makes; 0 if unknown */
+};
+
+struct clb_tile_functions {
+    /* Both look at shapes and leading dimensions, and not at buffers. */
+    size_t (*packed_bytes)(const struct clb_tile_kernel *kernel, const struct clb_factor *factor);
+    size_t (*scratch_bytes)(const struct clb_tile_kernel *kernel,
+                            const struct clb_product *product);
+
+    /* Rewrites a factor as `multiply` wants it, for any number of products. Called only where
+     * packed_bytes is not 0. */
+    clutil_status (*pack)(const struct clb_tile_kernel *kernel, clutil_queue *queue,
+                          const struct clb_factor *factor);
+    /* Touches no element of C's buffer outside the m x n matrix. The same inputs give the same
+     * bits. */
+    clutil_status (*multiply)(const struct clb_tile_kernel *kernel, clutil_queue *queue,
+                              const struct clb_product *product);
+
+    void (*close)(struct clb_tile_kernel *kernel);
+};
+
+#endif

@@ -1,0 +1,285 @@
+#include "gemm/device-set.h"
+
+#include "backends/selection/choice.h"
+#include "gemm/estimate.h"
+#include "matrix/sizes.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A device with half the best one's rate gets a partition. One with a tenth may help with a long
+ * multiply. A slower one would cost more in compiling and in host bandwidth than it could add. */
+#define PARTITION_SHARE 0.5
+#define HELPER_SHARE 0.1
+#define HELPER_SECONDS 0.05
+
+enum { MOST_SHORTAGES = 3, CPU_SLOTS = 3 };
+
+/* Single-precision operations in a cycle of one compute unit. */
+static double flops_per_cycle(const clutil_device_facts *facts)
+{
+    if (facts->kind == CLUTIL_DEVICE_CPU)
+        return 32;
+    if (strstr(facts->vendor, "NVIDIA"))
+        return 256;
+    return strstr(facts->vendor, "Intel") ? 16 : 128;
+}
+
+static double nominal_flops(const clutil_device_facts *facts, enum clb_precision precision)
+{
+    const double hertz = 1e6 * (double)(facts->clock_mhz != 0 ? facts->clock_mhz : 1000);
+    const double single = (double)clb_max(facts->compute_units, 1) * hertz * flops_per_cycle(facts);
+    return single / (clb_is_double(precision) ? 2 : 1) / (clb_is_complex(precision) ? 4 : 1);
+}
+
+clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
+                                  const struct clb_problem *problem)
+{
+    const size_t count = clutil_device_count(context);
+    *set = (struct clb_device_set){.context = context,
+                                   .precision = problem->precision,
+                                   .depth = problem->k,
+                                   .devices = calloc(count, sizeof *set->devices),
+                                   .chosen = calloc(count, sizeof *set->chosen)};
+    if (!set->devices || !set->chosen)
+        return clb_fail_memory();
+    set->count = count;
+    for (size_t i = 0; i < count; i++) {
+        clutil_device *const device = clutil_device_at(context, i);
+        const size_t budget = clutil_device_budget(device);
+        set->devices[i] = (struct clb_device_state){
+            .device = device,
+            .nominal_flops = nominal_flops(clutil_device_describe(device), problem->precision),
+            .budget = budget - budget / 16, /* the rest is for the kernels' own small buffers */
+        };
+    }
+    return CLUTIL_OK;
+}
+
+void clb_device_set_destroy(struct clb_device_set *set)
+{
+    free(set->devices);
+    free(set->chosen);
+    free(set->message);
+}
+
+static void drop_out(struct clb_device_set *set, struct clb_device_state *state,
+                     clutil_status status)
+{
+    state->stats.failure = status;
+    clutil_log(set->context, CLUTIL_LOG_INFO, "gemm: device %zu (%s) drops out: %s",
+               clutil_device_index(state->device), clutil_device_describe(state->device)->name,
+               clutil_last_error());
+    if (set->status == CLUTIL_OK) {
+        set->status = status;
+        set->message = strdup(clutil_last_error());
+    }
+}
+
+static void drop_for_budget(struct clb_device_set *set, struct clb_device_state *state)
+{
+    drop_out(set, state,
+             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                         "a budget of %zu bytes on device %zu holds no tiles of this multiply: see "
+                         "CLUTIL_MEMORY",
+                         state->budget, clutil_device_index(state->device)));
+}
+
+void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
+                            const struct clb_plan *plan, clutil_status status)
+{
+    const bool shortage =
+        status == CLUTIL_ERROR_DEVICE_MEMORY || status == CLUTIL_ERROR_HOST_MEMORY;
+    if (!shortage || ++state->shortages > MOST_SHORTAGES) {
+        drop_out(set, state, status);
+        return;
+    }
+    state->budget = plan->bytes / 2;
+    clutil_log(set->context, CLUTIL_LOG_INFO, "gemm: device %zu tries again within %zu bytes: %s",
+               clutil_device_index(state->device), state->budget, clutil_last_error());
+}
+
+clutil_status clb_device_set_fail(const struct clb_device_set *set)
+{
+    return clutil_fail(set->status, "%s",
+                       set->message ? set->message : clutil_status_text(set->status));
+}
+
+/* Fills `chosen`, and returns how many of them should have partitions. */
+static size_t choose(struct clb_device_set *set, const struct clb_problem *problem)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct clb_device_state *const state = &set->devices[i];
+        if (state->stats.failure != CLUTIL_OK)
+            continue;
+        size_t place = count++;
+        for (; place > 0 && set->chosen[place - 1]->nominal_flops < state->nominal_flops; place--)
+            set->chosen[place] = set->chosen[place - 1];
+        set->chosen[place] = state;
+    }
+
+    const double flops = 2 * (double)problem->m * (double)problem->n * (double)problem->k;
+    size_t partitions = 0;
+    set->chosen_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double best = set->chosen[0]->nominal_flops;
+        const double share = set->chosen[i]->nominal_flops / best;
+        partitions += share >= PARTITION_SHARE;
+        set->chosen_count +=
+            share >= (flops / best > HELPER_SECONDS ? HELPER_SHARE : PARTITION_SHARE);
+    }
+    return partitions;
+}
+
+/* False if one of the chosen drops out. */
+static bool ready_kernels(struct clb_device_set *set)
+{
+    for (size_t i = 0; i < set->chosen_count; i++) {
+        struct clb_device_state *const state = set->chosen[i];
+        /* Do not compile for a budget that cannot hold an element of each matrix. */
+        if (state->budget < 3 * clutil_buffer_footprint(1)) {
+            drop_for_budget(set, state);
+            return false;
+        }
+        if (!state->kernel)
+            state->kernel = clb_tile_kernel_for(state->device, set->precision, set->depth);
+        if (!state->kernel) {
+            drop_out(set, state, clutil_last_status());
+            return false;
+        }
+    }
+    return true;
+}
+
+struct sizing {
+    const struct clb_device_set *set;
+    const struct clb_problem *problem;
+};
+
+static struct clb_product corner_product(const struct clb_problem *problem, size_t m, size_t n,
+                                         size_t k)
+{
+    const struct clb_problem part = clb_problem_part(problem, (struct clb_box){{0, 0, m, n}, 0, k});
+    return clb_problem_product(&part);
+}
+
+static void make_room(size_t *room, size_t bytes)
+{
+    if (bytes != 0)
+        *room = clb_max(*room, clutil_buffer_footprint(bytes));
+}
+
+/* The most that a k-block takes on any of the chosen. */
+static struct clb_k_block_sizes measure_k_block(size_t m, size_t n, size_t k, const void *user)
+{
+    const struct sizing *const sizing = user;
+    const struct clb_problem *const problem = sizing->problem;
+    const size_t size = problem->c.element_size;
+    const struct clb_product whole = corner_product(problem, m, n, k);
+
+    struct clb_k_block_sizes sizes = {0};
+    make_room(&sizes.raw[CLB_SIDE_A], m * k * size);
+    make_room(&sizes.raw[CLB_SIDE_B], n * k * size);
+    make_room(&sizes.c, m * n * size);
+    for (size_t i = 0; i < sizing->set->chosen_count; i++) {
+        const struct clb_tile_kernel *const kernel = sizing->set->chosen[i]->kernel;
+        make_room(&sizes.packed[CLB_SIDE_A], kernel->functions->packed_bytes(kernel, &whole.a));
+        make_room(&sizes.packed[CLB_SIDE_B], kernel->functions->packed_bytes(kernel, &whole.b));
+        make_room(&sizes.scratch, kernel->functions->scratch_bytes(kernel, &whole));
+    }
+    return sizes;
+}
+
+static bool is_pinned(clutil_context *context, const struct clb_matrix *matrix)
+{
+    return clutil_host_is_pinned(context, matrix->data, matrix->element_size);
+}
+
+enum { USUAL_CPU_BLOCK = 128 };
+
+static struct clb_rates rates_of(const struct clb_device_set *set,
+                                 const struct clb_problem *problem, size_t devices)
+{
+    const struct clb_device_state *const lead = set->chosen[0];
+    const clutil_device_facts *const facts = clutil_device_describe(lead->device);
+    const struct clb_product product = corner_product(problem, 1, 1, 1);
+    struct clb_rates rates;
+    if (facts->kind == CLUTIL_DEVICE_CPU) {
+        /* One core copies each tile, and every command wakes a pool of threads. */
+        rates = (struct clb_rates){.link = 8e9,
+                                   .duplex = 16e9,
+                                   .host = 16e9 * (double)devices,
+                                   .command = 50e-6,
+                                   .copies_on_cores = true,
+                                   .block = {USUAL_CPU_BLOCK, USUAL_CPU_BLOCK}};
+        for (size_t side = 0; side < 2 && lead->kernel->block[side]; side++)
+            rates.block[side] = lead->kernel->block[side];
+    } else {
+        rates = clb_gpu_rates(is_pinned(set->context, &problem->operands[CLB_SIDE_A].matrix) &&
+                                  is_pinned(set->context, &problem->operands[CLB_SIDE_B].matrix),
+                              devices);
+    }
+    rates.compute_units = clb_max(facts->compute_units, 1);
+    rates.packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0;
+    /* A GPU's kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
+    rates.flops = lead->nominal_flops * (rates.copies_on_cores ? 1 : rates.packs ? 1.8 : 0.5);
+    return rates;
+}
+
+/* False if the device with the least memory drops out instead. */
+static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem *problem,
+                            size_t partitions, struct clb_plan *plan)
+{
+    const struct clb_device_state *const lead = set->chosen[0];
+    const bool on_cpu = clutil_device_describe(lead->device)->kind == CLUTIL_DEVICE_CPU;
+    const struct sizing sizing = {set, problem};
+    struct clb_plan_request request = {
+        .m = problem->m,
+        .n = problem->n,
+        .k = problem->k,
+        .element_size = problem->c.element_size,
+        .triangle = problem->triangle,
+        .merges = !clb_scalar_is(problem->beta, 0),
+        .devices = partitions,
+        .max_allocation = SIZE_MAX,
+        .granule = lead->kernel->granule,
+        .most_slots = on_cpu ? CPU_SLOTS : CLB_USUAL_SLOTS,
+        .rates = rates_of(set, problem, partitions),
+        .measure = measure_k_block,
+        .user = &sizing,
+    };
+    struct clb_device_state *poorest = set->chosen[0];
+    for (size_t i = 0; i < set->chosen_count; i++) {
+        struct clb_device_state *const state = set->chosen[i];
+        const size_t largest = clutil_device_describe(state->device)->max_buffer_size;
+        request.max_allocation = clb_min(request.max_allocation, largest);
+        if (state->budget < poorest->budget)
+            poorest = state;
+    }
+    request.budget = poorest->budget;
+    if (clb_plan_make(plan, &request)) {
+        if (plan->devices < partitions) /* the planner found that more would not help */
+            set->chosen_count = plan->devices;
+        return true;
+    }
+    drop_for_budget(set, poorest);
+    return false;
+}
+
+bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
+                         struct clb_plan *plan)
+{
+    for (size_t partitions = choose(set, problem); partitions > 0;
+         partitions = choose(set, problem)) {
+        if (!ready_kernels(set) || !plan_for_chosen(set, problem, partitions, plan))
+            continue;
+        clutil_log(set->context, CLUTIL_LOG_DEBUG,
+                   "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, steps of %zu, bands of "
+                   "%zu, opening with %zu, on %zu devices with %zu slots and %zu bytes each",
+                   problem->m, problem->n, problem->k, plan->jobs, plan->tile[0], plan->tile[1],
+                   plan->slice_depth, plan->kc, plan->band, clb_plan_prologue_jobs(plan),
+                   plan->devices, plan->slots, plan->bytes);
+        return true;
+    }
+    return false;
+}

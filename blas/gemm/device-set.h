@@ -1,0 +1,46 @@
+/* The devices of one call: which take part, the plan for those, and which have dropped out. */
+#ifndef CLB_DEVICE_SET_H
+#define CLB_DEVICE_SET_H
+
+#include "gemm/plan.h"
+
+struct clb_device_state {
+    clutil_device *device;
+    const struct clb_tile_kernel *kernel; /* NULL until it is needed */
+    double nominal_flops;                 /* from the device's facts */
+    size_t budget;
+    unsigned shortages; /* how often it has run out of memory */
+    clutil_gemm_stats stats;
+};
+
+struct clb_device_set {
+    clutil_context *context;
+    enum clb_precision precision;
+    size_t depth;                     /* of the call's whole sum */
+    struct clb_device_state *devices; /* by device index */
+    size_t count;
+    struct clb_device_state **chosen; /* for the latest plan, fastest first */
+    size_t chosen_count;
+    /* The first reason that a device dropped out for. */
+    clutil_status status;
+    char *message;
+};
+
+/* Destroy the device set even if this fails. */
+clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
+                                  const struct clb_problem *problem);
+void clb_device_set_destroy(struct clb_device_set *set);
+
+/* Chooses devices, readies their kernels and plans for them. False if no device is left. */
+bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
+                         struct clb_plan *plan);
+
+/* Deals with this thread's latest failure, which was the device's under this plan: it tries again
+ * with less memory, or drops out. */
+void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
+                            const struct clb_plan *plan, clutil_status status);
+
+/* Fails with the reason that no device is left. */
+clutil_status clb_device_set_fail(const struct clb_device_set *set);
+
+#endif

@@ -1,0 +1,335 @@
+#include "gemm/pipeline.h"
+
+#include "gemm/feeder.h"
+#include "gemm/merge.h"
+#include "gemm/scheduler.h"
+#include "gemm/workspace.h"
+#include "matrix/sizes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define LONGEST_POLL_INTERVAL 5e-4
+#define SHORTEST_MEASUREMENT 5e-3
+
+/* A result that goes straight into C is never STAGED or MERGING. */
+enum slot_state { FREE, RUNNING, STAGED, MERGING };
+
+struct slot {
+    enum slot_state state;
+    struct clb_job job;
+    char *staging; /* NULL if the result goes straight into C */
+    struct clb_merge merge;
+};
+
+struct flight {
+    clutil_future *future;
+    double jobs;         /* the k-block's share of its job */
+    struct slot *ending; /* if it is the job's last */
+};
+
+struct worker {
+    struct clb_feeder feeder;
+    struct clb_worker_queue *queue;
+    struct slot slots[CLB_MOST_SLOTS];
+    struct slot *open[CLB_LARGEST_PROLOGUE];       /* of the jobs with k-blocks still to issue */
+    struct flight flights[CLB_K_BLOCKS_IN_FLIGHT]; /* a ring */
+    size_t issued, retired;
+    bool failed;
+    double busy_since, busy_seconds, jobs_done;
+};
+
+struct pipeline {
+    struct clb_device_set *set;
+    const struct clb_problem *problem;
+    const struct clb_plan *plan;
+    const clutil_gemm_options *options;
+    struct clb_outcome *outcome;
+    struct clb_workspace *workspace;
+    struct clb_scheduler scheduler;
+    struct worker *workers;
+    size_t count;
+    clutil_future **awaited; /* room for each worker's oldest k-block, and its merges */
+    bool draining;           /* a device has failed, so no more jobs begin */
+};
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static size_t device_of(const struct worker *worker)
+{
+    return clutil_device_index(worker->feeder.state->device);
+}
+
+static double *measured_flops(const struct pipeline *pipeline, const struct worker *worker)
+{
+    return &pipeline->workspace->records[device_of(worker)].flops[pipeline->problem->precision];
+}
+
+/* Measurements replace the facts once there is one of each device. Like devices stay equal: their
+ * backlogs show any drift. */
+static void set_speeds(struct pipeline *pipeline)
+{
+    struct clb_device_state *const *const chosen = pipeline->set->chosen;
+    bool measured = chosen[0]->nominal_flops != chosen[pipeline->count - 1]->nominal_flops;
+    for (size_t i = 0; i < pipeline->count; i++)
+        measured &= *measured_flops(pipeline, &pipeline->workers[i]) > 0;
+    for (size_t i = 0; i < pipeline->count; i++)
+        pipeline->scheduler.workers[i].speed =
+            measured ? *measured_flops(pipeline, &pipeline->workers[i]) : chosen[i]->nominal_flops;
+}
+
+static void fail(struct pipeline *pipeline, struct worker *worker, clutil_status status)
+{
+    if (!worker->failed)
+        clb_device_set_recover(pipeline->set, worker->feeder.state, pipeline->plan, status);
+    worker->failed = pipeline->draining = true;
+}
+
+static struct clb_problem part_of(const struct pipeline *pipeline, struct clb_job job)
+{
+    return clb_problem_part(pipeline->problem, clb_plan_job_box(pipeline->plan, job));
+}
+
+/* ---- Issuing --------------------------------------------------------------------------------- */
+
+static clutil_status download(const struct pipeline *pipeline, struct worker *worker,
+                              struct slot *slot)
+{
+    const struct clb_plan *const plan = pipeline->plan;
+    const struct clb_problem part = part_of(pipeline, slot->job);
+    const size_t number = (size_t)(slot - worker->slots), size = part.c.element_size;
+    slot->staging = NULL;
+    if (clb_scalar_is(part.beta, 0) && part.triangle == CLB_WHOLE)
+        return clb_feeder_download(&worker->feeder, number, &part.c);
+
+    const size_t bytes = plan->tile[0] * plan->tile[1] * size;
+    char *const area =
+        clb_workspace_staging(pipeline->workspace, device_of(worker), plan->slots * bytes);
+    if (!area)
+        return clutil_last_status();
+    slot->staging = area + number * bytes;
+    const struct clb_matrix dense = {
+        .data = slot->staging, .element_size = size, .rect = {0, 0, part.m, part.n}, .ld = part.m};
+    return clb_feeder_download(&worker->feeder, number, &dense);
+}
+
+/* The slot of the k-block's job, or NULL if the worker has no k-block to issue for now. */
+static struct slot *next_k_block(struct pipeline *pipeline, struct worker *worker,
+                                 struct clb_assignment *next)
+{
+    struct slot *spare = NULL;
+    for (size_t i = 0; i < pipeline->plan->slots && !spare && !pipeline->draining; i++)
+        spare = worker->slots[i].state == FREE ? &worker->slots[i] : NULL;
+    if (!clb_scheduler_next_k_block(&pipeline->scheduler, (size_t)(worker - pipeline->workers),
+                                    spare != NULL, next))
+        return NULL;
+    if (spare && next->k_block == 0) {
+        spare->state = RUNNING;
+        spare->job = next->job;
+        worker->open[next->position] = spare;
+    }
+    return worker->open[next->position];
+}
+
+/* Issues one k-block, so that a long job on one device does not keep the others waiting. */
+static bool issue(struct pipeline *pipeline, struct worker *worker)
+{
+    if (worker->failed || worker->issued - worker->retired == CLB_K_BLOCKS_IN_FLIGHT)
+        return false;
+    struct clb_assignment next;
+    struct slot *const slot = next_k_block(pipeline, worker, &next);
+    if (!slot)
+        return false;
+    clutil_future *const future = clutil_future_begin(pipeline->set->context);
+    if (!future) {
+        fail(pipeline, worker, clutil_last_status());
+        return false;
+    }
+    if (worker->issued == worker->retired)
+        worker->busy_since = now();
+
+    const size_t k_blocks = clb_plan_k_blocks(pipeline->plan, next.job);
+    const bool last = next.k_block + 1 == k_blocks;
+    clutil_status status =
+        clb_feeder_k_block(&worker->feeder, next, (size_t)(slot - worker->slots));
+    if (status == CLUTIL_OK && last)
+        status = download(pipeline, worker, slot);
+    if (status != CLUTIL_OK)
+        fail(pipeline, worker, status);
+    clutil_future_end(future);
+    clutil_future_handle_failure(future);
+
+    worker->flights[worker->issued++ % CLB_K_BLOCKS_IN_FLIGHT] =
+        (struct flight){future, 1 / (double)k_blocks, last ? slot : NULL};
+    return true;
+}
+
+/* ---- Collecting ------------------------------------------------------------------------------ */
+
+static size_t *slices_done(const struct pipeline *pipeline, struct clb_job job)
+{
+    return &pipeline->outcome->slices_done[clb_plan_tile_number(pipeline->plan, job)];
+}
+
+static void complete(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
+{
+    struct clb_device_state *const state = worker->feeder.state;
+    state->stats.tiles++;
+    state->stats.share += clb_box_flops(clb_plan_job_box(pipeline->plan, slot->job));
+    state->stats.kernel = state->kernel->name;
+    ++*slices_done(pipeline, slot->job);
+    slot->state = FREE;
+
+    const clutil_gemm_options *const options = pipeline->options;
+    pipeline->outcome->jobs_done++;
+    if (options->progress)
+        options->progress(pipeline->outcome->jobs_done, pipeline->plan->jobs,
+                          options->progress_user);
+}
+
+static void clock_k_block(struct pipeline *pipeline, struct worker *worker, double jobs)
+{
+    const double time = now();
+    worker->busy_seconds += time - worker->busy_since;
+    worker->busy_since = time;
+    worker->jobs_done += jobs;
+    /* Shares of a job need not add up to exactly 1. */
+    const bool idle = worker->retired == worker->issued && worker->queue->open_count == 0;
+    worker->queue->backlog = idle ? 0 : worker->queue->backlog - jobs;
+    if (worker->jobs_done >= 1 && worker->busy_seconds >= SHORTEST_MEASUREMENT) {
+        const double flops = clb_box_flops(clb_plan_job_box(pipeline->plan, (struct clb_job){0}));
+        *measured_flops(pipeline, worker) = worker->jobs_done * flops / worker->busy_seconds;
+    }
+}
+
+static clutil_future *oldest_k_block(const struct worker *worker)
+{
+    return worker->retired < worker->issued
+               ? worker->flights[worker->retired % CLB_K_BLOCKS_IN_FLIGHT].future
+               : NULL;
+}
+
+/* Waits for the oldest k-block. Nothing that follows a failure on its device is trusted. */
+static void retire(struct pipeline *pipeline, struct worker *worker)
+{
+    const struct flight flight = worker->flights[worker->retired++ % CLB_K_BLOCKS_IN_FLIGHT];
+    const clutil_status status = clutil_future_wait(flight.future);
+    if (status != CLUTIL_OK)
+        fail(pipeline, worker, status);
+    clutil_future_release(flight.future);
+    if (worker->failed)
+        return;
+    clock_k_block(pipeline, worker, flight.jobs);
+    if (flight.ending && flight.ending->staging)
+        flight.ending->state = STAGED;
+    else if (flight.ending)
+        complete(pipeline, worker, flight.ending);
+}
+
+static bool advance_merge(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
+{
+    if (slot->state == STAGED && *slices_done(pipeline, slot->job) == slot->job.slice) {
+        const struct clb_problem part = part_of(pipeline, slot->job);
+        clb_merge_start(&slot->merge, worker->feeder.state->device, &part, slot->staging);
+        slot->state = MERGING;
+    }
+    if (slot->state != MERGING || (slot->merge.future && !clutil_future_done(slot->merge.future)))
+        return false;
+    clb_merge_finish(&slot->merge);
+    complete(pipeline, worker, slot);
+    return true;
+}
+
+static bool collect(struct pipeline *pipeline, struct worker *worker)
+{
+    bool moved = false;
+    for (; oldest_k_block(worker) && clutil_future_done(oldest_k_block(worker)); moved = true)
+        retire(pipeline, worker);
+    for (size_t i = 0; i < pipeline->plan->slots; i++)
+        moved |= advance_merge(pipeline, worker, &worker->slots[i]);
+    return moved;
+}
+
+/* Sleeps until there is something to collect. False if nothing is in flight. */
+static bool await(struct pipeline *pipeline)
+{
+    const struct clb_plan *const plan = pipeline->plan;
+    size_t count = 0;
+    for (size_t i = 0; i < pipeline->count; i++) {
+        const struct worker *const worker = &pipeline->workers[i];
+        if (oldest_k_block(worker))
+            pipeline->awaited[count++] = oldest_k_block(worker);
+        for (size_t j = 0; j < plan->slots; j++)
+            if (worker->slots[j].state == MERGING)
+                pipeline->awaited[count++] = worker->slots[j].merge.future;
+    }
+    if (count == 0)
+        return false;
+    const double job_seconds = plan->seconds * (double)plan->devices / (double)plan->jobs;
+    const double poll_interval =
+        fmin(fmin(job_seconds / 4, plan->seconds / 200), LONGEST_POLL_INTERVAL);
+    size_t index = 0;
+    if (clutil_future_wait_any(pipeline->awaited, count, poll_interval, &index) != CLUTIL_OK)
+        clutil_future_wait(pipeline->awaited[0]);
+    return true;
+}
+
+static void run(struct pipeline *pipeline)
+{
+    for (bool moved = true; moved || await(pipeline);) {
+        moved = false;
+        set_speeds(pipeline);
+        for (size_t i = 0; i < pipeline->count; i++)
+            moved |= issue(pipeline, &pipeline->workers[i]);
+        for (size_t i = 0; i < pipeline->count; i++)
+            moved |= collect(pipeline, &pipeline->workers[i]);
+    }
+}
+
+static void run_workers(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->count; i++) {
+        clb_feeder_init(&pipeline->workers[i].feeder, pipeline->set->chosen[i], pipeline->problem,
+                        pipeline->plan);
+        pipeline->workers[i].queue = &pipeline->scheduler.workers[i];
+    }
+    run(pipeline);
+    for (size_t i = 0; i < pipeline->count; i++)
+        clb_feeder_destroy(&pipeline->workers[i].feeder);
+}
+
+clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_problem *problem,
+                               const struct clb_plan *plan, const clutil_gemm_options *options,
+                               struct clb_outcome *outcome)
+{
+    struct clb_workspace *const workspace = clb_workspace_enter(set->context);
+    if (!workspace)
+        return clutil_last_status();
+    const size_t count = set->chosen_count;
+    struct pipeline pipeline = {
+        .set = set,
+        .problem = problem,
+        .plan = plan,
+        .options = options,
+        .outcome = outcome,
+        .workspace = workspace,
+        .workers = calloc(count, sizeof *pipeline.workers),
+        .count = count,
+        .awaited = calloc(count * (1 + CLB_MOST_SLOTS), sizeof *pipeline.awaited),
+    };
+    const bool ready = clb_scheduler_init(&pipeline.scheduler, plan, count) && pipeline.workers &&
+                       pipeline.awaited;
+    if (ready)
+        run_workers(&pipeline);
+    clb_scheduler_destroy(&pipeline.scheduler);
+    free(pipeline.workers);
+    free(pipeline.awaited);
+    clb_workspace_leave(workspace);
+    return ready ? CLUTIL_OK : clb_fail_memory();
+}
