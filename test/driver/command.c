@@ -159,6 +159,7 @@ static cl_int inspect(const char *function, cl_event event, struct command *copy
     copy->queue_handle = command->queue_handle;
     copy->context = command->context;
     copy->real_event = command->status == CL_COMPLETE ? command->real_event : NULL;
+    copy->added_nanoseconds = copy->real_event ? command->added_nanoseconds : 0;
     return layer_unlock(fault_of_call(function, NO_DEVICE));
 }
 
@@ -185,11 +186,15 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t ro
                                size_t *size)
 {
     struct command seen = {0};
-    const cl_int code = inspect(__func__, event, &seen);
+    cl_int code = inspect(__func__, event, &seen);
     if (code)
         return code;
-    return seen.real_event ? real.clGetEventProfilingInfo(seen.real_event, name, room, value, size)
-                           : CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (!seen.real_event)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    code = real.clGetEventProfilingInfo(seen.real_event, name, room, value, size);
+    if (code == CL_SUCCESS && value && name == CL_PROFILING_COMMAND_END)
+        *(cl_ulong *)value += seen.added_nanoseconds;
+    return code;
 }
 
 static cl_int forbid(const char *function)

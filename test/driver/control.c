@@ -188,6 +188,11 @@ void strict_delay(uint64_t seed, unsigned microseconds)
     LOCKED(settings.seed = seed, settings.delay_microseconds = microseconds);
 }
 
+void strict_slow_device(size_t device, unsigned factor)
+{
+    LOCKED(settings.slow_device = device, settings.slow_factor = factor);
+}
+
 void strict_pause(bool paused)
 {
     LOCKED(settings.paused = paused, pthread_cond_broadcast(&layer_progress));
@@ -230,6 +235,8 @@ __attribute__((constructor)) static void start(void)
     LAYER_FUNCTIONS(RESOLVE)
 
     strict_delay(number_from("STRICT_SEED", 0), (unsigned)number_from("STRICT_DELAY_US", 0));
+    strict_slow_device(number_from("STRICT_SLOW_DEVICE", 0),
+                       (unsigned)number_from("STRICT_SLOW_FACTOR", 0));
     strict_drop_waits(number_from("STRICT_DROP_WAITS", 0) != 0);
     strict_look_discrete((uint32_t)number_from("STRICT_DISCRETE", 0));
     strict_look_like_gpu((uint32_t)number_from("STRICT_GPU", 0));

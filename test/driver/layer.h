@@ -39,6 +39,8 @@ extern struct real_functions {
 extern struct layer_settings {
     uint64_t seed;
     unsigned delay_microseconds;
+    size_t slow_device;
+    unsigned slow_factor; /* 0 if no device is slowed */
     bool paused, drop_waits, allow_aliasing, nvidia;
     uint32_t discrete, gpus;
     const char *driver_version;
@@ -131,6 +133,7 @@ struct command {
     bool has_event;
     cl_int fault, status;
     cl_event real_event;
+    cl_ulong added_nanoseconds; /* on a slowed device */
 };
 
 struct queue {

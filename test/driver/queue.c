@@ -44,6 +44,24 @@ static cl_int await_turn(const struct command *command)
     return code ? code : fault_of_device(command->queue->device);
 }
 
+static unsigned slowdown_of(const struct command *command)
+{
+    const bool slowed =
+        command->kind == STRICT_KERNEL && command->queue->device == settings.slow_device;
+    return slowed ? settings.slow_factor : 0;
+}
+
+/* By the driver's own times, which leave out a compile at the first launch. */
+static void prolong(struct command *command, unsigned factor)
+{
+    cl_event event = command->real_event;
+    cl_ulong start = 0, end = 0;
+    real.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    real.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    command->added_nanoseconds = (end - start) * (factor - 1);
+    usleep((useconds_t)(command->added_nanoseconds / 1000));
+}
+
 static cl_int run(struct command *command, unsigned delay)
 {
     if (delay > 0)
@@ -86,10 +104,12 @@ static void *serve(void *argument)
         }
         struct command *command = queue->first;
         const cl_int obstacle = await_turn(command);
-        const unsigned delay = delay_of(command);
+        const unsigned delay = delay_of(command), slowdown = slowdown_of(command);
         layer_unlock(CL_SUCCESS);
 
         const cl_int status = unseen ? unseen : obstacle ? obstacle : run(command, delay);
+        if (status == CL_SUCCESS && slowdown > 1)
+            prolong(command, slowdown);
         unseen = command->has_event ? CL_SUCCESS : status;
         release_operands(command);
 
@@ -134,6 +154,10 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *error)
 {
     cl_int code = call_begin(__func__, context, STRICT_CONTEXT);
+    layer_lock();
+    if (settings.slow_factor > 0)
+        properties |= CL_QUEUE_PROFILING_ENABLE;
+    layer_unlock(code);
     cl_command_queue made =
         code ? NULL : real.clCreateCommandQueue(context, device, properties, &code);
     if (call_made(made, STRICT_QUEUE, context, code, error)) {

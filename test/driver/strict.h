@@ -29,6 +29,10 @@
 
 /* Delays some commands by up to this long, 0 at first. $STRICT_SEED, $STRICT_DELAY_US */
 void strict_delay(uint64_t seed, unsigned microseconds);
+/* The device's kernels take `factor` times as long, in their profiling times too. `device` is as
+ * for strict_lose_device. Call it before the device is opened, and again at any time to change the
+ * factor. $STRICT_SLOW_DEVICE, $STRICT_SLOW_FACTOR */
+void strict_slow_device(size_t device, unsigned factor);
 /* While paused, no kernel, transfer or fill starts. */
 void strict_pause(bool paused);
 /* Ignores wait lists, to show that a test notices. $STRICT_DROP_WAITS=1 */
