@@ -64,33 +64,60 @@ make_in() {
 
 # ---- Counting test cases -------------------------------------------------------------------------
 
+# Its lines are "ran SUITE CASES FAILURES" for each run of a suite, and "skipped SUITE CASES CASE:
+# REASON" for each case that the run skipped.
 tally=$build/tally
 
-# run_suites FOLDER [MAKE ARGUMENT...]: adds a line "suite cases failures" to the tally for each
-# suite that runs. One that is not written with Check counts as one case.
+# tally_log SUITE OUTCOME LOG: the outcome is PASS, SKIP or FAIL. A suite that is not written with
+# Check counts as one case.
+tally_log() {
+    awk -v suite="$1" -v outcome="$2" '
+        /^[0-9]+%: Checks:/ { cases += $3; failures += $5 + $7 }
+        sub(/^SKIPPED /, "") { skips[++skipped] = $0 }
+        END {
+            if (outcome == "SKIP" && !skipped) skips[++skipped] = "all: no reason given"
+            if (outcome != "PASS" && outcome != "SKIP" && !failures) failures = 1
+            if (!cases) cases = 1
+            print "ran", suite, cases, failures + 0
+            for (i = 1; i <= skipped; i++) print "skipped", suite, cases, skips[i]
+        }' "$3" >>"$tally"
+}
+
+# run_suites FOLDER [MAKE ARGUMENT...]: adds the suites that run to the tally.
 run_suites() {
     local folder=$1 status=0 result
     find "$folder" -name '*.trs' -delete
     make_in "$@" VERBOSE=1 || status=$?
     while read -r result; do
-        awk -v suite="${result#"$folder"/}" '
-            /^:global-test-result:/ { outcome = $2 }
-            /^[0-9]+%: Checks:/ { cases += $3; failures += $5 + $7 }
-            END {
-                if (outcome == "SKIP") exit
-                if (outcome != "PASS" && !failures) failures = 1
-                print suite, (cases ? cases : 1), failures + 0
-            }' "$result" "${result%.trs}.log"
-    done < <(find "$folder" -name '*.trs') >>"$tally"
+        result=${result%.trs}
+        tally_log "${result#"$folder"/}" "$(sed -n 's/^:global-test-result: //p' "$result.trs")" "$result.log"
+    done < <(find "$folder" -name '*.trs')
     return "$status"
 }
 
-# A case counts once, however many times it ran.
+tally_has_failures() {
+    grep -q '^ran .* [1-9][0-9]*$' "$tally"
+}
+
+# A case counts once, however many times it ran. It counts as skipped if every whole run of its
+# suite skipped it.
 print_tally() {
-    awk '$2 > cases[$1] { cases[$1] = $2 }
-        $3 > failures[$1] { failures[$1] = $3 }
+    awk '$1 == "ran" {
+            runs[$2, $3]++
+            if ($3 > cases[$2]) cases[$2] = $3
+            if ($4 > failures[$2]) failures[$2] = $4
+        }
+        $1 == "skipped" { skips[NR] = $0; times[NR] = ++times_skipped[$2, $3, $4] }
         END {
             for (suite in cases) { total += cases[suite]; failed += failures[suite] }
-            printf "%d passed, %d failed\n", total - failed, failed
+            for (line = 1; line <= NR; line++) {
+                if (!(line in skips)) continue
+                $0 = skips[line]
+                if ($3 != cases[$2] || times[line] != runs[$2, $3]) continue
+                sub(/ [0-9]+ /, ": ")
+                print
+                skipped++
+            }
+            printf "%d skipped\n%d passed, %d failed\n", skipped, total - failed - skipped, failed
         }' "$tally"
 }

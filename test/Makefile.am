@@ -94,6 +94,9 @@ check-soak: bench/soak test/driver/libstrict.la
 	$(AM_TESTS_ENVIRONMENT) STRICT_DISCRETE=1 \
 		LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so bench/soak 5000 10 20 2000
 
+TESTS += test/support/tally.sh
+EXTRA_DIST += test/support/tally.sh
+
 include test/base/Makefile.am
 include test/blas/backends/Makefile.am
 include test/blas/gemm/Makefile.am

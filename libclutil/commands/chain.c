@@ -210,7 +210,7 @@ static struct clu_command *create(const struct chain *chain)
         memcpy(copy, payload_of(launch), payload_of(launch)->size);
         copy->followed = i + 1 < chain->length;
         const struct clu_signature *const signature = copy->instance->signature;
-        if (chain->device->hardware->guards_grids)
+        if (chain->device->hardware->quirks.guards_grids)
             clu_guard_launch(&command->guard, signature->name, &copy->grid);
         for (size_t j = 0; j < signature->parameter_count; j++)
             if (signature->parameters[j].kind == CLU_PARAMETER_BUFFER)

@@ -169,7 +169,7 @@ static struct clu_command *create(const struct clu_call *call, const clutil_devi
         return NULL;
     }
     struct clu_command *const command = allocate(instance, &grid, call->args);
-    if (command && device->hardware->guards_grids)
+    if (command && device->hardware->quirks.guards_grids)
         clu_guard_launch(&command->guard, instance->signature->name, &grid);
     if (command && convert(command->payload, accesses, call->args, device, rehearsal) == CLUTIL_OK)
         return command;

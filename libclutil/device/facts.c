@@ -3,10 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <CL/cl_ext.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { FIRST_SOUND_POCL = 6 };
 
 /* A run of queries. After the first failure the rest do nothing, so one check serves them all. */
 struct inquiry {
@@ -102,17 +101,6 @@ static void ask_limits(struct inquiry *inquiry, struct clu_hardware *device)
     free(extents);
 }
 
-static void note_quirks(struct clu_hardware *device)
-{
-    const clutil_device_facts *const facts = &device->facts;
-    const bool is_nvidia = strcmp(facts->platform, "NVIDIA CUDA") == 0;
-    device->spares_events = device->shuns_sub_buffers = device->stalls_for_gets = is_nvidia;
-    device->is_oclgrind = strcmp(facts->platform, "Oclgrind") == 0;
-    device->is_pocl = strcmp(facts->platform, "Portable Computing Language") == 0;
-    device->guards_grids =
-        device->is_pocl && strtoul(facts->driver_version, NULL, 10) < FIRST_SOUND_POCL;
-}
-
 clutil_status clu_facts_read(struct clu_hardware *device)
 {
     struct inquiry inquiry = {device, CLUTIL_OK};
@@ -129,6 +117,9 @@ clutil_status clu_facts_read(struct clu_hardware *device)
     char *const extensions = ask_string(&inquiry, CL_DEVICE_EXTENSIONS);
     facts->has_double = has_extension(extensions, "cl_khr_fp64");
     facts->has_half = has_extension(extensions, "cl_khr_fp16");
+    if (has_extension(extensions, "cl_nv_device_attribute_query"))
+        facts->nvidia_capability = 10 * ask_uint(&inquiry, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                                   ask_uint(&inquiry, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
     free(extensions);
 
     if (ask_uint(&inquiry, CL_DEVICE_AVAILABLE) == CL_FALSE && inquiry.status == CLUTIL_OK)
@@ -137,7 +128,7 @@ clutil_status clu_facts_read(struct clu_hardware *device)
         clu_facts_free(facts);
         return inquiry.status;
     }
-    note_quirks(device);
+    device->quirks = clu_quirks_of(facts);
     return CLUTIL_OK;
 }
 

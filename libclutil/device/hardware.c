@@ -85,7 +85,7 @@ static clutil_status open_device(struct clu_hardware *device, const struct clu_h
     if ((pick->parts > 1 && clu_subdevice(whole, pick->part, pick->parts, &device->id)) ||
         clu_facts_read(device) || create_context(device))
         return clutil_last_status();
-    if (device->is_oclgrind)
+    if (device->quirks.needs_driver_lock)
         clu_driver_lock_require();
     return CLUTIL_OK;
 }
@@ -117,7 +117,7 @@ static clutil_status open_selection(const struct clu_settings *settings,
         }
         device->index = i;
         device->identity = identity_of(&device->facts);
-        device->serial = device->guards_grids ? take_serial() : 0;
+        device->serial = device->quirks.guards_grids ? take_serial() : 0;
         device->budget =
             budget_of(settings, device->facts.memory, count_sharers(selection, pick->device));
         clu_log(settings, CLUTIL_LOG_INFO,

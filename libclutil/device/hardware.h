@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "device/driver-lock.h"
+#include "device/quirks.h"
 
 #include <clutil-ext.h>
 
@@ -16,15 +17,8 @@ struct clu_hardware {
     clutil_device_facts facts; /* owns its strings */
     size_t max_group_extent[3];
     size_t budget;
-
-    /* Its driver's quirks. */
-    unsigned serial;        /* if it guards grids: a number from 1 that no other open device has */
-    bool is_pocl;           /* see program/cache.c */
-    bool guards_grids;      /* see submission/grid-guard.h */
-    bool spares_events;     /* see submission/eventless.h */
-    bool shuns_sub_buffers; /* see memory/buffer.h */
-    bool stalls_for_gets;   /* see submission/lifecycle.c */
-    bool is_oclgrind;       /* see driver-lock.h */
+    struct clu_quirks quirks;
+    unsigned serial; /* if it guards grids: a number from 1 that no other open device has */
 };
 
 /* CLUTIL_OK for CL_SUCCESS, and otherwise clutil_fail_cl. */

@@ -68,6 +68,11 @@ cl_context clutil_device_cl_context(const clutil_device *device)
     return device ? device->hardware->context : NULL;
 }
 
+bool clutil_device_aborts_on_overlapping_grids(const clutil_device *device)
+{
+    return device && device->hardware->quirks.guards_grids;
+}
+
 size_t clutil_device_budget(const clutil_device *device)
 {
     return device ? device->hardware->budget : 0;

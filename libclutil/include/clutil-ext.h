@@ -21,6 +21,11 @@ extern "C" {
 CLUTIL_API cl_device_id clutil_device_cl_id(const clutil_device *device);
 CLUTIL_API cl_context clutil_device_cl_context(const clutil_device *device); /* one per device */
 
+/* Whether the driver can abort the process if launches of one kernel on different grids overlap, as
+ * PoCL before 6 does. The library keeps its own launches apart; a foreign command must do so too.
+ */
+CLUTIL_API bool clutil_device_aborts_on_overlapping_grids(const clutil_device *device);
+
 /* ---- Foreign commands: your own OpenCL or CLBlast calls, ordered like any other -------------- */
 
 typedef struct clutil_foreign_call {

@@ -155,6 +155,7 @@ typedef struct clutil_device_facts {
     size_t alignment; /* of a sub-buffer: see clutil_buffer_view */
     bool shares_host_memory;
     bool has_double, has_half;
+    size_t nvidia_capability; /* the compute capability, 86 for 8.6; 0 on other vendors' devices */
 } clutil_device_facts;
 
 CLUTIL_API size_t clutil_device_count(const clutil_context *context);

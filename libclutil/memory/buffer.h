@@ -86,7 +86,7 @@ static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
  * if two overlap, or if one is made while another thread enqueues on its parent. */
 static inline bool clu_view_has_sub_buffer(const clutil_buffer *view, const clutil_device *device)
 {
-    return !clu_buffer_is_whole(view) && !device->hardware->shuns_sub_buffers &&
+    return !clu_buffer_is_whole(view) && !device->hardware->quirks.shuns_sub_buffers &&
            view->offset % device->hardware->facts.alignment == 0;
 }
 

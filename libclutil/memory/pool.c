@@ -18,7 +18,7 @@ size_t clutil_buffer_footprint(size_t bytes)
 
 size_t clu_pool_footprint(const struct clu_pool *pool, size_t bytes)
 {
-    if (pool->hardware->is_oclgrind) /* spare bytes would hide an overrun from it */
+    if (pool->hardware->quirks.is_oclgrind) /* spare bytes would hide an overrun from it */
         return bytes;
     const size_t limit = clu_min(pool->hardware->facts.max_buffer_size, pool->hardware->budget);
     return clu_max(bytes, clu_min(clutil_buffer_footprint(bytes), limit));

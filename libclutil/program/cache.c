@@ -59,10 +59,7 @@ static const char *obstacle_for(const struct clu_unit *unit)
 {
     if (!unit->settings->cache_dir)
         return "there is no cache folder";
-    /* With its own cache off, PoCL unpacks all programs of one binary into the same folder, and
-     * deletes that when any of them is released. The others then abort. */
-    const char *const pocl_caches = getenv("POCL_KERNEL_CACHE");
-    if (pocl_caches && *pocl_caches != '1' && unit->device->is_pocl)
+    if (unit->device->quirks.shuns_binaries)
         return "POCL_KERNEL_CACHE is off";
     return *unit->includes.doubt ? unit->includes.doubt : NULL;
 }

@@ -110,8 +110,8 @@ static cl_int describe_parameter(cl_kernel kernel, cl_uint index, struct clu_par
     } else {
         parameter->kind =
             space == CL_KERNEL_ARG_ADDRESS_LOCAL ? CLU_PARAMETER_LOCAL : CLU_PARAMETER_BUFFER;
-        parameter->read_only =
-            space == CL_KERNEL_ARG_ADDRESS_CONSTANT || qualifiers & CL_KERNEL_ARG_TYPE_CONST;
+        parameter->constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+        parameter->read_only = parameter->constant || qualifiers & CL_KERNEL_ARG_TYPE_CONST;
     }
     return CL_SUCCESS;
 }

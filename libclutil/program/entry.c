@@ -26,6 +26,7 @@ static void put_signature(struct clu_bytes *entry, const struct clu_signature *s
         put_string(entry, parameter->type_name);
         put_number(entry, parameter->kind);
         put_number(entry, parameter->read_only);
+        put_number(entry, parameter->constant);
         put_number(entry, parameter->type.number);
         put_number(entry, parameter->type.lanes);
         put_number(entry, parameter->type.size);
@@ -101,6 +102,7 @@ static void take_signature(struct reader *reader, struct clu_signature *signatur
         parameter->type_name = take_string(reader);
         parameter->kind = (enum clu_parameter_kind)take_number(reader);
         parameter->read_only = take_number(reader) != 0;
+        parameter->constant = take_number(reader) != 0;
         parameter->type.number = (enum clu_number_kind)take_number(reader);
         parameter->type.lanes = take_number(reader);
         parameter->type.size = take_number(reader);

@@ -30,6 +30,7 @@ struct clu_parameter {
     char *type_name; /* as the source spells it: "real*" */
     enum clu_parameter_kind kind;
     bool read_only; /* points to const, or to constant memory */
+    bool constant;  /* points to constant memory */
     struct clu_type type;
 };
 

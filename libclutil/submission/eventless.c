@@ -49,7 +49,7 @@ bool clu_stands_for(const struct clu_command *later, const struct clu_command *e
 
 static bool may_spare_event(const struct clu_command *command)
 {
-    return command->groups > 0 && command->device->hardware->spares_events &&
+    return command->groups > 0 && command->device->hardware->quirks.spares_events &&
            !command->device->timed;
 }
 

@@ -17,7 +17,8 @@
  * A get without a stream joins the kernel's, where it would come before them anyway. */
 static bool would_stall(const struct clu_command *before, const struct clu_command *after)
 {
-    return after->bytes >= SMALLEST_STALLING_GET && after->device->hardware->stalls_for_gets &&
+    return after->bytes >= SMALLEST_STALLING_GET &&
+           after->device->hardware->quirks.stalls_for_gets &&
            after->type->activity == CLU_ACTIVITY_DOWNLOAD &&
            before->type->activity == CLU_ACTIVITY_COMPUTE && after->stream &&
            after->stream != before->stream;

@@ -57,6 +57,6 @@ void clu_choose_route(struct clu_command *command)
 {
     if (command->type->enqueue == enqueue && !command->uses[CLU_HOST_SIDE].pinned &&
         !command->device->hardware->facts.shares_host_memory &&
-        !command->device->hardware->is_oclgrind)
+        !command->device->hardware->quirks.is_oclgrind)
         command->route = CLU_ROUTE_STAGED;
 }

@@ -36,7 +36,9 @@ START_TEST(a_buffer_goes_between_unlike_drivers)
 {
     setenv("POCL_DEVICES", "pthread basic", 1);
     test_context = clutil_open("all");
-    ck_assert_uint_ge(clutil_device_count(test_context), 2);
+    ASSERT_HANDLE(test_context);
+    if (clutil_device_count(test_context) < 2)
+        SKIP("it needs PoCL, or two devices");
     clutil_buffer *buffer = clutil_buffer_create(test_context, BYTES);
     for (size_t device = 1; device <= 3; device++)
         ASSERT_OK(add_to(queue_of(device % 2, 0), buffer, 1));

@@ -81,10 +81,8 @@ static size_t count_on(const char *selection)
 START_TEST(sub_devices_reopen)
 {
     const size_t units = count_on("cpu");
-    if (units < 2) {
-        ASSERT_NO_HANDLE(clutil_open("cpu/2"), CLUTIL_ERROR_NO_DEVICE, "more parts");
-        return;
-    }
+    if (units < 2)
+        SKIP("the CPU has one compute unit");
     for (int i = 0; i < REOPENINGS; i++)
         ck_assert_uint_eq(count_on(i % 2 ? "cpu/2:0" : "cpu/2"), units / 2);
 }

@@ -218,6 +218,11 @@ void strict_look_like_nvidia(bool nvidia)
     LOCKED(settings.nvidia = nvidia);
 }
 
+void strict_nvidia_capability(unsigned capability)
+{
+    LOCKED(settings.nvidia_capability = capability);
+}
+
 void strict_driver_version(const char *version)
 {
     LOCKED(settings.driver_version = version);
@@ -241,6 +246,7 @@ __attribute__((constructor)) static void start(void)
     strict_look_discrete((uint32_t)number_from("STRICT_DISCRETE", 0));
     strict_look_like_gpu((uint32_t)number_from("STRICT_GPU", 0));
     strict_look_like_nvidia(number_from("STRICT_NVIDIA", 0) != 0);
+    strict_nvidia_capability((unsigned)number_from("STRICT_NVIDIA_CAPABILITY", 90));
     strict_driver_version(getenv("STRICT_DRIVER_VERSION"));
     strict_fail_call(NULL, number_from("STRICT_FAIL_CALL", 0), CL_OUT_OF_RESOURCES);
     strict_fail_command(STRICT_ANY_COMMAND, number_from("STRICT_FAIL_COMMAND", 0));

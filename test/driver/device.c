@@ -1,9 +1,11 @@
 /* Platforms and devices, and their disguises. */
 #include "layer.h"
 
+#include <CL/cl_ext.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MAX_LISTED = 32, NVIDIA_COMPUTE_UNITS = 132 };
+enum { MAX_LISTED = 32, MAX_TEXT = 8192 };
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
@@ -72,6 +74,52 @@ static bool is_among(cl_device_id device, uint32_t chosen)
     return false;
 }
 
+struct question {
+    cl_device_id device;
+    cl_device_info name;
+    size_t room;
+    void *value;
+    size_t *size;
+};
+
+enum { UNDISGUISED = 1 }; /* no error code is positive */
+
+#define REPLY(q, type, ...)                                                                        \
+    answer(&(type){__VA_ARGS__}, sizeof(type), (q).room, (q).value, (q).size)
+
+static cl_int reply_text(struct question q, const char *text)
+{
+    return answer(text, strlen(text) + 1, q.room, q.value, q.size);
+}
+
+static cl_int reply_with_extension(struct question q, const char *added)
+{
+    char own[MAX_TEXT] = "", all[2 * MAX_TEXT];
+    real.clGetDeviceInfo(q.device, CL_DEVICE_EXTENSIONS, sizeof own, own, NULL);
+    snprintf(all, sizeof all, "%s %s", own, added);
+    return reply_text(q, all);
+}
+
+static cl_int reply_as_nvidia(struct question q, unsigned capability)
+{
+    switch (q.name) {
+    case CL_DEVICE_VENDOR:
+        return reply_text(q, "NVIDIA Corporation");
+    case CL_DEVICE_VENDOR_ID:
+        return REPLY(q, cl_uint, 0x10de);
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return REPLY(q, cl_uint, 132);
+    case CL_DEVICE_EXTENSIONS:
+        return reply_with_extension(q, "cl_nv_device_attribute_query");
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+        return REPLY(q, cl_uint, capability / 10);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+        return REPLY(q, cl_uint, capability % 10);
+    default:
+        return UNDISGUISED;
+    }
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
                        size_t *size)
 {
@@ -81,14 +129,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (code)
         return code;
 
+    const struct question q = {device, name, room, value, size};
     if (name == CL_DRIVER_VERSION && now.driver_version)
-        return answer(now.driver_version, strlen(now.driver_version) + 1, room, value, size);
-    if (name == CL_DEVICE_MAX_COMPUTE_UNITS && now.nvidia)
-        return answer(&(cl_uint){NVIDIA_COMPUTE_UNITS}, sizeof(cl_uint), room, value, size);
+        return reply_text(q, now.driver_version);
     if (name == CL_DEVICE_TYPE && is_among(device, now.gpus))
-        return answer(&(cl_device_type){CL_DEVICE_TYPE_GPU}, sizeof(cl_device_type), room, value,
-                      size);
+        return REPLY(q, cl_device_type, CL_DEVICE_TYPE_GPU);
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && is_among(device, now.discrete | now.gpus))
-        return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), room, value, size);
-    return real.clGetDeviceInfo(device, name, room, value, size);
+        return REPLY(q, cl_bool, CL_FALSE);
+    const cl_int reply = now.nvidia ? reply_as_nvidia(q, now.nvidia_capability) : UNDISGUISED;
+    return reply != UNDISGUISED ? reply : real.clGetDeviceInfo(device, name, room, value, size);
 }

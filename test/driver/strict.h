@@ -46,9 +46,11 @@ void strict_drop_waits(bool drop);
 void strict_look_discrete(uint32_t devices);     /* no unified memory. $STRICT_DISCRETE */
 void strict_look_like_gpu(uint32_t devices);     /* that, and of type GPU. $STRICT_GPU */
 void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_VERSION */
-/* Every platform is "NVIDIA CUDA", and every device has 132 compute units. To make a
- * sub-buffer, or to fill 2 GiB at once, is a violation. $STRICT_NVIDIA=1 */
+/* Every platform is "NVIDIA CUDA", and every device has NVIDIA's vendor, a compute capability and
+ * 132 compute units. To make a sub-buffer, or to fill 2 GiB at once, is a violation. Kernels with
+ * inline PTX still do not compile. $STRICT_NVIDIA=1 */
 void strict_look_like_nvidia(bool nvidia);
+void strict_nvidia_capability(unsigned capability); /* 90 at first. $STRICT_NVIDIA_CAPABILITY */
 
 /* ---- Failures: `nth` counts from 1, from now on, and each fault strikes once ----------------- */
 

@@ -187,9 +187,15 @@ START_TEST(the_folder_is_private_or_unused)
     EXPECT(seven, 7, COMPILED);
     ck_assert_int_eq(chmod("cache", 0702), 0);
     EXPECT(seven, 7, COMPILED);
-    ck_assert_int_eq(chmod("cache", 0700), 0);
-    if (chown("cache", geteuid() + 1, (gid_t)-1) == 0) /* only root may */
-        EXPECT(seven, 7, COMPILED);
+}
+END_TEST
+
+START_TEST(another_users_folder_is_unused)
+{
+    EXPECT(seven, 7, COMPILED);
+    if (chown("cache", geteuid() + 1, (gid_t)-1) != 0)
+        SKIP("only root can give a folder away");
+    EXPECT(seven, 7, COMPILED);
 }
 END_TEST
 
@@ -233,9 +239,13 @@ END_TEST
 
 START_TEST(pocl_without_its_own_cache_gets_no_binaries)
 {
+    if (!test_is_pocl(&test_device.facts))
+        SKIP("it needs PoCL");
     EXPECT(seven, 7, COMPILED);
+    test_device_close();
     setenv("POCL_KERNEL_CACHE", "0", 1);
-    EXPECT(seven, 7, strstr(test_device.facts.platform, "Portable") ? COMPILED : LOADED);
+    test_device_open();
+    EXPECT(seven, 7, COMPILED);
     unsetenv("POCL_KERNEL_CACHE");
 }
 END_TEST
@@ -370,6 +380,7 @@ Suite *test_suite(void)
     TCase *const disk = test_case_with_device(suite, "disk");
     tcase_add_test(disk, a_bad_entry_is_rebuilt);
     tcase_add_test(disk, the_folder_is_private_or_unused);
+    tcase_add_test(disk, another_users_folder_is_unused);
     tcase_add_test(disk, a_read_only_folder_serves_what_it_has);
     tcase_add_test(disk, builds_need_no_folder);
     tcase_add_test(disk, pocl_without_its_own_cache_gets_no_binaries);

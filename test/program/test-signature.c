@@ -66,6 +66,20 @@ START_TEST(built_in_types_need_no_probe)
 }
 END_TEST
 
+START_TEST(constant_memory_is_told_from_const)
+{
+    const char *const text = "kernel void k(global const int *a, constant int *b) {}";
+    for (size_t cached = 0; cached < 2; cached++) {
+        struct clu_build build = {0};
+        ASSERT_OK(test_build(&build, (struct clu_source){.text = text}));
+        ck_assert_uint_eq(test_logged("loaded from the cache"), cached);
+        const struct clu_parameter *const parameters = build.kernels[0].parameters;
+        ck_assert(!parameters[0].constant && parameters[1].constant);
+        clu_build_free(&build);
+    }
+}
+END_TEST
+
 START_TEST(one_probe_resolves_every_complete_type)
 {
     const char *const text =
@@ -119,6 +133,7 @@ Suite *test_suite(void)
     Suite *const suite = suite_create("signature");
     TCase *const types = test_case_with_device(suite, "types");
     tcase_add_test(types, built_in_types_need_no_probe);
+    tcase_add_test(types, constant_memory_is_told_from_const);
     tcase_add_test(types, one_probe_resolves_every_complete_type);
     tcase_add_test(types, an_incomplete_type_spoils_no_other);
     tcase_add_test(types, a_compiler_without_extensions_gives_the_same_answers);

@@ -18,7 +18,7 @@ static bool open_twice(const char *version)
     strict_driver_version(version);
     test_context = clutil_open("0,0");
     ASSERT_HANDLE(test_context);
-    return strstr(clutil_device_describe(clutil_device_at(test_context, 0))->platform, "Portable");
+    return test_is_pocl(clutil_device_describe(clutil_device_at(test_context, 0)));
 }
 
 static clutil_kernel *build_spinner(void)
@@ -72,7 +72,8 @@ static void close_clblast(struct clb_tile_kernel *kernels[2])
 
 START_TEST(a_launch_follows_its_kernels_other_grids)
 {
-    const bool is_pocl = open_twice(faulty_versions[_i]);
+    if (!open_twice(faulty_versions[_i]))
+        SKIP("it needs PoCL");
     clutil_kernel *const spinner = build_spinner();
     clutil_future *const narrow = spin(queue_of(0, 0), spinner, 1, SLOW_TURNS);
     clutil_future *const wide[] = {spin(queue_of(0, 1), spinner, 2, 0),
@@ -80,7 +81,7 @@ START_TEST(a_launch_follows_its_kernels_other_grids)
     size_t first = 0;
     ASSERT_OK(clutil_future_wait_any(wide, 2, 0, &first));
     ASSERT_OK(clutil_future_wait(wide[first]));
-    ck_assert(!is_pocl || clutil_future_done(narrow));
+    ck_assert(clutil_future_done(narrow));
     ASSERT_OK(clutil_close(test_context));
 }
 END_TEST
@@ -105,18 +106,19 @@ END_TEST
 
 START_TEST(a_product_of_a_new_shape_runs_alone)
 {
-    const bool is_pocl = open_twice(faulty_versions[2]);
+    if (!open_twice(faulty_versions[2]))
+        SKIP("it needs PoCL");
     struct clb_tile_kernel *kernels[2];
     open_clblast(kernels);
     ASSERT_OK(clutil_future_wait(multiply(kernels[1], 1, 1)));
 
     clutil_future *const new_and_slow = multiply(kernels[0], 1, SLOW_DEPTH);
     ASSERT_OK(clutil_future_wait(multiply(kernels[1], 1, 1)));
-    ck_assert(!is_pocl || clutil_future_done(new_and_slow));
+    ck_assert(clutil_future_done(new_and_slow));
 
     clutil_future *const known_and_slow = multiply(kernels[0], 1, SLOW_DEPTH);
     ASSERT_OK(clutil_future_wait(multiply(kernels[1], 100, 1)));
-    ck_assert(!is_pocl || clutil_future_done(known_and_slow));
+    ck_assert(clutil_future_done(known_and_slow));
     close_clblast(kernels);
 }
 END_TEST

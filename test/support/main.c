@@ -3,14 +3,30 @@
 #include <ftw.h>
 #include <limits.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OPEN_FOLDERS = 16, SCRATCH_DIRS = 16 };
+enum { OPEN_FOLDERS = 16, SCRATCH_DIRS = 16, EXIT_SKIPPED = 77 };
 
 static char scratch_root[PATH_MAX / 2];
+static int *skipped; /* shared with the processes that run the tests */
+
+/* scripts/common.sh reads this line. */
+void test_report_skip(int iteration, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("SKIPPED %s[%d]: ", tcase_name(), iteration);
+    vprintf(format, arguments); // NOLINT(*valist.Uninitialized)
+    va_end(arguments);
+    putchar('\n');
+    fflush(stdout);
+    ++*skipped;
+}
 
 const char *test_scratch_dir(void)
 {
@@ -27,6 +43,11 @@ size_t test_setting(const char *variable, size_t fallback)
 {
     const char *text = getenv(variable);
     return text && *text ? (size_t)strtoull(text, NULL, 0) : fallback;
+}
+
+bool test_is_pocl(const clutil_device_facts *facts)
+{
+    return strcmp(facts->platform, "Portable Computing Language") == 0;
 }
 
 void test_run(const char *const *command)
@@ -55,6 +76,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 int main(void)
 {
+    skipped =
+        mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (skipped == MAP_FAILED) {
+        perror("mmap");
+        return EXIT_FAILURE;
+    }
     const char *temporary = getenv("TMPDIR");
     snprintf(scratch_root, sizeof scratch_root, "%s/clutil-test-XXXXXX",
              temporary ? temporary : "/tmp");
@@ -69,9 +96,11 @@ int main(void)
 
     SRunner *runner = srunner_create(test_suite());
     srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    const int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
     srunner_free(runner);
 
     nftw(scratch_root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (run == 0 || failed > 0)
+        return EXIT_FAILURE;
+    return *skipped == run ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

@@ -21,7 +21,7 @@ die() {
 # CI sets TEST_EVERYTHING, because it installs all that the tests can use.
 lacking() {
     [[ -z ${TEST_EVERYTHING:-} ]] || die "this test needs $*"
-    echo "Skipped for lack of $*" >&2
+    echo "SKIPPED all: it needs $*"
     exit 77
 }
 

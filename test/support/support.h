@@ -25,8 +25,20 @@ const char *test_scratch_dir(void);
 /* The variable's value as a number, or `fallback` if it is not set. */
 size_t test_setting(const char *variable, size_t fallback);
 
+bool test_is_pocl(const clutil_device_facts *facts);
+
 /* Runs a program, which must succeed. The list ends with NULL. */
 void test_run(const char *const *command);
+
+/* Ends the test here, and has it counted as skipped. For the test's own function, since it returns.
+ * The reason is a printf format and its arguments: SKIP("%s has no double precision", name). */
+#define SKIP(...)                                                                                  \
+    do {                                                                                           \
+        test_report_skip(_i, __VA_ARGS__);                                                         \
+        return;                                                                                    \
+    } while (0)
+
+void test_report_skip(int iteration, const char *format, ...) CLUTIL_PRINTF(2, 3);
 
 #define ASSERT_OK(...)                                                                             \
     do {                                                                                           \
