@@ -5,8 +5,9 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/libclutil/include -I$(srcdir)/blas/i
 	$(OPENCL_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 
+# With -fexceptions, cleanups run when a callback throws or a thread is cancelled.
+LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fexceptions
 # The libraries have threads and exit handlers, so dlclose must leave them loaded.
-LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 LIBRARY_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -pthread -Wl,-z,nodelete
 
 lib_LTLIBRARIES =

@@ -19,6 +19,7 @@ EXTRA_libclutil_libclutil_la_DEPENDENCIES = libclutil/exports.map
 
 libclutil_libruntime_la_SOURCES = \
 	libclutil/base/bulk-copy.c libclutil/base/bulk-copy.h \
+	libclutil/base/callback.c libclutil/base/callback.h \
 	libclutil/base/cause.c libclutil/base/cause.h \
 	libclutil/base/error.c libclutil/base/error.h \
 	libclutil/base/escape.c libclutil/base/escape.h \

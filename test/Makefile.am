@@ -8,6 +8,8 @@
 # To reach the runtime's internals, link $(INTERNAL_SUITE_LIBS) instead, and add
 #
 #   test_FOLDER_test_NAME_CPPFLAGS = $(INTERNAL_SUITE_CPPFLAGS)
+#
+# To count the runtime's work with support/growth.h, link $(COUNTED_SUITE_LIBS) instead.
 
 AM_CPPFLAGS += $(CHECK_CFLAGS) -I$(srcdir)/test
 
@@ -18,6 +20,7 @@ TESTS += $(SUITES)
 SUITE_LIBS = test/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS)
 STRICT_SUITE_LIBS = test/driver/libstrict.la $(SUITE_LIBS)
 INTERNAL_SUITE_LIBS = test/libsupport.la libclutil/libruntime.la
+COUNTED_SUITE_LIBS = test/libsupport.la test/libgrowth.la test/libcounted.a $(OPENCL_LIBS) -lm
 INTERNAL_SUITE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/libclutil
 
 TEST_CACHE = $(abs_builddir)/test/cache
@@ -78,6 +81,15 @@ check_LTLIBRARIES += test/libsupport.la
 test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c \
 	test/support/runtime.h test/support/runtime.c
 test_libsupport_la_LIBADD = $(CHECK_LIBS)
+
+# The runtime again, calling support/growth.c from every basic block. Built only when linked.
+EXTRA_LIBRARIES = test/libcounted.a
+test_libcounted_a_SOURCES = $(libclutil_libruntime_la_SOURCES)
+test_libcounted_a_CPPFLAGS = $(libclutil_libruntime_la_CPPFLAGS)
+test_libcounted_a_CFLAGS = $(LIBRARY_CFLAGS) -fsanitize-coverage=trace-pc
+CLEANFILES += $(EXTRA_LIBRARIES)
+check_LTLIBRARIES += test/libgrowth.la
+test_libgrowth_la_SOURCES = test/support/growth.c test/support/growth.h
 
 # Not among TESTS: these are slow, and need one run only.
 EXTRA_PROGRAMS = test/oclgrind/kernels

@@ -61,7 +61,8 @@ static bool adds_a_wait(const struct chain *chain, const struct clu_access *acce
 
     const bool whole = !clu_view_has_sub_buffer(view, chain->device);
     const struct clu_use use = {
-        .interval = {.begin = view->offset, .end = view->offset + view->size},
+        .interval = {.begin = whole ? region.offset : view->offset,
+                     .end = whole ? clu_region_end(&region) : view->offset + view->size},
         .tracker = &replica->block->tracker,
         .region = region,
         .mem = whole ? replica->block->mem : NULL,

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { NAMES_IN_A_MESSAGE = 32 };
+
 /* NULL on failure. */
 static struct clu_graph_slot *find(const clutil_graph *graph, const char *name)
 {
@@ -14,13 +16,17 @@ static struct clu_graph_slot *find(const clutil_graph *graph, const char *name)
     if (found)
         return found;
     clutil_fail(CLUTIL_ERROR_ARGUMENT, "the graph has nothing named \"%s\"", name ? name : "");
-    const char *separator = "; it has";
-    CLU_EACH_SLOT (slot, graph)
-        if (slot->name) {
-            clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s%s %s \"%s\"", clutil_last_error(), separator,
-                        clu_role_name(slot->role), slot->name);
-            separator = ",";
+    size_t listed = 0;
+    CLU_EACH_SLOT (slot, graph) {
+        if (!slot->name)
+            continue;
+        if (listed == NAMES_IN_A_MESSAGE) {
+            clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s, and more", clutil_last_error());
+            break;
         }
+        clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s%s %s \"%s\"", clutil_last_error(),
+                    listed++ ? "," : "; it has", clu_role_name(slot->role), slot->name);
+    }
     return NULL;
 }
 
@@ -52,6 +58,7 @@ static clutil_status bind_buffer(clutil_graph *graph, struct clu_graph_slot *slo
     clu_unhold(slot->target.storage);
     clu_unlock(&graph->context->engine);
     slot->target = clu_buffer_copy(given);
+    graph->rebound = true;
     return CLUTIL_OK;
 }
 
@@ -72,20 +79,12 @@ static clutil_status try_scalar(struct clu_node *node, const struct clu_graph_sl
     return status;
 }
 
-static bool uses(struct clu_node *node, const struct clu_graph_slot *slot)
-{
-    CLU_EACH_OPERAND (operand, node)
-        if (operand->slot == slot)
-            return true;
-    return false;
-}
-
-static clutil_status bind_scalar(clutil_graph *graph, struct clu_graph_slot *slot, clutil_arg value)
+static clutil_status bind_scalar(struct clu_graph_slot *slot, clutil_arg value)
 {
     if (value.kind == CLUTIL_ARG_SCALAR)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it takes a value, not another name");
-    for (size_t i = 0; i < graph->node_count; i++)
-        if (uses(graph->nodes[i], slot) && try_scalar(graph->nodes[i], slot, &value) != CLUTIL_OK)
+    for (const struct clu_operand *operand = slot->operands; operand; operand = operand->next)
+        if (try_scalar(operand->node, slot, &value) != CLUTIL_OK)
             return clutil_last_status();
 
     if (value.kind == CLUTIL_ARG_VALUE) {
@@ -105,8 +104,8 @@ static clutil_status bind_name(clutil_graph *graph, const char *name, const clut
     struct clu_graph_slot *const slot = find(graph, name);
     if (!slot)
         return CLUTIL_ERROR_ARGUMENT;
-    const clutil_status status = slot->role == CLU_ROLE_SCALAR ? bind_scalar(graph, slot, *arg)
-                                                               : bind_buffer(graph, slot, arg);
+    const clutil_status status =
+        slot->role == CLU_ROLE_SCALAR ? bind_scalar(slot, *arg) : bind_buffer(graph, slot, arg);
     if (status != CLUTIL_OK)
         return clutil_fail(status, "the graph's %s \"%s\": %s", clu_role_name(slot->role), name,
                            clutil_last_error());

@@ -1,4 +1,4 @@
-/* A graph: nodes, which are stored calls, and the slots that they touch.
+/* A graph: nodes, which are stored calls, and slots, which are the memory and scalars they use.
  *
  * Its lock is held throughout each public call, and is taken before the engine's. */
 #ifndef CLU_GRAPH_H
@@ -16,7 +16,8 @@ enum clu_role {
 };
 
 struct clu_graph_slot {
-    struct clu_graph_slot *next; /* an older one */
+    struct clu_graph_slot *next;             /* an older one */
+    struct clu_interval by_name, by_storage; /* its keys in the graph's two indices */
     size_t number;
     enum clu_role role;
     char *name;                  /* NULL unless it can be bound */
@@ -27,10 +28,12 @@ struct clu_graph_slot {
     clutil_buffer target; /* held, unless it is the program's own: nodes hold that */
     clutil_arg value;     /* a scalar's; it owns the bytes of a CLUTIL_VALUE */
 
-    struct clu_operand *open[2]; /* [writes]: while edges are found, those not yet overwritten */
-    bool used, written;          /* by live nodes */
-    size_t last_use;             /* a place in the plan's order */
-    clutil_buffer *temporary;    /* during a run */
+    struct clu_operand *operands; /* that name a scalar, newest first */
+
+    struct clu_tree open[2];  /* [writes]: see edges.c */
+    bool used, written;       /* by live nodes */
+    size_t last_use;          /* a place in the plan's order */
+    clutil_buffer *temporary; /* during a run */
 };
 
 /* Whether each run gives it memory of its own. Other memory is seen outside the graph. */
@@ -46,13 +49,14 @@ struct clu_operand {
     size_t view_offset;          /* in the slot, as is the region */
     clutil_region region;
     bool reads, writes;
-    struct clu_operand *next_open;
+    struct clu_operand *next; /* among its scalar's */
 };
 
 /* The node that has this edge must come after `from`. */
 struct clu_dependency {
     struct clu_node *from;
-    size_t bytes; /* that it takes from there; 0 if only the order matters */
+    size_t bytes;                    /* that it takes from there; 0 if only the order matters */
+    struct clu_open_access *summary; /* that it reads, or NULL; valid only within edges.c */
 };
 
 struct clu_node {
@@ -62,9 +66,10 @@ struct clu_node {
 
     struct clu_dependency *edges;
     size_t edge_count;
-    bool needed; /* by another node, live or not */
-    bool live;
-    size_t place; /* in the plan's order */
+    struct clu_node *follower; /* the latest with an edge from it, live or not; or NULL */
+    size_t follower_edge;      /* that edge's index */
+    bool live;                 /* a run issues it */
+    size_t place;              /* in the plan's order */
     clutil_device *device;
     bool joins; /* it may share a command with the node before it */
 
@@ -76,6 +81,14 @@ struct clu_node {
 static inline const struct clu_call *clu_node_call(const struct clu_node *node)
 {
     return &node->stored->call;
+}
+
+static inline bool clu_launches_nothing(const struct clu_call *call)
+{
+    for (unsigned d = 0; call->kernel && d < call->grid.dimensions; d++)
+        if (call->grid.size[d] == 0)
+            return true;
+    return false;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name to declare. */
@@ -100,11 +113,13 @@ struct clutil_graph {
     clutil_context *context;
     pthread_mutex_t lock;
     struct clu_graph_slot *slots; /* newest first */
-    struct clu_node **nodes;      /* as recorded */
+    struct clu_tree slots_by_name, slots_by_storage;
+    struct clu_node **nodes; /* as recorded */
     size_t node_count, node_capacity;
 
     /* The plan. */
     bool planned;
+    bool rebound;            /* since it was last checked */
     bool aliased;            /* when it was made, slots shared memory that a node writes */
     struct clu_node **order; /* the live nodes, as they are issued; with room for all */
     size_t live_count;
@@ -121,6 +136,8 @@ clutil_status clu_graph_leave(clutil_graph *graph, clutil_status status);
 struct clu_graph_slot *clu_slot_add(clutil_graph *graph, enum clu_role role, const char *name,
                                     struct clu_storage *storage); /* NULL on failure */
 struct clu_graph_slot *clu_slot_named(const clutil_graph *graph, const char *name); /* or NULL */
+/* The host's has NULL for its storage. Returns NULL if there is none. */
+struct clu_graph_slot *clu_slot_of(const clutil_graph *graph, const struct clu_storage *storage);
 const char *clu_role_name(enum clu_role role);
 /* Frees those that are newer than `kept`, which may be NULL. Needs the engine's lock. */
 void clu_slots_free(clutil_graph *graph, const struct clu_graph_slot *kept);
@@ -130,7 +147,7 @@ clutil_status clu_graph_record(clutil_queue *queue, const struct clu_call *call)
 void clu_node_unconvert(struct clu_node *node);
 void clu_node_free(struct clu_node *node); /* needs the engine's lock */
 
-/* edges.c */
+/* edges.c: also marks the live nodes. */
 clutil_status clu_graph_find_edges(clutil_graph *graph);
 
 /* plan.c: brings the plan up to date. */

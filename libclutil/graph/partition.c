@@ -14,7 +14,7 @@ enum {
     WORK_PER_CROSSING_BYTE = 2, /* down, then up */
 };
 
-/* Before the node at this place. */
+/* A place where the order could be cut: just before the node with the same index. */
 struct cut {
     double work;                       /* of all the nodes before it that are free to move */
     double crossing;                   /* bytes */
@@ -65,7 +65,8 @@ static void measure_cuts(const clutil_graph *graph, struct cut *cuts)
                 source->most_read = clu_max(source->most_read, edge->bytes);
             }
     }
-    /* Bytes cross once, however many read them. Each cut first holds its change from the last. */
+    /* A node's output crosses each cut up to its farthest reader, once however many read it. That
+     * is a running sum, to which it is added after the node and from which it is taken there. */
     for (size_t i = 0; i < graph->live_count; i++) {
         cuts[i + 1].crossing += cuts[i].crossing + (double)cuts[i].most_read;
         cuts[cuts[i].farthest_reader + 1].crossing -= (double)cuts[i].most_read;

@@ -5,28 +5,6 @@
 
 #include <stdlib.h>
 
-/* A node that writes nothing at all can only be there for what else it does. */
-static bool is_seen_outside(struct clu_node *node)
-{
-    bool writes = false;
-    CLU_EACH_OPERAND (operand, node) {
-        if (operand->writes && !clu_slot_is_private(operand->slot))
-            return true;
-        writes = writes || operand->writes;
-    }
-    return !writes;
-}
-
-static void find_live_nodes(clutil_graph *graph)
-{
-    for (size_t i = 0; i < graph->node_count; i++)
-        graph->nodes[i]->live = is_seen_outside(graph->nodes[i]);
-    for (size_t i = graph->node_count; i-- > 0;)
-        CLU_EACH_EDGE (edge, graph->nodes[i])
-            if (graph->nodes[i]->live && edge->bytes > 0)
-                edge->from->live = true;
-}
-
 static void append(clutil_graph *graph, struct clu_node *node)
 {
     if (node->live) {
@@ -42,7 +20,7 @@ struct visit {
 };
 
 /* Depth first, so each chain is in one piece however it was recorded. It goes through dead nodes
- * too, since edges that they made needless are not there. */
+ * too: where one stands between two live nodes, those have no edge of their own. */
 static void append_with_ancestors(clutil_graph *graph, struct clu_node *node, struct visit *visits)
 {
     while (node) {
@@ -67,7 +45,7 @@ static clutil_status order_by_chains(clutil_graph *graph)
         return clu_fail_memory();
     graph->live_count = 0;
     for (size_t i = 0; i < graph->node_count; i++)
-        if (!graph->nodes[i]->needed)
+        if (!graph->nodes[i]->follower)
             append_with_ancestors(graph, graph->nodes[i], visits);
     free(visits);
     return CLUTIL_OK;
@@ -149,29 +127,61 @@ static bool is_shared(const struct clu_graph_slot *slot)
     return slot->used && slot->target.storage && !clu_slot_is_private(slot);
 }
 
-/* Edges know nothing of bindings that overlap, so those leave only the recorded order. */
-static bool is_aliased(const clutil_graph *graph)
+static int compare_targets(const void *first, const void *second)
 {
-    CLU_EACH_SLOT (slot, graph) {
-        if (!slot->bound || !is_shared(slot))
-            continue;
-        CLU_EACH_SLOT (other, graph)
-            if (other != slot && is_shared(other) && (slot->written || other->written) &&
-                clu_views_overlap(&slot->target, &other->target))
-                return true;
+    const clutil_buffer *const a = &(*(const struct clu_graph_slot *const *)first)->target;
+    const clutil_buffer *const b = &(*(const struct clu_graph_slot *const *)second)->target;
+    if (a->storage != b->storage)
+        return a->storage->id < b->storage->id ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* The slots are in order of storage, then of offset. */
+static bool any_conflict(const struct clu_graph_slot *const *slots, size_t count)
+{
+    size_t used_until = 0, written_until = 0;
+    for (size_t i = 0; i < count; i++) {
+        const clutil_buffer *const target = &slots[i]->target;
+        if (i > 0 && target->storage != slots[i - 1]->target.storage)
+            used_until = written_until = 0;
+        if (target->offset < (slots[i]->written ? used_until : written_until))
+            return true;
+        used_until = clu_max(used_until, target->offset + target->size);
+        if (slots[i]->written)
+            written_until = target->offset + target->size;
     }
     return false;
 }
 
+/* Edges know nothing of bindings that overlap, so only the recorded order is safe for those. It is
+ * safe for any, which makes it the answer when there is no memory to find out. */
+static bool is_aliased(const clutil_graph *graph)
+{
+    if (!graph->slots)
+        return false;
+    const struct clu_graph_slot **const shared =
+        malloc((graph->slots->number + 1) * sizeof *shared);
+    if (!shared)
+        return true;
+    size_t count = 0;
+    CLU_EACH_SLOT (slot, graph)
+        if (is_shared(slot))
+            shared[count++] = slot;
+    qsort(shared, count, sizeof *shared, compare_targets);
+    const bool aliased = any_conflict(shared, count);
+    free(shared);
+    return aliased;
+}
+
 clutil_status clu_graph_plan(clutil_graph *graph)
 {
-    if (graph->planned && graph->aliased == is_aliased(graph))
+    if (graph->planned && graph->rebound)
+        graph->planned = graph->aliased == is_aliased(graph);
+    graph->rebound = false;
+    if (graph->planned)
         return CLUTIL_OK;
-    graph->planned = false;
-    if (clu_graph_find_edges(graph) != CLUTIL_OK)
-        return clutil_last_status();
-    find_live_nodes(graph);
-    if (order_by_chains(graph) != CLUTIL_OK || clu_graph_partition(graph) != CLUTIL_OK)
+    if (clu_graph_find_edges(graph) != CLUTIL_OK || order_by_chains(graph) != CLUTIL_OK ||
+        clu_graph_partition(graph) != CLUTIL_OK)
         return clutil_last_status();
     find_uses(graph);
     graph->aliased = is_aliased(graph);

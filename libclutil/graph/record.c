@@ -18,9 +18,9 @@ static struct clu_graph_slot *scalar_slot(clutil_graph *graph, const char *name)
 /* The host's has no storage. NULL on failure. */
 static struct clu_graph_slot *memory_slot(clutil_graph *graph, struct clu_storage *storage)
 {
-    CLU_EACH_SLOT (slot, graph)
-        if (slot->storage == storage && slot->role != CLU_ROLE_SCALAR)
-            return slot;
+    struct clu_graph_slot *const slot = clu_slot_of(graph, storage);
+    if (slot)
+        return slot;
     if (storage && storage->placeholder) {
         clutil_fail(CLUTIL_ERROR_ARGUMENT, "the buffer is a placeholder of another graph");
         return NULL;
@@ -48,8 +48,9 @@ static clutil_status describe(struct clu_operand *operand, clutil_graph *graph,
     operand->view_offset = access.buffer ? access.buffer->offset : (uintptr_t)access.host;
     operand->region = access.region;
     operand->region.offset += operand->view_offset;
-    operand->reads = access.reads && access.region.width > 0;
-    operand->writes = access.writes && access.region.width > 0;
+    const bool touches = access.region.width > 0 && !clu_launches_nothing(call);
+    operand->reads = access.reads && touches;
+    operand->writes = access.writes && touches;
     return operand->slot ? CLUTIL_OK : clutil_last_status();
 }
 
@@ -94,6 +95,11 @@ static clutil_status add_node(clutil_graph *graph, const struct clu_call *call,
         free(node);
         return clutil_fail(clutil_last_status(), "%s: %s", call->label, clutil_last_error());
     }
+    CLU_EACH_OPERAND (operand, node)
+        if (operand->slot && operand->slot->role == CLU_ROLE_SCALAR) {
+            operand->next = operand->slot->operands;
+            operand->slot->operands = operand;
+        }
     graph->nodes[graph->node_count++] = node;
     graph->planned = false;
     return CLUTIL_OK;

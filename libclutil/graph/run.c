@@ -1,4 +1,5 @@
 /* One run: check, point the nodes at this run's memory, and issue them. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "commands/chain.h"
 #include "graph/graph.h"
@@ -104,12 +105,12 @@ static clutil_status issue_from(const clutil_graph *graph, size_t place, size_t 
     size_t count = 0;
     for (; count < CLU_MAX_CHAIN && place + count < graph->live_count; count++) {
         const struct clu_node *const node = graph->order[place + count];
-        if ((count > 0 && !node->joins) || clu_launch_is_empty(node->converted->payload))
+        if (count > 0 && !node->joins)
             break;
         launches[count] = (struct clu_converted_launch){node->converted, node->accesses,
                                                         clu_node_call(node)->kernel->program};
     }
-    return count ? clu_chain_issue(queue, launches, count, issued) : CLUTIL_OK;
+    return clu_chain_issue(queue, launches, count, issued);
 }
 
 static clutil_status issue_nodes(const clutil_graph *graph)
@@ -127,29 +128,38 @@ static clutil_status issue_nodes(const clutil_graph *graph)
     return CLUTIL_OK;
 }
 
+static void release_future(clutil_future *const *future)
+{
+    clutil_future_release(*future);
+}
+
 static clutil_status issue_as_one(const clutil_graph *graph)
 {
-    clutil_future *const future = clutil_future_begin(graph->context);
-    clutil_status status = future ? issue_nodes(graph) : clutil_last_status();
-    if (status == CLUTIL_OK)
-        status = clutil_future_end(future);
-    clutil_future_release(future);
-    return status;
+    CLU_CLEANUP(release_future) clutil_future *const future = clutil_future_begin(graph->context);
+    const clutil_status status = future ? issue_nodes(graph) : clutil_last_status();
+    return status == CLUTIL_OK ? clutil_future_end(future) : status;
+}
+
+/* A routine or a foreign function may throw. */
+static void end_run(clutil_graph *const *graph)
+{
+    if ((*graph)->planned)
+        point_buffers(*graph, false);
+    CLU_EACH_SLOT (slot, *graph)
+        release_temporary(slot);
+    pthread_mutex_unlock(&(*graph)->lock);
+}
+
+static clutil_status run(clutil_graph *graph)
+{
+    CLU_CLEANUP(end_run) clutil_graph *const running = graph;
+    if (prepare(graph) != CLUTIL_OK)
+        return clutil_last_status();
+    point_buffers(graph, true);
+    return check_room(graph) == CLUTIL_OK ? issue_as_one(graph) : clutil_last_status();
 }
 
 clutil_status clutil_graph_run(clutil_graph *graph)
 {
-    if (clu_graph_enter(graph) != CLUTIL_OK)
-        return clutil_last_status();
-    clutil_status status = prepare(graph);
-    if (status == CLUTIL_OK) {
-        point_buffers(graph, true);
-        status = check_room(graph);
-        if (status == CLUTIL_OK)
-            status = issue_as_one(graph);
-        point_buffers(graph, false);
-    }
-    CLU_EACH_SLOT (slot, graph)
-        release_temporary(slot);
-    return clu_graph_leave(graph, status);
+    return clu_graph_enter(graph) == CLUTIL_OK ? clu_outcome(run(graph)) : clutil_last_status();
 }

@@ -1,5 +1,6 @@
 /* Slots, and the placeholders that stand for some of them. */
 #include "base/error.h"
+#include "base/numbers.h"
 #include "graph/graph.h"
 #include "tensor/shape.h"
 
@@ -16,12 +17,35 @@ const char *clu_role_name(enum clu_role role)
     return names[role];
 }
 
+/* An index is a tree of intervals of length 1. */
+static struct clu_interval key_of(uint64_t number)
+{
+    const size_t begin = number % SIZE_MAX;
+    return (struct clu_interval){.begin = begin, .end = begin + 1};
+}
+
+static struct clu_interval name_key(const char *name)
+{
+    return key_of(clu_hash(0, name, strlen(name)));
+}
+
 struct clu_graph_slot *clu_slot_named(const clutil_graph *graph, const char *name)
 {
-    CLU_EACH_SLOT (slot, graph)
-        if (slot->name && strcmp(slot->name, name) == 0)
+    const struct clu_interval key = name_key(name);
+    CLU_EACH_OVERLAP (at, &graph->slots_by_name, key.begin, key.end) {
+        struct clu_graph_slot *const slot = CLU_OWNER(at, struct clu_graph_slot, by_name);
+        if (strcmp(slot->name, name) == 0)
             return slot;
+    }
     return NULL;
+}
+
+struct clu_graph_slot *clu_slot_of(const clutil_graph *graph, const struct clu_storage *storage)
+{
+    const struct clu_interval key = key_of((uintptr_t)storage);
+    struct clu_interval *const at =
+        clu_tree_next(&graph->slots_by_storage, NULL, key.begin, key.end);
+    return at ? CLU_OWNER(at, struct clu_graph_slot, by_storage) : NULL;
 }
 
 static clutil_status check_name(const clutil_graph *graph, const char *name)
@@ -55,10 +79,18 @@ struct clu_graph_slot *clu_slot_add(clutil_graph *graph, enum clu_role role, con
                                     .storage = storage};
     if (role == CLU_ROLE_BUFFER)
         slot->target = clu_buffer_copy(&storage->whole);
+    if (name) {
+        slot->by_name = name_key(name);
+        clu_tree_insert(&graph->slots_by_name, &slot->by_name);
+    }
+    if (role != CLU_ROLE_SCALAR) {
+        slot->by_storage = key_of((uintptr_t)storage);
+        clu_tree_insert(&graph->slots_by_storage, &slot->by_storage);
+    }
     return graph->slots = slot;
 }
 
-/* The program may have released its handle already, or the context that is closing. */
+/* Its handle may be gone already: released by the program, or by a context that is closing. */
 static void free_placeholder(struct clu_storage *storage)
 {
     struct clu_owned *const handle = &storage->whole.owned;
@@ -72,6 +104,10 @@ void clu_slots_free(clutil_graph *graph, const struct clu_graph_slot *kept)
     while (graph->slots != kept) {
         struct clu_graph_slot *const slot = graph->slots;
         graph->slots = slot->next;
+        if (slot->name)
+            clu_tree_remove(&graph->slots_by_name, &slot->by_name);
+        if (slot->role != CLU_ROLE_SCALAR)
+            clu_tree_remove(&graph->slots_by_storage, &slot->by_storage);
         if (slot->role <= CLU_ROLE_TEMPORARY) {
             free_placeholder(slot->storage);
             clu_unhold(slot->target.storage);

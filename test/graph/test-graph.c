@@ -195,6 +195,50 @@ START_TEST(leaves_out_what_no_wanted_output_needs)
 }
 END_TEST
 
+START_TEST(a_launch_of_size_0_overwrites_nothing)
+{
+    clutil_buffer *kept = temporary();
+    const clutil_grid grids[] = {clutil_grid_1d(0, GROUP), clutil_grid_3d(4, 4, 0, 0, 0, 0)};
+    ASSERT_OK(fill_with(recorder, kept, 7));
+    ASSERT_OK(clutil_launch(recorder, kernel_named("assign"), grids[_i], CLUTIL_OVERWRITE(kept),
+                            input("unbound"), INTS));
+    ASSERT_OK(assign(recorder, output("y"), kept));
+    clutil_buffer *y = bind_new("y", 0);
+    ASSERT_OK(clutil_graph_run(graph));
+    ASSERT_HOLDS(y, 7);
+}
+END_TEST
+
+static clutil_status must_not_run(clutil_queue *queue, clutil_buffer *const *buffers,
+                                  const void *data)
+{
+    (void)queue, (void)buffers, (void)data;
+    return CLUTIL_ERROR_USER;
+}
+
+/* The first reader summarises the writers of the parts, and is itself left out. */
+START_TEST(many_parts_reach_a_later_reader_and_wait_for_earlier_ones)
+{
+    enum { PARTS = 256, READERS = 200, PART = BYTES / PARTS };
+    clutil_buffer *parts = temporary(), *unwanted = temporary(), *copies[READERS];
+    for (size_t i = 0; i < PARTS; i++)
+        ASSERT_OK(clutil_fill(recorder, parts, i * PART, PART, &(int){7}, sizeof(int)));
+    const clutil_access uses[] = {CLUTIL_READ(parts), CLUTIL_READ(input("unbound")),
+                                  CLUTIL_OVERWRITE(unwanted)};
+    ASSERT_OK(clutil_routine(recorder, "left out", uses, 3, must_not_run, NULL, 0, 0));
+    for (size_t i = 0; i < READERS; i++)
+        ASSERT_OK(assign(recorder, copies[i] = buffer_of(0), parts));
+    for (size_t i = 0; i < PARTS; i++)
+        ASSERT_OK(clutil_fill(recorder, parts, i * PART, PART, &(int){8}, sizeof(int)));
+    ASSERT_OK(assign(recorder, output("y"), parts));
+    clutil_buffer *y = bind_new("y", 0);
+    ASSERT_OK(clutil_graph_run(graph));
+    for (size_t i = 0; i < READERS; i++)
+        ASSERT_HOLDS(copies[i], 7);
+    ASSERT_HOLDS(y, 8);
+}
+END_TEST
+
 START_TEST(a_failure_reaches_the_outputs_of_its_run_alone)
 {
     record_sum();
@@ -302,6 +346,8 @@ Suite *test_suite(void)
     tcase_add_test(runs, views_of_a_placeholder_follow_the_binding);
     tcase_add_test(runs, bindings_that_overlap_keep_the_recorded_order);
     tcase_add_test(runs, leaves_out_what_no_wanted_output_needs);
+    tcase_add_loop_test(runs, a_launch_of_size_0_overwrites_nothing, 0, 2);
+    tcase_add_test(runs, many_parts_reach_a_later_reader_and_wait_for_earlier_ones);
     tcase_add_test(runs, a_failure_reaches_the_outputs_of_its_run_alone);
     TCase *misuse = test_case_with_graph(suite, "misuse");
     tcase_add_test(misuse, issues_nothing_while_a_name_is_unbound);
