@@ -49,6 +49,7 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/solve.c blas/gemm/solve.h \
 	blas/gemm/workspace.c blas/gemm/workspace.h \
 	blas/matrix/blocked.c blas/matrix/blocked.h \
+	blas/matrix/callback.h \
 	blas/matrix/matrix.c blas/matrix/matrix.h \
 	blas/matrix/precision.c blas/matrix/precision.h \
 	blas/matrix/sizes.h

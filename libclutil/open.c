@@ -1,4 +1,5 @@
 /* Opening and closing a context. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "exit.h"
 #include "handles/context.h"
@@ -99,9 +100,9 @@ static clutil_status check_can_close(clutil_context *context)
     const struct clu_caller *const caller = clu_caller(&context->engine);
     const bool in_group = caller && caller->group;
     clu_unlock(&context->engine);
-    if (in_group)
+    if (in_group || clu_inside_callback(context))
         return clutil_fail(CLUTIL_ERROR_DEADLOCK,
-                           "a context cannot close inside a loop's body, or between "
+                           "a context cannot close inside a loop's body or a callback, or between "
                            "clutil_future_begin and clutil_future_end");
     return clu_refuse_inside_command("close a context");
 }
@@ -141,6 +142,7 @@ clutil_status clutil_close(clutil_context *context)
     clutil_status status = check_can_close(context);
     if (!context || status != CLUTIL_OK)
         return status;
+    CLU_CALLBACK_SCOPE(context); /* for the attachments' destroy functions */
     status = finish_and_write_trace(context);
     const struct clu_error_state outcome = clu_error_set_aside();
     clu_exit_unwatch(context);

@@ -4,6 +4,7 @@
 #include "gemm/merge.h"
 #include "gemm/scheduler.h"
 #include "gemm/workspace.h"
+#include "matrix/callback.h"
 #include "matrix/sizes.h"
 
 #include <math.h>
@@ -292,6 +293,25 @@ static void run(struct pipeline *pipeline)
     }
 }
 
+/* Work is still in flight only if the progress callback threw. It uses the caller's matrices. */
+static void stop_worker(struct worker *worker)
+{
+    for (; oldest_k_block(worker); worker->retired++) {
+        clutil_future_wait(oldest_k_block(worker));
+        clutil_future_release(oldest_k_block(worker));
+    }
+    for (size_t i = 0; i < CLB_MOST_SLOTS; i++)
+        if (worker->slots[i].state == MERGING)
+            clb_merge_finish(&worker->slots[i].merge);
+    clb_feeder_destroy(&worker->feeder);
+}
+
+static void stop_workers(struct pipeline *const *pipeline)
+{
+    for (size_t i = 0; i < (*pipeline)->count; i++)
+        stop_worker(&(*pipeline)->workers[i]);
+}
+
 static void run_workers(struct pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->count; i++) {
@@ -299,9 +319,16 @@ static void run_workers(struct pipeline *pipeline)
                         pipeline->plan);
         pipeline->workers[i].queue = &pipeline->scheduler.workers[i];
     }
+    CLB_CLEANUP(stop_workers) struct pipeline *const running = pipeline;
     run(pipeline);
-    for (size_t i = 0; i < pipeline->count; i++)
-        clb_feeder_destroy(&pipeline->workers[i].feeder);
+}
+
+static void destroy(struct pipeline *pipeline)
+{
+    clb_scheduler_destroy(&pipeline->scheduler);
+    free(pipeline->workers);
+    free(pipeline->awaited);
+    clb_workspace_leave(pipeline->workspace);
 }
 
 clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_problem *problem,
@@ -312,6 +339,7 @@ clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_prob
     if (!workspace)
         return clutil_last_status();
     const size_t count = set->chosen_count;
+    CLB_CLEANUP(destroy)
     struct pipeline pipeline = {
         .set = set,
         .problem = problem,
@@ -327,9 +355,5 @@ clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_prob
                        pipeline.awaited;
     if (ready)
         run_workers(&pipeline);
-    clb_scheduler_destroy(&pipeline.scheduler);
-    free(pipeline.workers);
-    free(pipeline.awaited);
-    clb_workspace_leave(workspace);
     return ready ? CLUTIL_OK : clb_fail_memory();
 }

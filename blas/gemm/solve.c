@@ -4,12 +4,16 @@
 
 #include "gemm/merge.h"
 #include "gemm/pipeline.h"
+#include "matrix/callback.h"
 #include "matrix/sizes.h"
+
 #include <stdlib.h>
 
 struct call {
     struct clb_device_set set;
     clutil_gemm_options options;
+    clutil_progress progress; /* the caller's; options.progress leads to it */
+    void *progress_user;
     double fallback_flops; /* of the work that no device did */
 };
 
@@ -35,6 +39,19 @@ static clutil_transpose transpose_of(const struct clb_input *operand)
     if (operand->conjugated)
         return CLUTIL_CONJ_TRANS;
     return operand->transposed ? CLUTIL_TRANS : CLUTIL_NO_TRANS;
+}
+
+struct fallback_call {
+    const clutil_gemm_options *options;
+    const clutil_gemm_problem *part;
+};
+
+static clutil_status run_fallback(clutil_queue *queue, clutil_buffer *const *buffers,
+                                  const void *data)
+{
+    (void)queue, (void)buffers;
+    const struct fallback_call *const call = data;
+    return call->options->fallback(call->part, call->options->fallback_user);
 }
 
 /* Each of the problem's matrices is one piece. */
@@ -65,11 +82,8 @@ static clutil_status call_fallback(struct call *call, const struct clb_problem *
         .triangle = problem->triangle,
     };
     call->fallback_flops += 2 * (double)part.m * (double)part.n * (double)part.k;
-    clutil_succeed();
-    const clutil_status status = call->options.fallback(&part, call->options.fallback_user);
-    if (status != CLUTIL_OK && status != clutil_last_status())
-        return clutil_fail(status, "the fallback returned %s", clutil_status_name(status));
-    return status;
+    return clb_call_back(call->set.context, "the fallback", run_fallback,
+                         &(struct fallback_call){&call->options, &part});
 }
 
 /* Blocked matrices go block by block. They are never transposed, and their blocks match. */
@@ -185,6 +199,32 @@ static clutil_status solve_unfinished(struct call *call, const struct clb_proble
 
 /* ---- The call -------------------------------------------------------------------------------- */
 
+struct progress_call {
+    const struct call *call;
+    size_t done, total;
+};
+
+static clutil_status run_progress(clutil_queue *queue, clutil_buffer *const *buffers,
+                                  const void *data)
+{
+    (void)queue, (void)buffers;
+    const struct progress_call *const progress = data;
+    progress->call->progress(progress->done, progress->total, progress->call->progress_user);
+    return CLUTIL_OK;
+}
+
+static void report_progress(size_t done, size_t total, void *user)
+{
+    const struct call *const call = user;
+    clb_call_back(call->set.context, "progress", run_progress,
+                  &(struct progress_call){call, done, total});
+}
+
+static void free_unfinished(const struct unfinished *unfinished)
+{
+    free(unfinished->outcome.slices_done);
+}
+
 static clutil_status solve(struct call *call, const struct clb_problem *problem,
                            const clutil_gemm_options *reporting)
 {
@@ -199,6 +239,7 @@ static clutil_status solve(struct call *call, const struct clb_problem *problem,
             return status;
     }
 
+    CLB_CLEANUP(free_unfinished)
     struct unfinished unfinished = {.plan = &plan,
                                     .outcome.slices_done =
                                         calloc(plan.tiles[0] * plan.tiles[1], sizeof(size_t))};
@@ -210,7 +251,6 @@ static clutil_status solve(struct call *call, const struct clb_problem *problem,
         status = fall_back(call, problem);
     else if (status == CLUTIL_OK)
         status = solve_unfinished(call, problem, &unfinished, reporting);
-    free(unfinished.outcome.slices_done);
     return status;
 }
 
@@ -252,10 +292,16 @@ static clutil_status perform(struct call *call, clutil_context *context,
     return solve(call, problem, &call->options);
 }
 
+static void end_call(struct call *call)
+{
+    clb_device_set_destroy(&call->set);
+}
+
 clutil_status clb_solve(clutil_context *context, const struct clb_problem *problem,
                         const clutil_gemm_options *options, const char *function)
 {
-    struct call call = {0};
+    CLB_NO_CANCELLATION;
+    CLB_CLEANUP(end_call) struct call call = {0};
     if (clutil_read_options(&call.options, sizeof call.options, options, "clutil_gemm_options"))
         return clutil_last_status();
     if (call.options.stats && call.options.stats_count < clutil_device_count(context))
@@ -263,9 +309,12 @@ clutil_status clb_solve(clutil_context *context, const struct clb_problem *probl
                            "%s: stats_count is %zu, but there are %zu devices", function,
                            call.options.stats_count, clutil_device_count(context));
 
+    call.progress = call.options.progress;
+    call.progress_user = call.options.progress_user;
+    call.options.progress = call.progress ? report_progress : NULL;
+    call.options.progress_user = &call;
     const clutil_status status = perform(&call, context, problem);
     if (call.options.stats)
         report(&call);
-    clb_device_set_destroy(&call.set);
     return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();
 }

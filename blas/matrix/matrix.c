@@ -1,5 +1,6 @@
 #include "matrix/matrix.h"
 
+#include "matrix/callback.h"
 #include "matrix/sizes.h"
 
 struct clb_matrix clb_submatrix(const struct clb_matrix *matrix, struct clb_rect rect)
@@ -91,6 +92,7 @@ static clutil_status do_nothing(void *const *pointers, void *data)
 
 clutil_status clb_settle(clutil_context *context, const clutil_access *accesses, size_t count)
 {
+    CLB_NO_CANCELLATION;
     clutil_queue *const queue = clutil_device_queue(clutil_device_at(context, 0), CLUTIL_AUTO);
     clutil_future *const future = clutil_future_begin(context);
     clutil_status status = clutil_last_status();

@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/callback.h"
 #include "base/error.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ void clu_vlog(const struct clu_settings *settings, clutil_log_level level, const
 {
     if (!settings->logger || level > settings->log_level)
         return;
+    CLU_CALLBACK_SCOPE(NULL);
     char *const message = clu_vformat(format, arguments);
     if (message)
         settings->logger(level, message, settings->logger_user);

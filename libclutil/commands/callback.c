@@ -1,4 +1,5 @@
 /* Foreign commands and host calls: the caller's own code, in the order of its accesses. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "commands/call.h"
 
@@ -31,6 +32,19 @@ static clutil_status leave(unsigned long mark, clutil_status status)
     return clu_callback_end(mark, status, "its function");
 }
 
+/* What it enqueued before it threw may still run, and has no event yet. */
+static void cover_if_thrown(struct clu_command *const *unreturned)
+{
+    struct clu_command *const command = *unreturned;
+    if (!command)
+        return;
+    clu_set_inside_command(false);
+    clu_driver_unlock();
+    command->events.count += *clu_next_event(command) != NULL;
+    clu_command_cover(command, command->stream->queue,
+                      clutil_fail(CLUTIL_ERROR_USER, "an exception left its function"));
+}
+
 static clutil_status enqueue_foreign(struct clu_command *command, cl_command_queue queue,
                                      struct clu_waits waits)
 {
@@ -55,7 +69,9 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     const clutil_foreign_call call = {callback->device, queue, mems, offsets, own_event};
     const unsigned long mark = enter();
     clu_driver_lock();
+    CLU_CLEANUP(cover_if_thrown) struct clu_command *unreturned = command;
     status = leave(mark, callback->foreign(&call, data_of(callback)));
+    unreturned = NULL;
     clu_driver_unlock();
     command->events.count += *own_event != NULL;
     if (status == CLUTIL_OK && *own_event)

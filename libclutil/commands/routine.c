@@ -1,4 +1,5 @@
 /* Routines: functions that issue commands, once they know the device and the buffers. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "commands/call.h"
 #include "memory/issue.h"
@@ -35,6 +36,7 @@ clutil_status clutil_routine(clutil_queue *queue, const char *label, const cluti
     clutil_buffer *buffers[CLU_MAX_ACCESSES];
     for (size_t i = 0; i < count; i++)
         buffers[i] = accesses[i].buffer;
+    CLU_CALLBACK_SCOPE(queue->context);
     const unsigned long mark = clu_callback_begin();
     return clu_outcome(clu_callback_end(mark, function(queue, buffers, data), call.label));
 }

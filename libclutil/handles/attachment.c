@@ -1,4 +1,5 @@
 /* Other libraries' state, living with a context. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "handles/context.h"
 
@@ -32,32 +33,41 @@ void clu_attachments_destroy(clutil_context *context)
     pthread_mutex_destroy(&context->attachment_lock);
 }
 
+static void free_if_unmade(struct attached *const *attached)
+{
+    if (*attached && !(*attached)->state)
+        free(*attached);
+}
+
 static void *find_or_create(clutil_context *context, const clutil_attachment *type)
 {
     CLU_EACH (at, &context->attachments)
         if (CLU_OWNER(at, struct attached, link)->type == type)
             return CLU_OWNER(at, struct attached, link)->state;
 
-    struct attached *const attached = malloc(sizeof *attached);
+    CLU_CALLBACK_SCOPE(context);
+    CLU_CLEANUP(free_if_unmade) struct attached *const attached = malloc(sizeof *attached);
     if (!attached) {
         clu_fail_memory();
         return NULL;
     }
-    *attached = (struct attached){.type = type, .state = type->create(context)};
-    if (!attached->state) {
-        free(attached);
-        return NULL;
-    }
-    clu_list_append(context->attachments.next, &attached->link);
+    *attached = (struct attached){.type = type};
+    attached->state = type->create(context);
+    if (attached->state)
+        clu_list_append(context->attachments.next, &attached->link);
     return attached->state;
+}
+
+static void unlock(pthread_mutex_t *const *lock)
+{
+    pthread_mutex_unlock(*lock);
 }
 
 void *clutil_attached(clutil_context *context, const clutil_attachment *type)
 {
     if (!context || !type || !type->create)
         return clu_refuse_handle(context ? "attachment's type" : "context", "attachment");
-    pthread_mutex_lock(&context->attachment_lock);
-    void *const state = find_or_create(context, type);
-    pthread_mutex_unlock(&context->attachment_lock);
-    return clu_handle_outcome(state, "attachment");
+    CLU_CLEANUP(unlock) pthread_mutex_t *const lock = &context->attachment_lock;
+    pthread_mutex_lock(lock);
+    return clu_handle_outcome(find_or_create(context, type), "attachment");
 }

@@ -39,7 +39,8 @@ typedef struct clutil_foreign_call {
 } clutil_foreign_call;
 
 /* Enqueues on call->queue. It may run later and on another thread, where it holds up other
- * commands: compile beforehand, and do not block. It cannot issue commands or wait. */
+ * commands: compile beforehand, and do not block. It cannot issue commands or wait. A C++ exception
+ * fails the command and reaches its issuer, but on a library thread it ends the process. */
 typedef clutil_status (*clutil_foreign_function)(const clutil_foreign_call *call, void *data);
 
 /* `label` names the command in the trace and in messages. The function gets a copy of `data`.
@@ -54,7 +55,7 @@ CLUTIL_API clutil_status clutil_foreign(clutil_queue *queue, const char *label,
 /* ---- Host calls: C functions, ordered like any other command --------------------------------- */
 
 /* pointers[i] is the start of access i's buffer, view or host memory. Runs on a library thread,
- * beside other host calls. It cannot issue commands or wait. */
+ * beside other host calls. It cannot issue commands, wait or throw. */
 typedef clutil_status (*clutil_host_function)(void *const *pointers, void *data);
 
 /* As clutil_foreign, and the accesses may name host memory too: CLUTIL_READ(CLUTIL_HOST(p, n)). */

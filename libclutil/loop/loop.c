@@ -1,6 +1,7 @@
 /* The dispatcher: deals chunks to free slots, and waits for their markers. */
 #include "loop/loop.h"
 
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/system.h"
@@ -33,6 +34,7 @@ struct run {
     struct slot *slots;
     clutil_future **markers; /* NULL where the slot is free */
     size_t in_flight;
+    clutil_future *open_marker; /* while the body runs */
 
     /* A stack of what is still to deal: the rest of the range, and on it what lost devices left. */
     struct span *undealt;
@@ -125,7 +127,9 @@ static void deal(struct run *run, size_t device, size_t count)
     run->in_flight++;
     clu_tally_dealt(&run->tally, device, slot->span.count);
 
+    run->open_marker = marker;
     clutil_status status = call_body(loop, &slot->chunk);
+    run->open_marker = NULL;
     if (status != CLUTIL_OK)
         keep_first(&slot->refusal, status);
     const clutil_status ended = clutil_future_end(marker);
@@ -249,6 +253,25 @@ static clutil_status dispatch(struct run *run)
     return CLUTIL_OK;
 }
 
+/* Chunks are still in flight only if the thread is unwinding, and they may use its memory. */
+static void end_run(struct run *run)
+{
+    if (run->open_marker)
+        clutil_future_end(run->open_marker);
+    for (size_t i = 0; run->in_flight > 0 && i < run->slot_count; i++) {
+        if (run->markers[i])
+            clutil_future_wait(run->markers[i]);
+        clutil_future_release(run->markers[i]);
+        free(run->slots[i].refusal.message);
+    }
+    in_loop = false;
+    free(run->first_failure.message);
+    free(run->undealt);
+    free(run->markers);
+    free(run->slots);
+    free(run->tally.workers);
+}
+
 clutil_status clu_loop_run(const struct clu_loop *loop)
 {
     if (in_loop)
@@ -261,6 +284,8 @@ clutil_status clu_loop_run(const struct clu_loop *loop)
         return CLUTIL_OK;
 
     const size_t slots = devices * loop->slots;
+    CLU_CALLBACK_SCOPE(loop->context);
+    CLU_CLEANUP(end_run)
     struct run run = {
         .loop = loop,
         .tally = {.total = loop->total,
@@ -277,14 +302,7 @@ clutil_status clu_loop_run(const struct clu_loop *loop)
     };
     const bool allocated = run.tally.workers && run.slots && run.markers && run.undealt;
     in_loop = true;
-    const clutil_status status = allocated ? dispatch(&run) : clu_fail_memory();
-    in_loop = false;
-    free(run.first_failure.message);
-    free(run.undealt);
-    free(run.markers);
-    free(run.slots);
-    free(run.tally.workers);
-    return status;
+    return allocated ? dispatch(&run) : clu_fail_memory();
 }
 
 clutil_status clutil_parallel_for(clutil_context *context, size_t begin, size_t end, size_t stride,

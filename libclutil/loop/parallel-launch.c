@@ -1,4 +1,5 @@
 /* clutil_parallel_launch: a loop whose chunks are put, launched and got back. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "commands/launch.h"
@@ -243,6 +244,16 @@ static clutil_status read_grid(struct clu_loop *loop, struct stream *stream)
     return clu_loop_require_multiple(loop, stream->group);
 }
 
+static void free_stores(struct stream *const *allocated)
+{
+    const struct stream *const stream = *allocated;
+    const size_t count = clutil_device_count(stream->context) * SLOTS * stream->count;
+    for (size_t i = 0; stream->stores && i < count; i++)
+        empty(&stream->stores[i]);
+    free(stream->stores);
+    free(stream->chunk_args);
+}
+
 static clutil_status run(struct clu_loop *loop, struct stream *stream)
 {
     const clutil_status checked = clu_arrays_check(stream->args, stream->count, loop->begin,
@@ -255,15 +266,10 @@ static clutil_status run(struct clu_loop *loop, struct stream *stream)
     stream->recovers = chosen > 1 && !writes_a_buffer(stream);
     loop->undo = stream->recovers ? undo_chunk : NULL;
 
+    CLU_CLEANUP(free_stores) struct stream *const allocated = stream;
     stream->chunk_args = calloc(stream->count + 1, sizeof *stream->chunk_args);
     stream->stores = calloc(stream->count + 1, devices * SLOTS * sizeof *stream->stores);
-    const clutil_status status =
-        stream->chunk_args && stream->stores ? clu_loop_run(loop) : clu_fail_memory();
-    for (size_t i = 0; stream->stores && i < devices * SLOTS * stream->count; i++)
-        empty(&stream->stores[i]);
-    free(stream->stores);
-    free(stream->chunk_args);
-    return status;
+    return stream->chunk_args && stream->stores ? clu_loop_run(loop) : clu_fail_memory();
 }
 
 clutil_status clutil_parallel_launch_args(clutil_context *context,

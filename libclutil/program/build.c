@@ -1,5 +1,6 @@
 #include "program/build.h"
 
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "program/cache.h"
@@ -14,6 +15,7 @@ static clutil_status build_filtered(const struct clu_unit *unit, const struct cl
                                     cl_program *program)
 {
     size_t size = binary->size;
+    CLU_CALLBACK_SCOPE(NULL);
     const unsigned long mark = clu_callback_begin();
     void *const edited = unit->source->filter(binary->data, &size, unit->source->filter_user);
     if (!edited) {

@@ -1,4 +1,5 @@
 /* The context's own queue, which gives each command to the device that would finish it first. */
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "commands/launch.h"
@@ -317,6 +318,13 @@ static clutil_queue *book(struct placer *placer, const struct clu_call *call,
     return queue_for(device, booking);
 }
 
+static void close_group(struct clu_engine *const *engine)
+{
+    clu_lock(*engine);
+    clu_group_close(*engine, clu_caller(*engine));
+    clu_unlock(*engine);
+}
+
 static clutil_status place(clutil_queue *queue, const struct clu_call *call)
 {
     clutil_context *const context = queue->context;
@@ -336,11 +344,8 @@ static clutil_status place(clutil_queue *queue, const struct clu_call *call)
         free(booking);
         return clutil_last_status();
     }
-    const clutil_status status = call->issue(chosen, call);
-    clu_lock(&context->engine);
-    clu_group_close(&context->engine, clu_caller(&context->engine));
-    clu_unlock(&context->engine);
-    return status;
+    CLU_CLEANUP(close_group) struct clu_engine *const booked = &context->engine;
+    return call->issue(chosen, call);
 }
 
 static void *create_placer(clutil_context *context)

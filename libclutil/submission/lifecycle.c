@@ -1,5 +1,6 @@
 #include "submission/lifecycle.h"
 
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "submission/eventless.h"
@@ -176,6 +177,38 @@ static bool unblock(struct clu_engine *engine, struct clu_edge *edge)
     return false;
 }
 
+static void after_submission(struct clu_engine *engine, struct clu_command *command,
+                             clutil_status status, bool answer)
+{
+    if (status != CLUTIL_OK) {
+        clu_command_fail(command);
+        command->handled = command->handled || answer;
+        command->refused = answer && command->events.count == 0 && !command->may_have_written;
+        clu_cause_raise(command->cause);
+    }
+    if (command->state != CLU_ENQUEUED) {
+        clu_finish(engine, command);
+        return;
+    }
+    for (struct clu_edge *edge = command->dependents; edge; edge = edge->next)
+        if (edge->blocks && can_follow(command, edge->after))
+            unblock(engine, edge);
+}
+
+struct submitting {
+    struct clu_engine *engine;
+    struct clu_command *command; /* NULL once the submission has returned */
+};
+
+/* A foreign function's exception goes to its issuer, past the callers that would have unlocked. */
+static void fail_if_thrown(const struct submitting *submitting)
+{
+    if (submitting->command) {
+        after_submission(submitting->engine, submitting->command, CLUTIL_ERROR_USER, true);
+        clu_unlock(submitting->engine);
+    }
+}
+
 static clutil_status start(struct clu_engine *engine, struct clu_command *command, bool answer)
 {
     if (command->unretired > 0 && clu_tainted_input(engine, command)) {
@@ -190,20 +223,10 @@ static clutil_status start(struct clu_engine *engine, struct clu_command *comman
     if (command->route != CLU_ROUTE_DRIVER)
         return CLUTIL_OK;
 
+    CLU_CLEANUP(fail_if_thrown) struct submitting submitting = {engine, command};
     const clutil_status status = clu_stream_submit(engine, command);
-    if (status != CLUTIL_OK) {
-        clu_command_fail(command);
-        command->handled = command->handled || answer;
-        command->refused = answer && command->events.count == 0 && !command->may_have_written;
-        clu_cause_raise(command->cause);
-    }
-    if (command->state != CLU_ENQUEUED) {
-        clu_finish(engine, command);
-        return status;
-    }
-    for (struct clu_edge *edge = command->dependents; edge; edge = edge->next)
-        if (edge->blocks && can_follow(command, edge->after))
-            unblock(engine, edge);
+    submitting.command = NULL;
+    after_submission(engine, command, status, answer);
     return status;
 }
 

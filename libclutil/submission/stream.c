@@ -1,5 +1,6 @@
 #include "submission/stream.h"
 
+#include "base/callback.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "submission/eventless.h"
@@ -232,6 +233,37 @@ static void line_up(struct clu_engine *engine, struct clu_command *command)
     }
 }
 
+struct submission {
+    struct clu_engine *engine;
+    struct clu_command *command;
+    const struct wait_list *list;
+    bool was_idle, succeeded;
+};
+
+/* Exchanges the stream's lock for the engine's, even if a foreign function has thrown. */
+static void end_submission(const struct submission *submission)
+{
+    struct clu_engine *const engine = submission->engine;
+    struct clu_command *const command = submission->command;
+    struct clu_stream *const stream = command->stream;
+    const bool enqueued = submission->succeeded || command->events.count > 0;
+    const bool flushed = enqueued && submission->was_idle && clFlush(stream->queue) == CL_SUCCESS;
+    for (size_t i = 0; i < submission->list->count; i++)
+        clReleaseEvent(submission->list->events[i]);
+
+    clu_lock(engine);
+    engine->enqueuing--;
+    if (enqueued)
+        line_up(engine, command);
+    else
+        stream->load--;
+    if (flushed)
+        stream->flushed = stream->tickets;
+    if (!flushed || engine->held_count > 0)
+        clu_wake_submitter(engine);
+    pthread_mutex_unlock(&stream->lock);
+}
+
 static clutil_status submit(struct clu_engine *engine, struct clu_command *command)
 {
     if (!command->stream)
@@ -255,27 +287,14 @@ static clutil_status submit(struct clu_engine *engine, struct clu_command *comma
     clu_unlock(engine);
 
     pthread_mutex_lock(&stream->lock);
+    CLU_CLEANUP(end_submission)
+    struct submission submission = {engine, command, &list, was_idle, false};
     if (stream->timed)
         command->started = clu_now();
     const struct clu_waits waits = {(cl_uint)list.count, list.count ? list.events : NULL};
     if (status == CLUTIL_OK)
         status = command->type->enqueue(command, stream->queue, waits);
-    const bool enqueued = status == CLUTIL_OK || command->events.count > 0;
-    const bool flushed = enqueued && was_idle && clFlush(stream->queue) == CL_SUCCESS;
-    for (size_t i = 0; i < list.count; i++)
-        clReleaseEvent(list.events[i]);
-
-    clu_lock(engine);
-    engine->enqueuing--;
-    if (enqueued)
-        line_up(engine, command);
-    else
-        stream->load--;
-    if (flushed)
-        stream->flushed = stream->tickets;
-    if (!flushed || engine->held_count > 0)
-        clu_wake_submitter(engine);
-    pthread_mutex_unlock(&stream->lock);
+    submission.succeeded = status == CLUTIL_OK;
     return status;
 }
 

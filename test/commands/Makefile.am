@@ -17,3 +17,8 @@ SUITES += test/commands/test-cxx
 test_commands_test_cxx_SOURCES = test/commands/test-cxx.cpp
 test_commands_test_cxx_CXXFLAGS = -std=c++17 -pedantic-errors -Wall -Wextra -Wconversion -Wshadow -Werror
 test_commands_test_cxx_LDADD = libclutil/libclutil.la
+
+SUITES += test/commands/test-unwinding
+test_commands_test_unwinding_SOURCES = test/commands/test-unwinding.cpp
+test_commands_test_unwinding_CXXFLAGS = -std=c++17 -Wall -Wextra -Wshadow -Werror
+test_commands_test_unwinding_LDADD = blas/libclutil-blas.la $(STRICT_SUITE_LIBS)

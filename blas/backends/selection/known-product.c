@@ -1,6 +1,7 @@
 #include "backends/selection/known-product.h"
 
 #include "backends/selection/known-data.h"
+#include "matrix/callback.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -121,6 +122,7 @@ static void note(struct test *test, clutil_status status)
 /* Waits for whatever was issued, even if the rest was refused. */
 static void issue_and_wait(struct test *test, clutil_status (*issue)(const struct test *))
 {
+    CLB_NO_CANCELLATION;
     clutil_future *const future = clutil_future_begin(test->context);
     if (!future) {
         note(test, clutil_last_status());

@@ -3,6 +3,7 @@
 #include "backends/selection/choice.h"
 #include "backends/selection/known-product.h"
 #include "backends/selection/tuning-file.h"
+#include "matrix/callback.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,6 +98,18 @@ static char *conclude(struct candidate *candidates, size_t count, clutil_tune_re
     return NULL;
 }
 
+struct candidates {
+    struct candidate *list;
+    size_t count;
+};
+
+static void free_candidates(const struct candidates *candidates)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        free(candidates->list[i].fault);
+    free(candidates->list);
+}
+
 char *clb_rank_kernels(struct clb_registry *registry, size_t edge, clutil_tune_report report,
                        void *user)
 {
@@ -107,15 +120,34 @@ char *clb_rank_kernels(struct clb_registry *registry, size_t edge, clutil_tune_r
         return NULL;
     }
 
+    CLB_CLEANUP(free_candidates) const struct candidates allocated = {candidates, count};
     clutil_status status = CLUTIL_OK;
     for (size_t i = 0; i < count && status == CLUTIL_OK; i++)
         status = try_candidate(&candidates[i], registry, i, edge);
-    char *const ranking = status == CLUTIL_OK ? conclude(candidates, count, report, user) : NULL;
+    return status == CLUTIL_OK ? conclude(candidates, count, report, user) : NULL;
+}
 
-    for (size_t i = 0; i < count; i++)
-        free(candidates[i].fault);
-    free(candidates);
-    return ranking;
+struct reporter {
+    clutil_context *context;
+    clutil_tune_report report;
+    void *user;
+    const clutil_tune_result *result;
+};
+
+static clutil_status run_report(clutil_queue *queue, clutil_buffer *const *buffers,
+                                const void *data)
+{
+    (void)queue, (void)buffers;
+    const struct reporter *const reporter = data;
+    reporter->report(reporter->result, reporter->user);
+    return CLUTIL_OK;
+}
+
+static void report_result(const clutil_tune_result *result, void *user)
+{
+    struct reporter *const reporter = user;
+    reporter->result = result;
+    clb_call_back(reporter->context, "report", run_report, reporter);
 }
 
 clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type, clutil_tune_report report,
@@ -142,7 +174,9 @@ clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type, clutil_t
         return clutil_last_status();
     const clutil_device_facts *const facts = clutil_device_describe(device);
     const size_t edge = facts->kind == CLUTIL_DEVICE_CPU ? CPU_EDGE : GPU_EDGE;
-    char *const ranking = clb_rank_kernels(registry, edge, report, user);
+    struct reporter reporter = {clutil_device_context(device), report, user, NULL};
+    char *const ranking =
+        clb_rank_kernels(registry, edge, report ? report_result : NULL, &reporter);
     if (!ranking)
         return clutil_last_status();
     const clutil_status status = clb_tuning_store(folder, facts, precision, ranking);
