@@ -55,6 +55,7 @@ static void *find_or_create(clutil_context *context, const clutil_attachment *ty
     attached->state = type->create(context);
     if (attached->state)
         clu_list_append(context->attachments.next, &attached->link);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see cleanups
     return attached->state;
 }
 

@@ -302,6 +302,7 @@ clutil_status clu_loop_run(const struct clu_loop *loop)
     };
     const bool allocated = run.tally.workers && run.slots && run.markers && run.undealt;
     in_loop = true;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see cleanups
     return allocated ? dispatch(&run) : clu_fail_memory();
 }
 

@@ -290,5 +290,6 @@ clutil_status clutil_parallel_launch_args(clutil_context *context,
     status = read_grid(&loop, &stream);
     if (status != CLUTIL_OK)
         return status;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see cleanups
     return clu_outcome(loop.total == 0 ? clu_loop_run(&loop) : run(&loop, &stream));
 }

@@ -124,6 +124,7 @@ char *clb_rank_kernels(struct clb_registry *registry, size_t edge, clutil_tune_r
     clutil_status status = CLUTIL_OK;
     for (size_t i = 0; i < count && status == CLUTIL_OK; i++)
         status = try_candidate(&candidates[i], registry, i, edge);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see cleanups
     return status == CLUTIL_OK ? conclude(candidates, count, report, user) : NULL;
 }
 
