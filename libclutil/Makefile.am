@@ -45,6 +45,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/device/inventory.c libclutil/device/inventory.h \
 	libclutil/device/model-file.c libclutil/device/model-file.h \
 	libclutil/device/model.c libclutil/device/model.h \
+	libclutil/device/process-state.c libclutil/device/process-state.h \
 	libclutil/device/quirks.c libclutil/device/quirks.h \
 	libclutil/device/ranks.c libclutil/device/ranks.h \
 	libclutil/device/selection.c libclutil/device/selection.h \

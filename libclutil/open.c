@@ -1,6 +1,8 @@
 /* Opening and closing a context. */
 #include "base/callback.h"
 #include "base/error.h"
+#include "base/system.h"
+#include "device/process-state.h"
 #include "exit.h"
 #include "handles/context.h"
 #include "memory/pool.h"
@@ -29,10 +31,23 @@ static void destroy(clutil_context *context)
     free(context);
 }
 
-static clutil_status start(clutil_context *context)
+/* The threads that drivers start here inherit the mask, and so take none of the program's signals.
+ */
+static clutil_status open_hardware(clutil_context *context)
 {
+    struct clu_process_state state;
+    const sigset_t mask = clu_block_signals();
+    clu_process_state_save(&state);
     const clutil_status status =
         clu_hardware_open(&context->settings, &context->hardware, &context->device_count);
+    clu_process_state_restore(&state);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status;
+}
+
+static clutil_status start(clutil_context *context)
+{
+    const clutil_status status = open_hardware(context);
     if (status != CLUTIL_OK)
         return status;
     /* The devices' pools follow the host's. */

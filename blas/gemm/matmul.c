@@ -46,7 +46,7 @@ static clutil_kernel *plain_kernel(clutil_context *context, clutil_type type)
     snprintf(flags, sizeof flags, "-DELEMENT=%s%s", clutil_type_name(type),
              type == CLUTIL_HALF ? " -DHALVES" : "");
     const clutil_program_options options = {
-        .size = sizeof options, .name = "matmul", .options = flags};
+        .size = sizeof options, .name = "matmul", .options = flags, .no_division_by_zero = true};
     pthread_mutex_lock(&kernels->lock);
     if (!kernels->by_type[type])
         kernels->by_type[type] =

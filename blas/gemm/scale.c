@@ -42,7 +42,8 @@ static clutil_kernel *scaler_for(const clutil_device *device, bool doubles)
     const clutil_program_options options = {.size = sizeof options,
                                             .name = "scale",
                                             .options = doubles ? "-DREAL=double" : "-DREAL=float",
-                                            .device = device};
+                                            .device = device,
+                                            .no_division_by_zero = true};
     pthread_mutex_lock(&scalers->lock);
     clutil_kernel **const place = &scalers->kernels[clutil_device_index(device)][doubles];
     if (!*place)

@@ -25,8 +25,7 @@ size_t clu_core_count(void)
     return count > 0 ? (size_t)count : 1;
 }
 
-clutil_status clu_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
-                               void *argument)
+sigset_t clu_block_signals(void)
 {
     sigset_t blocked, before;
     sigfillset(&blocked);
@@ -35,6 +34,13 @@ clutil_status clu_thread_start(pthread_t *thread, const char *name, void *(*run)
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGFPE);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    return before;
+}
+
+clutil_status clu_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+                               void *argument)
+{
+    const sigset_t before = clu_block_signals();
     const int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error)

@@ -4,6 +4,7 @@
 
 #include <clutil.h>
 #include <pthread.h>
+#include <signal.h>
 
 /* Nanoseconds on the monotonic clock. */
 typedef int64_t clu_time;
@@ -16,6 +17,9 @@ clu_time clu_now(void);
 
 /* The cores that this process may run on. */
 size_t clu_core_count(void);
+
+/* Blocks all but faults on this thread, and returns the mask that it had. */
+sigset_t clu_block_signals(void);
 
 /* The thread takes no signals: those are the program's. */
 clutil_status clu_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),

@@ -1,6 +1,7 @@
 #include "commands/program.h"
 
 #include "base/error.h"
+#include "device/process-state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,19 @@ static clutil_status fail_no_type(const struct clu_hardware *device, clutil_type
                        device->facts.name, clutil_type_name(type), clu_type_extension(type));
 }
 
+static clutil_status build_for(clutil_program *program, const struct clu_source *source,
+                               const struct clu_hardware *device)
+{
+    struct clu_process_state state;
+    clu_process_state_save(&state);
+    const clutil_status status = clu_build_create(&program->builds[device->index], source, device,
+                                                  &program->context->settings);
+    clu_process_state_restore(&state);
+    if (!status && device->facts.kind == CLUTIL_DEVICE_CPU && !source->no_division_by_zero)
+        clu_give_driver_sigfpe();
+    return status;
+}
+
 clutil_program *clu_program_create(clutil_context *context, const struct clu_source *source,
                                    const clutil_device *only, clutil_type type)
 {
@@ -92,8 +106,7 @@ clutil_program *clu_program_create(clutil_context *context, const struct clu_sou
     clutil_status status = program->name ? CLUTIL_OK : clu_fail_memory();
     for (size_t i = 0; i < context->device_count && status == CLUTIL_OK; i++)
         if (only ? only == &context->devices[i] : has_type(&context->hardware[i], type))
-            status = clu_build_create(&program->builds[i], source, &context->hardware[i],
-                                      &context->settings);
+            status = build_for(program, source, &context->hardware[i]);
     if (status != CLUTIL_OK) {
         free_program(program);
         return NULL;
@@ -129,7 +142,8 @@ clutil_program *clutil_program_build(clutil_context *context, const char *source
                                     .name = given.name ? given.name : "the program",
                                     .options = given.options,
                                     .filter = given.filter,
-                                    .filter_user = given.filter_user};
+                                    .filter_user = given.filter_user,
+                                    .no_division_by_zero = given.no_division_by_zero};
     return clu_handle_outcome(build(context, &text, given.device), "program");
 }
 

@@ -135,6 +135,9 @@ typedef struct clutil_program_options {
     const clutil_device *device; /* build for this device alone */
     clutil_binary_filter filter; /* applied after the cache, so at every build */
     void *filter_user;
+    /* Promises that no kernel divides an integer by 0, or the least integer by -1. A CPU driver
+     * then needs no SIGFPE handler, and the program keeps its own. */
+    bool no_division_by_zero;
 } clutil_program_options;
 
 CLUTIL_API clutil_program *clutil_program_build(clutil_context *context, const char *source,

@@ -13,6 +13,7 @@ struct clu_source {
     const char *options;         /* or NULL */
     clutil_binary_filter filter; /* or NULL */
     void *filter_user;
+    bool no_division_by_zero;
 };
 
 struct clu_build {

@@ -11,3 +11,6 @@ test_device_test_quirks_LDADD = $(STRICT_SUITE_LIBS)
 
 SUITES += test/device/test-open
 test_device_test_open_LDADD = $(SUITE_LIBS)
+
+SUITES += test/device/test-signals
+test_device_test_signals_LDADD = $(SUITE_LIBS)

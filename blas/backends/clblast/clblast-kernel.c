@@ -267,6 +267,7 @@ static bool build_transpose(struct clblast_kernel *self)
         .name = "transpose",
         .options = flags,
         .device = self->base.device,
+        .no_division_by_zero = true,
     };
     self->program =
         clutil_program_build(clutil_device_context(self->base.device), clb_transpose_cl, &options);

@@ -157,6 +157,7 @@ static clutil_program *build(const struct packed_kernel *self)
         .options = flags,
         .device = self->base.device,
         .filter = self->config->filter,
+        .no_division_by_zero = true,
     };
 
     clutil_program *program = NULL;
