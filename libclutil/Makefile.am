@@ -60,6 +60,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/program/directives.c libclutil/program/directives.h \
 	libclutil/program/entry.c libclutil/program/entry.h \
 	libclutil/program/flags.c libclutil/program/flags.h \
+	libclutil/program/hygiene.c libclutil/program/hygiene.h \
 	libclutil/program/includes.c libclutil/program/includes.h \
 	libclutil/program/parameterless.c libclutil/program/parameterless.h \
 	libclutil/program/probe.c libclutil/program/probe.h \

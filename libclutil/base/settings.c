@@ -30,14 +30,33 @@ static clutil_status refuse(struct value value, const char *advice)
                        CLU_SHOW(value.text), advice);
 }
 
-/* Leaves *path NULL if the text is empty. */
-static clutil_status keep(char **path, struct clu_text text, const char *suffix)
+/* Copies both, unless the first is empty: then *copy stays NULL. */
+static clutil_status join(char **copy, struct clu_text first, struct clu_text second)
 {
-    if (text.length > 0 && asprintf(path, "%.*s%s", CLU_SHOW(text), suffix) < 0) {
-        *path = NULL;
+    if (first.length > 0 && asprintf(copy, "%.*s%.*s", CLU_SHOW(first), CLU_SHOW(second)) < 0) {
+        *copy = NULL;
         return clu_fail_memory();
     }
     return CLUTIL_OK;
+}
+
+static clutil_status keep(char **copy, struct clu_text text, const char *suffix)
+{
+    return join(copy, text, clu_text_of(suffix));
+}
+
+/* Expands ~, which a shell leaves alone inside quotes. */
+static clutil_status keep_path(char **path, struct value value)
+{
+    struct clu_text rest = value.text;
+    if (!clu_text_take(&rest, "~"))
+        return keep(path, rest, "");
+    const struct clu_text home = clu_text_of_variable("HOME");
+    if (rest.length > 0 && rest.at[0] != '/')
+        return refuse(value, "only ~ and ~/ are expanded, so write the full path");
+    if (home.length == 0)
+        return refuse(value, "HOME is not set, so write the full path");
+    return join(path, home, rest);
 }
 
 /* ---- The budget ------------------------------------------------------------------------------ */
@@ -120,7 +139,7 @@ static clutil_status read_trace(struct clu_settings *settings, bool asked)
 {
     const struct value value = from_variable("CLUTIL_TRACE");
     settings->trace = asked || value.text.length > 0;
-    const clutil_status status = keep(&settings->trace_path, value.text, "");
+    const clutil_status status = keep_path(&settings->trace_path, value);
     if (settings->trace_path && clu_trace_format_of(settings->trace_path) == CLU_TRACE_UNKNOWN)
         return refuse(value, "name a file that ends in .json (for Perfetto) or .svg (a picture)");
     return status;
@@ -128,10 +147,11 @@ static clutil_status read_trace(struct clu_settings *settings, bool asked)
 
 static clutil_status read_cache_dir(struct clu_settings *settings, const char *option)
 {
-    const struct clu_text chosen = from_option(option, NULL, "CLUTIL_CACHE_DIR").text;
-    if (chosen.length > 0)
-        return keep(&settings->cache_dir, chosen, "");
-    /* The XDG specification has a relative path ignored. */
+    const struct value chosen =
+        from_option(option, "clutil_open_options.cache_dir", "CLUTIL_CACHE_DIR");
+    if (chosen.text.length > 0)
+        return keep_path(&settings->cache_dir, chosen);
+    /* The XDG specification says to ignore a relative path. */
     const struct clu_text caches = clu_text_of_variable("XDG_CACHE_HOME");
     if (caches.length > 0 && caches.at[0] == '/')
         return keep(&settings->cache_dir, caches, "/clutil");

@@ -48,10 +48,17 @@ static bool parse_built_in(const char *name, struct clu_type *type)
     return false;
 }
 
+/* Clang calls such a type "struct (unnamed at FILE:1:2)", which no probe can repeat. */
+static bool is_unnamed(const char *type_name)
+{
+    return strchr(type_name, ':') != NULL;
+}
+
 bool clu_needs_probe(const struct clu_parameter *parameter)
 {
     struct clu_type type;
-    return parameter->kind != CLU_PARAMETER_OPAQUE && !parse_built_in(parameter->type_name, &type);
+    return parameter->kind != CLU_PARAMETER_OPAQUE && !is_unnamed(parameter->type_name) &&
+           !parse_built_in(parameter->type_name, &type);
 }
 
 /* A fact about a parameter, or with CL_KERNEL_FUNCTION_NAME the kernel's name. */

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "program/source.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -36,12 +35,12 @@ static struct word next_word(const char **cursor)
     return (struct word){start, (size_t)(end - start), quote != 0};
 }
 
+/* Whether a driver might split or unquote it. */
 static bool is_awkward(const char *path)
 {
-    for (; *path; path++)
-        if (!isalnum((unsigned char)*path) && !strchr("/._-+", *path))
-            return true;
-    return false;
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
+    return path[strspn(path, plain)] != '\0';
 }
 
 static clutil_status add_folder(struct clu_flags *flags, const char *path)

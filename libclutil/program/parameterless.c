@@ -4,15 +4,16 @@
 #include "base/numbers.h"
 #include "program/compile.h"
 #include "program/describe.h"
+#include "program/hygiene.h"
 
 #include <string.h>
 
-/* What becomes of the parentheses after the name of a kernel without parameters. The first way
- * takes them all for declarations. The second takes the empty ones for calls from other kernels. */
+/* Macros that rewrite the parentheses after the name of a kernel without parameters. The first
+ * treats every pair as a declaration. The second treats "(void)" as a declaration, and "()" as a
+ * call from another kernel. */
 static const char *const paddings[] = {
-    "#define CLU_PAD(list) int clu_spare\n",
-    "#define CLU_PAD(list) CLU_PAD_##list\n#define CLU_PAD_void int clu_spare\n#define CLU_PAD_ "
-    "0\n",
+    "#define @pad(__list) int @spare\n",
+    "#define @pad(__list) @pad_##__list\n#define @pad_void int @spare\n#define @pad_ 0\n",
 };
 
 /* Builds a twin of the program in which each such kernel has a spare one. */
@@ -20,11 +21,12 @@ static clutil_status compile_twin(const struct clu_unit *unit, const struct clu_
                                   const char *padding, cl_program *twin)
 {
     struct clu_bytes macros = {0};
-    clu_bytes_print(&macros, "%s", padding);
+    clu_print_hygienic(&macros, unit, padding);
     for (size_t k = 0; k < build->kernel_count; k++) {
         const char *const name = build->kernels[k].name;
         if (build->kernels[k].parameter_count == 0)
-            clu_bytes_print(&macros, "#define %s(list) %s(CLU_PAD(list))\n", name, name);
+            clu_bytes_print(&macros, "#define %s(__list) %s(" CLU_PREFIX_FORMAT "pad(__list))\n",
+                            name, name, unit->key.hex);
     }
     clutil_status status = clu_bytes_check(&macros);
     if (!status)

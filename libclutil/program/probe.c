@@ -3,61 +3,65 @@
 #include "base/error.h"
 #include "program/compile.h"
 #include "program/describe.h"
+#include "program/hygiene.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Each way of asking defines CLU_PROBE(T), which appends a struct answer to clu_out. */
+/* Each method defines @probe(T), which appends a struct answer to @out. For the @, see hygiene.h.
+ */
 struct answer {
     cl_ulong number, lanes, size;
 };
 
 _Static_assert(CLU_SIGNED == 1 && CLU_UNSIGNED == 2 && CLU_REAL == 3, "the probes spell these out");
 
-#define ANSWER(number, lanes, size)                                                                \
-    "*clu_out++ = " number "; *clu_out++ = " lanes "; *clu_out++ = " size ";"
+#define ANSWER(number, lanes, size) "*@out++ = " number "; *@out++ = " lanes "; *@out++ = " size ";"
 
-/* Compiles for every complete type and for void, given the extensions of clang. The #undef lines
- * are for sources that say `#define double float`. */
+/* T's lanes if it is this scalar or one of its vectors, and otherwise 0. */
+#define LANES(scalar)                                                                              \
+    "@is(T, " #scalar ") + 2 * @is(T, " #scalar "2) + 4 * @is(T, " #scalar "3) + "                 \
+    "4 * @is(T, " #scalar "4) + 8 * @is(T, " #scalar "8) + 16 * @is(T, " #scalar "16)"
+
+/* Compiles for every complete type and for void, given the extensions of clang. */
+/* clang-format off */
 static const char by_comparison[] =
-    "#undef half\n#undef float\n#undef double\n#undef int\n#undef long\n"
-    "#define CLU_IS(T, U) __builtin_types_compatible_p(T, U)\n"
-    "#define CLU_LANES(T, U) (CLU_IS(T, U) + 2 * CLU_IS(T, U##2) + 4 * CLU_IS(T, U##3) + "
-    "4 * CLU_IS(T, U##4) + 8 * CLU_IS(T, U##8) + 16 * CLU_IS(T, U##16))\n"
+    "#define @is(T, U) __builtin_types_compatible_p(T, U)\n"
     "#ifdef cl_khr_fp16\n"
     "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
-    "#define CLU_HALF(T) CLU_LANES(T, half)\n"
+    "#define @half(T) " LANES(half) "\n"
     "#else\n"
-    "#define CLU_HALF(T) CLU_IS(T, half)\n"
+    "#define @half(T) @is(T, half)\n"
     "#endif\n"
     "#ifdef cl_khr_fp64\n"
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-    "#define CLU_DOUBLE(T) CLU_LANES(T, double)\n"
+    "#define @double(T) " LANES(double) "\n"
     "#else\n"
-    "#define CLU_DOUBLE(T) 0\n"
+    "#define @double(T) 0\n"
     "#endif\n"
-    "#define CLU_SIGNED(T) (CLU_IS(T, signed char) + CLU_LANES(T, char) + CLU_LANES(T, short) + "
-    "CLU_LANES(T, int) + CLU_LANES(T, long))\n"
-    "#define CLU_UNSIGNED(T) (CLU_LANES(T, uchar) + CLU_LANES(T, ushort) + CLU_LANES(T, uint) + "
-    "CLU_LANES(T, ulong))\n"
-    "#define CLU_REAL(T) (CLU_HALF(T) + CLU_LANES(T, float) + CLU_DOUBLE(T))\n"
-    "#define CLU_SIZE(T) (CLU_IS(T, void) ? 0 : "
-    "sizeof(*__builtin_choose_expr(CLU_IS(T, void), (char *)0, (T *)0)))\n"
-    "#define CLU_PROBE(T) " ANSWER("CLU_SIGNED(T) ? 1 : CLU_UNSIGNED(T) ? 2 : CLU_REAL(T) ? 3 : 0",
-                                   "CLU_SIGNED(T) + CLU_UNSIGNED(T) + CLU_REAL(T)", "CLU_SIZE(T)");
+    "#define @signed(T) (@is(T, signed char) + "
+        LANES(char) " + " LANES(short) " + " LANES(int) " + " LANES(long) ")\n"
+    "#define @unsigned(T) ("
+        LANES(uchar) " + " LANES(ushort) " + " LANES(uint) " + " LANES(ulong) ")\n"
+    "#define @real(T) (@half(T) + " LANES(float) " + @double(T))\n"
+    "#define @size(T) (@is(T, void) ? 0 : "
+        "sizeof(*__builtin_choose_expr(@is(T, void), (char *)0, (T *)0)))\n"
+    "#define @probe(T) " ANSWER("@signed(T) ? 1 : @unsigned(T) ? 2 : @real(T) ? 3 : 0",
+                                "@signed(T) + @unsigned(T) + @real(T)", "@size(T)");
+/* clang-format on */
 
-/* Plain OpenCL C, for numbers. A half survives only in a real, and -1 / 2 in no signed integer. */
+/* Plain OpenCL C, for numbers. Only a real keeps 0.5, and only a signed integer rounds -1 / 2 to 0.
+ */
 static const char by_arithmetic[] =
-    "#define CLU_NONZERO(T, name, value) int name = 0; { "
-    "union { T clu_value; uchar clu_bytes[sizeof(T)]; } clu_both = {(T)(value)}; "
-    "for (uint clu_i = 0; clu_i < sizeof(T) / vec_step(T); clu_i++) "
-    "name |= clu_both.clu_bytes[clu_i]; }\n"
-    "#define CLU_PROBE(T) CLU_NONZERO(T, clu_real, 0.5f) "
-    "CLU_NONZERO(T, clu_unsigned, (T)(-1) / (T)(2)) " ANSWER("clu_real ? 3 : clu_unsigned ? 2 : 1",
-                                                             "vec_step(T)", "sizeof(T)");
+    "#define @nonzero(T, name, value) int name = 0; { "
+    "union { T @value; uchar @bytes[sizeof(T)]; } @both = {(T)(value)}; "
+    "for (uint @i = 0; @i < sizeof(T) / vec_step(T); @i++) name |= @both.@bytes[@i]; }\n"
+    "#define @probe(T) @nonzero(T, @real, 0.5f) @nonzero(T, @unsigned, (T)(-1) / (T)(2)) " ANSWER(
+        "@real ? 3 : @unsigned ? 2 : 1", "vec_step(T)", "sizeof(T)");
 
 /* Plain OpenCL C, for structs and unions. */
-static const char by_size[] = "#define CLU_PROBE(T) " ANSWER("0", "1", "sizeof(T)");
+static const char by_size[] = "#define @probe(T) " ANSWER("0", "1", "sizeof(T)");
 
 /* The parameters' distinct types: each is the first parameter that has it. */
 struct questions {
@@ -65,36 +69,59 @@ struct questions {
     size_t count;
 };
 
-/* The length of the type's name without a pointer's star. */
+/* The length of the type's name without a final star. */
 static int element_length(const struct clu_parameter *parameter)
 {
-    const char *const star = strrchr(parameter->type_name, '*');
-    return (int)(star ? (size_t)(star - parameter->type_name) : strlen(parameter->type_name));
+    const size_t length = strlen(parameter->type_name);
+    return (int)(length - (length > 0 && parameter->type_name[length - 1] == '*'));
 }
 
+/* A pointer whose name does not end in a star, because it is a typedef. */
 static bool hides_pointer(const struct clu_parameter *parameter)
 {
-    return parameter->kind != CLU_PARAMETER_VALUE && !strchr(parameter->type_name, '*');
+    return parameter->kind != CLU_PARAMETER_VALUE &&
+           !parameter->type_name[element_length(parameter)];
 }
 
-static void print_probe(struct clu_bytes *text, const char *method, struct questions questions)
+/* The type to measure. Clang reports unsigned long long as "ulong long", and a pointer to an array
+ * as "float[4]*". */
+static void print_type(struct clu_bytes *code, const struct clu_parameter *parameter)
 {
-    clu_bytes_print(text, "\n\n%s\n__kernel void clu_probe(__global ulong *clu_out)\n{\n", method);
+    const char *const name = parameter->type_name;
+    const int length = element_length(parameter);
+    if (hides_pointer(parameter))
+        clu_bytes_print(code, "__typeof__(*(%s)0)", name);
+    else if (strncmp(name, "ulong long", strlen("ulong long")) == 0)
+        clu_bytes_print(code, "unsigned long long");
+    else
+        clu_bytes_print(code, strchr(name, '[') ? "__typeof__(%.*s)" : "%.*s", length, name);
+}
+
+static void print_probe(struct clu_bytes *text, const struct clu_unit *unit, const char *method,
+                        struct questions questions)
+{
+    struct clu_bytes code = {0};
+    clu_bytes_print(&code, "%s\n__kernel void @run(__global ulong *@out)\n{\n", method);
     for (size_t i = 0; i < questions.count; i++) {
-        const struct clu_parameter *const parameter = questions.parameters[i];
-        clu_bytes_print(text,
-                        hides_pointer(parameter) ? "{ CLU_PROBE(__typeof__(*(%.*s)0)) }\n"
-                                                 : "{ CLU_PROBE(%.*s) }\n",
-                        element_length(parameter), parameter->type_name);
+        clu_bytes_print(&code, "{ @probe(");
+        print_type(&code, questions.parameters[i]);
+        clu_bytes_print(&code, ") }\n");
     }
-    clu_bytes_print(text, "}\n");
+    clu_bytes_print(&code, "}\n");
+    clu_bytes_print(text, "\n\n");
+    clu_print_hygienic(text, unit, clu_bytes_string(&code));
+    text->failed |= code.failed;
+    clu_bytes_free(&code);
 }
 
-static cl_int run(const struct clu_hardware *device, cl_program program, void *answers, size_t size)
+static cl_int run(const struct clu_unit *unit, cl_program program, void *answers, size_t size)
 {
+    const struct clu_hardware *const device = unit->device;
+    char name[32];
+    snprintf(name, sizeof name, CLU_PREFIX_FORMAT "run", unit->key.hex);
     const size_t one = 1;
     cl_int code = CL_SUCCESS;
-    cl_kernel kernel = clCreateKernel(program, "clu_probe", &code);
+    cl_kernel kernel = clCreateKernel(program, name, &code);
     cl_mem out =
         code ? NULL : clCreateBuffer(device->context, CL_MEM_WRITE_ONLY, size, NULL, &code);
     cl_command_queue queue =
@@ -130,7 +157,7 @@ static clutil_status collect(const struct clu_unit *unit, cl_program program,
     struct answer *const answers = calloc(questions.count, sizeof *answers);
     if (!answers)
         return clu_fail_memory();
-    const cl_int code = run(unit->device, program, answers, questions.count * sizeof *answers);
+    const cl_int code = run(unit, program, answers, questions.count * sizeof *answers);
     for (size_t i = 0; i < questions.count && !code; i++)
         questions.parameters[i]->type = (struct clu_type){
             .number = (enum clu_number_kind)answers[i].number,
@@ -146,7 +173,7 @@ static clutil_status ask(const struct clu_unit *unit, const char *method,
 {
     struct clu_bytes text = {0};
     cl_program program = NULL;
-    print_probe(&text, method, questions);
+    print_probe(&text, unit, method, questions);
     clutil_status status = clu_bytes_check(&text);
     if (!status)
         status = clu_compile_source(unit, (struct clu_variant){.after = text.data}, &program);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise it when an entry's layout changes, or what a signature says of a kernel. */
-enum { CACHE_FORMAT = 2 };
+enum { CACHE_FORMAT = 3 };
 
 /* Makes the compiler's log speak of the user's file and lines. */
 static void print_line_mark(struct clu_bytes *text, const char *name)
@@ -78,7 +78,8 @@ clutil_status clu_unit_prepare(struct clu_unit *unit, const struct clu_source *s
     if (status)
         return status;
 
-    /* Without the index, like devices share one binary. */
+    /* With neither the index nor a serial (see submission/grid-guard.h), like devices share one
+     * binary. */
     if (unit->includes.mention_device || *unit->includes.doubt)
         clu_bytes_print(&unit->options, " -D" CLU_DEVICE_MACRO "=%zu", device->index);
     if (device->serial > 1)

@@ -146,6 +146,29 @@ START_TEST(the_cache_has_three_places)
 }
 END_TEST
 
+START_TEST(a_tilde_is_the_home_folder)
+{
+    ASSERT_FAILS(read_with("CLUTIL_CACHE_DIR", "~/c"), CLUTIL_ERROR_SETTING, "HOME is not set");
+    ASSERT_OK(read_with("HOME", "/home/user"));
+    ck_assert_str_eq(settings.cache_dir, "/home/user/c");
+    ASSERT_OK(read_with("CLUTIL_CACHE_DIR", "~"));
+    ck_assert_str_eq(settings.cache_dir, "/home/user");
+    ASSERT_OK(read_with("CLUTIL_TRACE", "~/a~b.svg"));
+    ck_assert_str_eq(settings.trace_path, "/home/user/a~b.svg");
+    ASSERT_FAILS(read_with("CLUTIL_CACHE_DIR", "~other/c"), CLUTIL_ERROR_SETTING, "the full path");
+}
+END_TEST
+
+/* Turkish has a decimal comma, and its I is not the capital of i. */
+START_TEST(the_locale_changes_nothing)
+{
+    test_set_locale("tr_TR", "ISO-8859-9");
+    ASSERT_OK(read_with("CLUTIL_LOG", "INFO"));
+    ASSERT_OK(read_with("CLUTIL_MEMORY", "1.5 GIB"));
+    ck_assert(settings.log_level == CLUTIL_LOG_INFO && settings.memory_bytes == 1536 * CLU_MIB);
+}
+END_TEST
+
 static const struct {
     const char *level, *output;
 } logs[] = {
@@ -184,6 +207,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, options_come_before_variables);
     tcase_add_loop_test(tests, a_trace_file_turns_the_trace_on, 0, 2);
     tcase_add_test(tests, the_cache_has_three_places);
+    tcase_add_test(tests, a_tilde_is_the_home_folder);
+    tcase_add_test(tests, the_locale_changes_nothing);
     tcase_add_loop_test(tests, the_log_goes_to_stderr, 0, CLU_LENGTH(logs));
     return suite;
 }

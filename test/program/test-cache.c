@@ -141,6 +141,8 @@ START_TEST(like_devices_share_unless_the_index_matters)
     test_device.index = 7;
     EXPECT(seven, 7, LOADED);
     EXPECT(indexed, 7, COMPILED);
+    test_device.serial = 2; /* as a second device of PoCL before 6 has */
+    EXPECT(seven, 7, COMPILED);
 }
 END_TEST
 

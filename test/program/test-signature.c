@@ -2,6 +2,8 @@
 #include "base/numbers.h"
 #include "support/builds.h"
 
+#include <stdio.h>
+
 #define BUFFER CLU_PARAMETER_BUFFER
 #define VALUE CLU_PARAMETER_VALUE
 
@@ -101,6 +103,45 @@ START_TEST(one_probe_resolves_every_complete_type)
 }
 END_TEST
 
+static const char *const definitions[] = {
+    "#define ulong unsigned long long\n#define uint unsigned\n#define uchar unsigned char\n",
+    "#define char signed char\n#define signed unsigned\n#define short int\n#define half float\n",
+    "#define int4 long4\n#define float2 double2\n#define ulong4 1\n#define sizeof(x) 1\n",
+    "#define T float\n#define U 1\n#define OPENCL 1\n#define enable 0\n",
+    "#define CLU_IS 1\n#define clu_out 2\nint clu_probe(int);\n",
+};
+
+START_TEST(the_sources_names_do_not_reach_the_probe)
+{
+    static const struct expected expected[] = {
+        {"a", VALUE, false, {CLU_SIGNED, 1, 4}},
+        {"b", VALUE, false, {CLU_REAL, 2, 8}},
+        {"c", BUFFER, false, {CLU_UNSIGNED, 1, 1}},
+    };
+    char text[512];
+    snprintf(text, sizeof text,
+             "typedef int whole; typedef float2 point; typedef uchar byte;\n"
+             "kernel void k(whole a, point b, global byte *c) {}\n"
+             "#define whole float\n#define void int\n%s",
+             definitions[_i]);
+    ck_assert_uint_eq(check(text, expected, CLU_LENGTH(expected)), 1);
+}
+END_TEST
+
+/* A probe that fails to compile makes PoCL print a count of errors. */
+START_TEST(types_with_odd_names_fail_no_probe)
+{
+    static const struct expected expected[] = {
+        {"a", BUFFER, false, {CLU_NOT_A_NUMBER, 1, 16}},
+        {"b", BUFFER, false, {CLU_NOT_A_NUMBER, 1, 0}},
+        {"c", BUFFER, false, {CLU_NOT_A_NUMBER, 1, 16}},
+    };
+    const char *const text = "kernel void k(global float (*a)[4], global struct { int i; } *b, "
+                             "global unsigned long long *c) {}";
+    ck_assert_uint_eq(check(text, expected, CLU_LENGTH(expected)), 1);
+}
+END_TEST
+
 START_TEST(an_incomplete_type_spoils_no_other)
 {
     static const struct expected expected[] = {
@@ -135,6 +176,9 @@ Suite *test_suite(void)
     tcase_add_test(types, built_in_types_need_no_probe);
     tcase_add_test(types, constant_memory_is_told_from_const);
     tcase_add_test(types, one_probe_resolves_every_complete_type);
+    tcase_add_loop_test(types, the_sources_names_do_not_reach_the_probe, 0,
+                        CLU_LENGTH(definitions));
+    tcase_add_test(types, types_with_odd_names_fail_no_probe);
     tcase_add_test(types, an_incomplete_type_spoils_no_other);
     tcase_add_test(types, a_compiler_without_extensions_gives_the_same_answers);
     return suite;

@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <locale.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -58,6 +59,16 @@ void test_run(const char *const *command)
                       0,
                   "this test needs %s", command[0]);
     ck_assert_msg(waitpid(child, &outcome, 0) == child && outcome == 0, "%s failed", command[0]);
+}
+
+void test_set_locale(const char *name, const char *charset)
+{
+    const char *const folder = test_scratch_dir();
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/test", folder);
+    test_run((const char *[]){"localedef", "-i", name, "-f", charset, path, NULL});
+    ck_assert(setenv("LOCPATH", folder, 1) == 0 && setlocale(LC_ALL, "test"));
+    ck_assert_int_eq(unsetenv("LOCPATH"), 0);
 }
 
 TCase *test_case(Suite *suite, const char *name)

@@ -30,6 +30,9 @@ bool test_is_pocl(const clutil_device_facts *facts);
 /* Runs a program, which must succeed. The list ends with NULL. */
 void test_run(const char *const *command);
 
+/* Compiles a locale, such as "de_DE" in "ISO-8859-1", and makes it the process's. */
+void test_set_locale(const char *name, const char *charset);
+
 /* Ends the test here, and has it counted as skipped. For the test's own function, since it returns.
  * The reason is a printf format and its arguments: SKIP("%s has no double precision", name). */
 #define SKIP(...)                                                                                  \

@@ -252,11 +252,7 @@ END_TEST
 
 START_TEST(numbers_ignore_the_locale)
 {
-    name_file("comma");
-    test_run((const char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", path, NULL});
-    *strrchr(path, '/') = '\0';
-    ck_assert(setenv("LOCPATH", path, 1) == 0 && setlocale(LC_NUMERIC, "comma"));
-    ck_assert_int_eq(unsetenv("LOCPATH"), 0);
+    test_set_locale("de_DE", "ISO-8859-1");
     record_pipeline();
     assert_both_files_parse();
     ck_assert_uint_gt(occurrences("x=\"120.00\""), 0);
