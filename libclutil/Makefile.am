@@ -37,6 +37,8 @@ libclutil_libruntime_la_SOURCES = \
 	libclutil/base/type.c
 
 libclutil_libruntime_la_SOURCES += \
+	libclutil/device/ask.c libclutil/device/ask.h \
+	libclutil/device/card.c libclutil/device/card.h \
 	libclutil/device/driver-lock.c libclutil/device/driver-lock.h \
 	libclutil/device/driver.c libclutil/device/driver.h \
 	libclutil/device/error-codes.c \

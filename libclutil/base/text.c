@@ -114,6 +114,14 @@ struct clu_text clu_text_take_item(struct clu_text *list, char separator)
     return clu_text_trim(item);
 }
 
+bool clu_text_has_word(const char *words, const char *word)
+{
+    for (struct clu_text list = clu_text_of(words); list.length > 0;)
+        if (clu_text_is(clu_text_take_item(&list, ' '), word))
+            return true;
+    return false;
+}
+
 bool clu_text_is_number(struct clu_text text, size_t *number)
 {
     text = clu_text_trim(text);

@@ -35,6 +35,9 @@ bool clu_text_take_number(struct clu_text *text, size_t *number); /* false on ov
 /* Takes off the next item of a list and its separator, and returns the item trimmed. */
 struct clu_text clu_text_take_item(struct clu_text *list, char separator);
 
+/* Whether a list with spaces between its words has this one. NULL has none. */
+bool clu_text_has_word(const char *words, const char *word);
+
 /* Whether the whole text, blanks aside, is one number. */
 bool clu_text_is_number(struct clu_text text, size_t *number);
 

@@ -39,14 +39,16 @@ static clutil_status check_group(const size_t *group, const size_t *required,
                            "the group is %zu x %zu x %zu, but the kernel requires %zu x %zu x %zu",
                            group[0], group[1], group[2], required[0], required[1], required[2]);
     const size_t *const most = device->max_group_extent;
+    const size_t most_items =
+        required[0] ? device->max_required_group : device->facts.max_group_size;
     if (group[0] <= most[0] && group[1] <= most[1] && group[2] <= most[2] &&
-        group[0] * group[1] * group[2] <= device->facts.max_group_size)
+        group[0] * group[1] * group[2] <= most_items)
         return CLUTIL_OK;
     return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                        "a group of %zu x %zu x %zu is too large for %s, which takes at most %zu "
                        "work-items, within %zu x %zu x %zu",
-                       group[0], group[1], group[2], device->facts.name,
-                       device->facts.max_group_size, most[0], most[1], most[2]);
+                       group[0], group[1], group[2], device->facts.name, most_items, most[0],
+                       most[1], most[2]);
 }
 
 clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instance,

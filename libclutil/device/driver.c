@@ -1,11 +1,21 @@
 #include "device/driver.h"
 
+static cl_mem_flags pinning_flags(const struct clu_hardware *device, size_t bytes)
+{
+    enum { FORCE_HOST_MEMORY_INTEL = 1 << 20, ALLOW_UNRESTRICTED_SIZE_INTEL = 1 << 23 };
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
+    if (!device->quirks.forces_host_memory)
+        return flags;
+    return flags | FORCE_HOST_MEMORY_INTEL |
+           (bytes > device->facts.max_buffer_size ? ALLOW_UNRESTRICTED_SIZE_INTEL : 0);
+}
+
 clutil_status clu_mapping_create(struct clu_mapping *mapping, const struct clu_hardware *device,
                                  cl_command_queue queue, size_t bytes)
 {
     cl_int code = CL_SUCCESS;
-    mapping->mem = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes,
-                                  NULL, &code);
+    mapping->mem =
+        clCreateBuffer(device->context, pinning_flags(device, bytes), bytes, NULL, &code);
     if (code == CL_SUCCESS) {
         mapping->host = clEnqueueMapBuffer(queue, mapping->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                            0, bytes, 0, NULL, NULL, &code);
@@ -42,7 +52,7 @@ static cl_int event_status(cl_event event)
     cl_int status = CL_COMPLETE;
     const cl_int code =
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    /* It may still be running, and its memory must not be reused until it is not. */
+    /* If the driver will not say, wait: the command may still be using its memory. */
     return code == CL_SUCCESS ? status : clWaitForEvents(1, &event);
 }
 

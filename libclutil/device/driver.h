@@ -1,4 +1,4 @@
-/* Small steps in the OpenCL driver that several layers take. */
+/* Calls to the driver that several layers share. */
 #ifndef CLU_DRIVER_H
 #define CLU_DRIVER_H
 
@@ -18,9 +18,9 @@ void clu_mapping_destroy(const struct clu_mapping *mapping, cl_command_queue que
 /* An in-order queue, or NULL on failure. */
 cl_command_queue clu_cl_queue_create(const struct clu_hardware *device, bool timed);
 
-enum { CLU_MAX_EVENTS = 6 };
+enum { CLU_MAX_EVENTS = 9 }; /* a rectangle goes as up to three bands of three parts */
 
-/* Of some calls on one in-order queue, so the last ends last. */
+/* The events of one command's calls. They are on one in-order queue, so they end in this order. */
 struct clu_events {
     size_t count;
     cl_event list[CLU_MAX_EVENTS];

@@ -4,7 +4,8 @@
 
 #include "device/hardware.h"
 
-/* Fills the facts and extents from the platform and id. On failure there is nothing to free. */
+/* Fills in all that the driver tells, given the platform and id. Refuses a device that clutil
+ * cannot use. On failure there is nothing to free. */
 clutil_status clu_facts_read(struct clu_hardware *device);
 void clu_facts_free(clutil_device_facts *facts);
 

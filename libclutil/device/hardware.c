@@ -22,7 +22,7 @@ static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static atomic_bool serials_taken[MOST_SERIALS + 1];
 
-/* The lowest that is free, so that a program's cache entries serve it every time it runs. */
+/* A serial is part of a program's cache key. The lowest free one is the same in every run. */
 static unsigned take_serial(void)
 {
     unsigned serial = 1;
@@ -48,11 +48,13 @@ static clutil_status select_devices(struct clu_selection *selection,
 }
 
 /* How many opened devices, here and in other ranks, draw on one device's memory. */
-static size_t count_sharers(const struct clu_selection *selection, size_t device)
+static size_t count_sharers(const struct clu_inventory *inventory,
+                            const struct clu_selection *selection, size_t device)
 {
+    const size_t card = clu_inventory_preferred(inventory, device);
     size_t count = 0;
     for (size_t i = 0; i < selection->count; i++)
-        count += selection->picks[i].device == device;
+        count += clu_inventory_preferred(inventory, selection->picks[i].device) == card;
     return count * selection->ranks;
 }
 
@@ -118,8 +120,8 @@ static clutil_status open_selection(const struct clu_settings *settings,
         device->index = i;
         device->identity = identity_of(&device->facts);
         device->serial = device->quirks.guards_grids ? take_serial() : 0;
-        device->budget =
-            budget_of(settings, device->facts.memory, count_sharers(selection, pick->device));
+        device->budget = budget_of(settings, device->facts.memory,
+                                   count_sharers(inventory, selection, pick->device));
         clu_log(settings, CLUTIL_LOG_INFO,
                 "device %zu: %s (the machine's device %zu), %zu compute units, budget %zu MiB", i,
                 device->facts.name, pick->device, device->facts.compute_units,

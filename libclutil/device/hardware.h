@@ -3,6 +3,7 @@
 #define CLU_HARDWARE_H
 
 #include "base/settings.h"
+#include "device/card.h"
 #include "device/driver-lock.h"
 #include "device/quirks.h"
 
@@ -15,7 +16,10 @@ struct clu_hardware {
     cl_device_id id;
     cl_context context;
     clutil_device_facts facts; /* owns its strings */
+    char board[128];           /* the product's name, where facts.name is only the chip's; or "" */
+    struct clu_card card;
     size_t max_group_extent[3];
+    size_t max_required_group; /* for a kernel with reqd_work_group_size */
     size_t budget;
     struct clu_quirks quirks;
     unsigned serial; /* if it guards grids: a number from 1 that no other open device has */

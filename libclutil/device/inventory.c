@@ -99,6 +99,27 @@ clutil_status clu_inventory_take(struct clu_inventory *inventory,
     return status;
 }
 
+/* Within one platform, devices with one address are parts of a card. Two CPU drivers stay apart,
+ * as neither is known to be the better. A loader may also list one driver twice. */
+static bool are_one_card(const struct clu_hardware *a, const struct clu_hardware *b)
+{
+    if (a->platform == b->platform)
+        return a == b || (a->id && a->id == b->id);
+    return a->facts.kind != CLUTIL_DEVICE_CPU && clu_card_is(&a->card, &b->card);
+}
+
+size_t clu_inventory_preferred(const struct clu_inventory *inventory, size_t device)
+{
+    const struct clu_hardware *const devices = inventory->devices;
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < inventory->count; i++)
+        if (are_one_card(&devices[i], &devices[device]) &&
+            (best == SIZE_MAX ||
+             (devices[best].quirks.yields_to_vendor && !devices[i].quirks.yields_to_vendor)))
+            best = i;
+    return best;
+}
+
 void clu_inventory_free(struct clu_inventory *inventory)
 {
     for (size_t i = 0; i < inventory->count; i++)

@@ -16,4 +16,7 @@ clutil_status clu_inventory_take(struct clu_inventory *inventory,
                                  const struct clu_settings *settings);
 void clu_inventory_free(struct clu_inventory *inventory);
 
+/* Of the devices that are the same card as this one, the one to open. Usually that is itself. */
+size_t clu_inventory_preferred(const struct clu_inventory *inventory, size_t device);
+
 #endif

@@ -12,6 +12,9 @@ static const struct {
 } launchers[] = {
     {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {"MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE"},
+    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
 };
 
 static bool is_set(const char *variable)
@@ -56,7 +59,7 @@ static clutil_status read_slurm_count(const char *variable, size_t *count)
         if (!parse_nodes(clu_text_take_item(&list, ','), &tasks, &nodes))
             return refuse(variable, "a list such as 2(x3),1");
         if (node < nodes) {
-            /* Without the node's number, only a list of like nodes tells. */
+            /* Without this node's number, the count is known only if all nodes have the same. */
             if (is_set("SLURM_NODEID") || list.length == 0)
                 *count = tasks;
             break;
@@ -74,6 +77,29 @@ static bool in_numbered_step(void)
     return is_set("SLURM_STEP_TASKS_PER_NODE");
 }
 
+static size_t count_gpus(const char *variable)
+{
+    size_t count = 0;
+    for (struct clu_text list = clu_text_of_variable(variable); list.length > 0;)
+        count += !clu_text_is(clu_text_take_item(&list, ','), "NoDevFiles"); /* Slurm's "none" */
+    return count;
+}
+
+/* Slurm may show each task only some of the node's GPUs. Then only the tasks that see the same ones
+ * share them. SLURM_JOB_GPUS lists them all, but only a batch script passes it on. */
+static void narrow_to_visible_gpus(struct clu_rank *rank)
+{
+    const size_t visible =
+        clu_max(count_gpus("CUDA_VISIBLE_DEVICES"), count_gpus("ROCR_VISIBLE_DEVICES"));
+    if (visible == 0 || rank->count <= rank->index)
+        return;
+    size_t sets = count_gpus("SLURM_JOB_GPUS") / visible;
+    if (sets == 0)
+        sets = visible == 1 || is_set("SLURM_GPUS_PER_TASK") ? rank->count : 1;
+    rank->count = clu_divide_up(rank->count, sets);
+    rank->index %= rank->count;
+}
+
 static clutil_status read_slurm(struct clu_rank *rank)
 {
     if (read_number("SLURM_LOCALID", &rank->index))
@@ -84,7 +110,10 @@ static clutil_status read_slurm(struct clu_rank *rank)
         return CLUTIL_OK;
     }
     const char *const of_step = "SLURM_STEP_TASKS_PER_NODE";
-    return read_slurm_count(is_set(of_step) ? of_step : "SLURM_TASKS_PER_NODE", &rank->count);
+    const clutil_status status =
+        read_slurm_count(is_set(of_step) ? of_step : "SLURM_TASKS_PER_NODE", &rank->count);
+    narrow_to_visible_gpus(rank);
+    return status;
 }
 
 static clutil_status read_launcher(struct clu_rank *rank)

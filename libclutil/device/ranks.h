@@ -12,7 +12,7 @@ struct clu_rank {
 /* From the environment alone. A process that no launcher started is rank 0 of 1. */
 clutil_status clu_rank_read(struct clu_rank *rank);
 
-/* A run of devices, and how many ranks are known to use it. */
+/* Consecutive devices, and how many ranks are known to use them. */
 struct clu_share {
     size_t first, count, ranks;
 };

@@ -31,9 +31,10 @@ static clutil_status refuse(const struct selector *selector, clutil_status statu
     clutil_fail(status, "%s is \"%s\": \"%.*s\" %s. The devices are:", selector->origin,
                 selector->list, CLU_SHOW(item), fault);
     for (size_t i = 0; i < selector->inventory->count; i++) {
-        const clutil_device_facts *const facts = &selector->inventory->devices[i].facts;
-        clutil_fail(status, "%s\n  %zu: %s (%s, %zu compute units)", clutil_last_error(), i,
-                    facts->name, clu_kind_name(facts->kind), facts->compute_units);
+        const struct clu_hardware *const device = &selector->inventory->devices[i];
+        clutil_fail(status, "%s\n  %zu: %s%s%s (%s, %zu compute units)", clutil_last_error(), i,
+                    device->facts.name, *device->board ? ", " : "", device->board,
+                    clu_kind_name(device->facts.kind), device->facts.compute_units);
     }
     if (*selector->inventory->skipped)
         clutil_fail(status, "%s\nSkipped %s", clutil_last_error(), selector->inventory->skipped);
@@ -88,10 +89,19 @@ static bool matches(const struct item *item, const struct clu_inventory *invento
     for (clutil_device_kind kind = CLUTIL_DEVICE_CPU; kind <= CLUTIL_DEVICE_ACCELERATOR; kind++)
         if (clu_text_is(item->subject, clu_kind_name(kind)))
             return facts->kind == kind;
-    return clu_text_contains(clu_text_of(facts->name), item->subject);
+    return clu_text_contains(clu_text_of(facts->name), item->subject) ||
+           clu_text_contains(clu_text_of(inventory->devices[device].board), item->subject);
 }
 
-/* A device that is there already is added again only if both times it was given by index. */
+/* An item that matches one card under two platforms selects it once. */
+static bool selects(const struct item *item, const struct clu_inventory *inventory, size_t device)
+{
+    const size_t preferred = clu_inventory_preferred(inventory, device);
+    return matches(item, inventory, device) &&
+           (preferred == device || !matches(item, inventory, preferred));
+}
+
+/* A device is selected twice only if both items gave its index. */
 static clutil_status add(struct clu_selection *selection, struct clu_pick pick)
 {
     for (size_t i = 0; i < selection->count; i++) {
@@ -128,7 +138,7 @@ static clutil_status include(const struct selector *selector, const struct item 
 {
     bool matched = false;
     for (size_t device = 0; device < selector->inventory->count; device++) {
-        if (!matches(item, selector->inventory, device))
+        if (!selects(item, selector->inventory, device))
             continue;
         matched = true;
         const clutil_status status = add_parts(selector, item, device);
@@ -185,16 +195,36 @@ clutil_status clu_select(struct clu_selection *selection, const struct clu_inven
     return CLUTIL_OK;
 }
 
+/* The default is all the devices of the highest tier that has any. */
+enum tier { NEVER, CPU, INTEGRATED, BEST };
+
+static enum tier tier_of(const struct clu_inventory *inventory, size_t index, struct clu_rank rank)
+{
+    const struct clu_hardware *const device = &inventory->devices[index];
+    if (device->quirks.never_default || clu_inventory_preferred(inventory, index) != index)
+        return NEVER;
+    if (device->facts.kind == CLUTIL_DEVICE_CPU)
+        return CPU;
+    /* A rank that got only the integrated GPU would hold up all the others. */
+    return device->facts.shares_host_memory && rank.count != 1 ? INTEGRATED : BEST;
+}
+
 clutil_status clu_select_default(struct clu_selection *selection,
                                  const struct clu_inventory *inventory, struct clu_rank rank)
 {
-    bool only_cpus = true;
+    *selection = (struct clu_selection){0};
+    enum tier highest = CPU;
     for (size_t i = 0; i < inventory->count; i++)
-        only_cpus &= inventory->devices[i].facts.kind == CLUTIL_DEVICE_CPU;
-    const clutil_status status =
-        clu_select(selection, inventory, only_cpus ? "all" : "!cpu", "the default selection");
-    if (status != CLUTIL_OK)
-        return status;
+        if (tier_of(inventory, i, rank) > highest)
+            highest = tier_of(inventory, i, rank);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (tier_of(inventory, i, rank) == highest &&
+            add(selection, (struct clu_pick){.device = i, .parts = 1}) != CLUTIL_OK)
+            return discard(selection);
+    if (selection->count == 0)
+        return clutil_fail(CLUTIL_ERROR_NO_DEVICE,
+                           "the only device is an emulator, %s: set CLUTIL_DEVICES=all to use it",
+                           inventory->devices[0].facts.name);
 
     const struct clu_share share = clu_rank_share(rank, selection->count);
     for (size_t i = 0; i < share.count; i++)

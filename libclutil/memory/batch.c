@@ -51,8 +51,7 @@ void clu_bind_host(struct clu_use *use, clutil_context *context, const clutil_de
         clu_pinned_find(context, use->interval.begin, use->interval.end);
     if (pinned) {
         use->resource = clu_resource_retain(&pinned->resource);
-        use->pinned = device && pinned->device &&
-                      pinned->device->hardware->platform == device->hardware->platform;
+        use->pinned = clu_pinned_serves(pinned, device);
     }
 }
 

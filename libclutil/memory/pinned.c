@@ -13,6 +13,15 @@ struct clu_pinned *clu_pinned_find(const clutil_context *context, size_t begin, 
     return found && end <= found->end ? CLU_OWNER(found, struct clu_pinned, addresses) : NULL;
 }
 
+bool clu_pinned_serves(const struct clu_pinned *pinned, const clutil_device *device)
+{
+    if (!device || !pinned->device)
+        return false;
+    return device->hardware->quirks.pins_for_itself
+               ? device == pinned->device
+               : device->hardware->platform == pinned->device->hardware->platform;
+}
+
 static void free_pinned(struct clu_job *job, struct clu_engine *engine, unsigned worker)
 {
     (void)engine, (void)worker;
@@ -50,8 +59,8 @@ static clutil_status pin_on(clutil_device *device, struct clu_pinned *pinned, si
     return CLUTIL_OK;
 }
 
-/* Only a device with memory of its own gains from pinning. If none of those can, ordinary memory is
- * still all that the others could ask for. */
+/* The first discrete device that can pins it. If none can, a context that also has a device in host
+ * memory gets ordinary memory, since that device gains nothing from pinning. */
 static clutil_status allocate(struct clu_pinned *pinned, size_t bytes)
 {
     clutil_context *const context = pinned->context;

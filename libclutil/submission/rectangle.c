@@ -1,6 +1,11 @@
-/* NVIDIA's driver sees a buffer as a picture whose lines are one pitch long. It refuses a rectangle
- * that runs over the edge of a line, or into a last line that the buffer holds only part of. So a
- * rectangle goes as bands that cross no edge, and a row on such a line goes by itself. */
+/* A rectangle goes in parts, to avoid two drivers' faults.
+ *
+ * NVIDIA's (seen with driver 580) divides a buffer into lines of one pitch. It refuses a rectangle
+ * that runs over the end of a line, or into a last line that the buffer holds only part of. So a
+ * rectangle goes as bands that each stay within a line, and a row on a partial line goes alone.
+ *
+ * Rusticl takes a rectangle for contiguous if both pitches equal its number of rows, where it means
+ * its width (Buffer::copy_rect and write_rect in Mesa 25.0). So its last row goes alone too. */
 #include "submission/rectangle.h"
 
 #include "base/error.h"
@@ -69,17 +74,28 @@ static size_t whole_lines(const struct clu_rows_at *side)
     return side->mem ? side->mem_size / side->pitch - side->offset / side->pitch : SIZE_MAX;
 }
 
+/* How many of the band's first rows every driver takes in one call. */
+static size_t rows_at_once(const struct clu_rectangle *band)
+{
+    const size_t rows =
+        clu_min(band->rows, clu_min(whole_lines(&band->from), whole_lines(&band->to)));
+    const bool misleads_rusticl = rows == band->from.pitch && rows == band->to.pitch;
+    return clu_max(rows - misleads_rusticl, 1);
+}
+
 static clutil_status enqueue_band(cl_command_queue queue, struct clu_rectangle band,
                                   struct clu_waits *waits, struct clu_events *events)
 {
-    if (band.rows <= clu_min(whole_lines(&band.from), whole_lines(&band.to)))
-        return enqueue_part(queue, &band, waits, events);
-    band.rows--;
-    const clutil_status status = enqueue_part(queue, &band, waits, events);
-    band.from.offset += band.rows * band.from.pitch;
-    band.to.offset += band.rows * band.to.pitch;
-    band.rows = 1;
-    return status == CLUTIL_OK ? enqueue_part(queue, &band, waits, events) : status;
+    clutil_status status = CLUTIL_OK;
+    while (band.rows > 0 && status == CLUTIL_OK) {
+        struct clu_rectangle part = band;
+        part.rows = rows_at_once(&band);
+        status = enqueue_part(queue, &part, waits, events);
+        band.from.offset += part.rows * band.from.pitch;
+        band.to.offset += part.rows * band.to.pitch;
+        band.rows -= part.rows;
+    }
+    return status;
 }
 
 clutil_status clu_enqueue_rectangle(cl_command_queue queue, const struct clu_rectangle *rectangle,

@@ -17,21 +17,28 @@ struct fake_device {
     cl_device_type type;
     cl_uint units;
     cl_bool available;
+    const char *version, *extensions; /* or NULL */
+    cl_uint bus;
+    cl_uchar uuid[CL_UUID_SIZE_KHR];
 };
 
-static struct fake_device cpu[] = {{"   Xeon ", CL_DEVICE_TYPE_CPU, CORES, CL_TRUE}};
-static struct fake_device gpus[] = {{"Offline", CL_DEVICE_TYPE_GPU, 1, CL_FALSE},
-                                    {"First", CL_DEVICE_TYPE_GPU, 80, CL_TRUE},
-                                    {"Second", CL_DEVICE_TYPE_GPU, 80, CL_TRUE}};
+#define DEVICE(title, kind, count)                                                                 \
+    .name = (title), .type = CL_DEVICE_TYPE_##kind, .units = (count), .available = CL_TRUE
+
+static struct fake_device cpu[] = {{DEVICE("   Xeon ", CPU, CORES)}};
+static struct fake_device gpus[] = {{.name = "Offline", .type = CL_DEVICE_TYPE_GPU},
+                                    {DEVICE("First", GPU, 80)},
+                                    {DEVICE("Second", GPU, 80)}};
 
 static struct fake_platform {
     cl_int answer;
     cl_uint count;
     struct fake_device *devices;
-} machine[] = {{CL_INVALID_PLATFORM, 0, NULL},
-               {CL_SUCCESS, 1, cpu},
-               {CL_DEVICE_NOT_FOUND, 0, NULL},
-               {CL_SUCCESS, 3, gpus}};
+    const char *name;
+} machine[] = {{CL_INVALID_PLATFORM, 0, NULL, NULL},
+               {CL_SUCCESS, 1, cpu, "Pretend "},
+               {CL_DEVICE_NOT_FOUND, 0, NULL, NULL},
+               {CL_SUCCESS, 3, gpus, "Pretend"}};
 
 static cl_uint platform_count = CLU_LENGTH(machine);
 static size_t calls, failing_call, live_contexts;
@@ -85,7 +92,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
                          size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     ck_assert(platform && param_name == CL_PLATFORM_NAME);
-    return REPLY_TEXT("Pretend ");
+    return REPLY_TEXT(((const struct fake_platform *)platform)->name);
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
@@ -97,7 +104,17 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_NAME:
         return REPLY_TEXT(fake->name);
     case CL_DEVICE_EXTENSIONS:
-        return REPLY_TEXT("cl_khr_fp16_atomics  cl_khr_fp64");
+        return REPLY_TEXT(fake->extensions ? fake->extensions : "cl_khr_fp16_atomics  cl_khr_fp64");
+    case CL_DEVICE_VERSION:
+        return REPLY_TEXT(fake->version ? fake->version : "OpenCL 1.2");
+    case CL_DEVICE_UUID_KHR:
+        return REPLY(fake->uuid, sizeof fake->uuid);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return REPLY(&((cl_device_pci_bus_info_khr){1, fake->bus, 0, 0}),
+                     sizeof(cl_device_pci_bus_info_khr));
+    case CL_DEVICE_TOPOLOGY_AMD:
+        return REPLY(&((cl_device_topology_amd){.pcie = {.type = 1, .bus = (cl_char)fake->bus}}),
+                     sizeof(cl_device_topology_amd));
     case CL_DEVICE_TYPE:
         return REPLY_AS(cl_device_type, fake->type | CL_DEVICE_TYPE_DEFAULT);
     case CL_DEVICE_AVAILABLE:
@@ -207,6 +224,74 @@ START_TEST(a_machine_without_devices_says_why)
 }
 END_TEST
 
+/* Puts a platform with this one device in the empty one's place, as the machine's device 1. */
+static void install(const char *platform, struct fake_device device)
+{
+    static struct fake_device installed;
+    installed = device;
+    machine[2] = (struct fake_platform){CL_SUCCESS, 1, &installed, platform};
+}
+
+START_TEST(opencl_1_1_is_skipped_with_the_reason)
+{
+    install("Clover",
+            (struct fake_device){DEVICE("Tahiti", GPU, 32), .version = "OpenCL 1.1 Mesa"});
+    ASSERT_OK(reopen("gpu", NULL));
+    ck_assert_uint_eq(opened_count, 2);
+    ASSERT_FAILS(reopen("tahiti", NULL), CLUTIL_ERROR_NO_DEVICE,
+                 "Tahiti has OpenCL 1.1 Mesa, and clutil needs OpenCL 1.2");
+}
+END_TEST
+
+START_TEST(the_fpga_emulator_is_never_a_default)
+{
+    install("Intel(R) FPGA Emulation Platform for OpenCL(TM)",
+            (struct fake_device){DEVICE("FPGA Emulation Device", ACCELERATOR, CORES)});
+    machine[3].count = 0;
+    ASSERT_OK(reopen(NULL, NULL));
+    ck_assert(opened_count == 1 && opened[0].facts.kind == CLUTIL_DEVICE_CPU);
+    machine[1].count = 0;
+    ASSERT_FAILS(reopen(NULL, NULL), CLUTIL_ERROR_NO_DEVICE, "the only device is an emulator");
+    ASSERT_OK(reopen("fpga", NULL));
+}
+END_TEST
+
+/* What Rusticl's driver and the vendor's can tell of a card. */
+static const char *const identifications[][2] = {
+    {"cl_khr_device_uuid", "cl_khr_device_uuid"},
+    {"cl_khr_pci_bus_info", "cl_khr_device_uuid cl_khr_pci_bus_info"},
+    {"cl_khr_pci_bus_info", "cl_amd_device_attribute_query"},
+};
+
+START_TEST(a_card_under_two_platforms_opens_once)
+{
+    install("rusticl", (struct fake_device){DEVICE("Mesa's second", GPU, 80), .bus = 0xc2,
+                                            .uuid = {2}, .extensions = identifications[_i][0]});
+    for (cl_uchar i = 1; i <= 2; i++) {
+        gpus[i].extensions = identifications[_i][1];
+        gpus[i].bus = 0xc0U + i;
+        gpus[i].uuid[0] = i;
+    }
+    static const char *const selections[] = {NULL, "gpu", "!cpu", "first,second"};
+    for (size_t i = 0; i < CLU_LENGTH(selections); i++) {
+        ASSERT_OK(reopen(selections[i], NULL));
+        ck_assert_uint_eq(opened_count, 2);
+        ck_assert_str_eq(opened[1].facts.name, "Second");
+    }
+    ASSERT_OK(reopen("mesa", NULL));
+    ASSERT_OK(reopen("1,3", NULL));
+    ck_assert(opened_count == 2 && opened[0].budget == 425000);
+}
+END_TEST
+
+START_TEST(parts_of_a_card_are_devices_of_their_own)
+{
+    gpus[1].extensions = gpus[2].extensions = "cl_khr_pci_bus_info";
+    ASSERT_OK(reopen(NULL, NULL));
+    ck_assert_uint_eq(opened_count, 2);
+}
+END_TEST
+
 START_TEST(facts_are_tidied)
 {
     ASSERT_OK(reopen("cpu", NULL));
@@ -288,6 +373,11 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, clear_environment, close_devices);
     tcase_add_test(tests, what_is_broken_is_skipped_and_logged);
     tcase_add_test(tests, a_machine_without_devices_says_why);
+    tcase_add_test(tests, opencl_1_1_is_skipped_with_the_reason);
+    tcase_add_test(tests, the_fpga_emulator_is_never_a_default);
+    tcase_add_loop_test(tests, a_card_under_two_platforms_opens_once, 0,
+                        CLU_LENGTH(identifications));
+    tcase_add_test(tests, parts_of_a_card_are_devices_of_their_own);
     tcase_add_test(tests, facts_are_tidied);
     tcase_add_loop_test(tests, a_split_gives_exactly_that_many_equal_parts, 1, CORES + 1);
     tcase_add_test(tests, a_device_that_cannot_split_is_named);

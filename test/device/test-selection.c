@@ -143,6 +143,9 @@ static const struct {
     {"MPI_LOCALRANKID=5 MPI_LOCALNRANKS=6", "2", 2},
     {"MPI_LOCALRANKID=2 MPI_LOCALNRANKS=2", "3", 1},
     {"MPI_LOCALRANKID=1 MPI_LOCALNRANKS=4 SLURM_LOCALID=0 " STEP "1", "2", 1},
+    {"MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2", "3 4", 1},
+    {"MVP_COMM_WORLD_LOCAL_RANK=1 MVP_COMM_WORLD_LOCAL_SIZE=2", "3 4", 1},
+    {"PALS_LOCAL_RANKID=5 PALS_LOCAL_SIZE=8", "2", 2},
     {"SLURM_LOCALID=0 SLURM_NODEID=2 " STEP "2(x3),1", "1 2", 1},
     {"SLURM_LOCALID=0 SLURM_NODEID=3 " STEP "2(x3),1", "1 2 3 4", 1},
     {"SLURM_LOCALID=0 SLURM_NODEID=4 " STEP "2(x3),1", "1", 1},
@@ -162,6 +165,49 @@ START_TEST(ranks_take_their_share)
     ASSERT_OK(clu_select_default(&selection, &machine, rank));
     ck_assert_uint_eq(selection.ranks, launches[_i].ranks);
     assert_picks(selection, launches[_i].picks);
+}
+END_TEST
+
+#define TASK_5_OF_8 "SLURM_LOCALID=5 " STEP "8 "
+
+static const struct {
+    const char *environment;
+    struct clu_rank rank;
+} bindings[] = {
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=0", {0, 1}},
+    {TASK_5_OF_8 "ROCR_VISIBLE_DEVICES=5", {0, 1}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=0 SLURM_JOB_GPUS=0,1,2,3,4,5,6,7", {0, 1}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=0,1 SLURM_GPUS_PER_TASK=2", {0, 1}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=2 SLURM_JOB_GPUS=0,1,2,3", {1, 2}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=0 SLURM_JOB_GPUS=3", {5, 8}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=0,1,2,3", {5, 8}},
+    {TASK_5_OF_8 "CUDA_VISIBLE_DEVICES=NoDevFiles", {5, 8}},
+    {"MPI_LOCALRANKID=5 MPI_LOCALNRANKS=8 CUDA_VISIBLE_DEVICES=0", {5, 8}},
+};
+
+START_TEST(only_tasks_that_see_the_same_gpus_share_them)
+{
+    set_environment(bindings[_i].environment);
+    struct clu_rank rank;
+    ASSERT_OK(clu_rank_read(&rank));
+    ck_assert_uint_eq(rank.index, bindings[_i].rank.index);
+    ck_assert_uint_eq(rank.count, bindings[_i].rank.count);
+}
+END_TEST
+
+START_TEST(no_rank_gets_only_an_integrated_gpu)
+{
+    struct clu_hardware laptop[] = {DEVICE("Iris", GPU, 96), DEVICE("RTX", GPU, 20)};
+    laptop[0].facts.shares_host_memory = true;
+    struct clu_selection selection;
+    const struct clu_inventory both = {laptop, 2, ""}, integrated = {laptop, 1, ""};
+    ASSERT_OK(clu_select_default(&selection, &both, (struct clu_rank){0, 1}));
+    assert_picks(selection, "0 1");
+    ASSERT_OK(clu_select_default(&selection, &both, (struct clu_rank){0, 2}));
+    ck_assert_uint_eq(selection.ranks, 2);
+    assert_picks(selection, "1");
+    ASSERT_OK(clu_select_default(&selection, &integrated, (struct clu_rank){1, 2}));
+    assert_picks(selection, "0");
 }
 END_TEST
 
@@ -210,6 +256,9 @@ Suite *test_suite(void)
 
     TCase *const ranks = test_case(suite, "ranks");
     tcase_add_loop_test(ranks, ranks_take_their_share, 0, CLU_LENGTH(launches));
+    tcase_add_loop_test(ranks, only_tasks_that_see_the_same_gpus_share_them, 0,
+                        CLU_LENGTH(bindings));
+    tcase_add_test(ranks, no_rank_gets_only_an_integrated_gpu);
     tcase_add_test(ranks, unreadable_ranks_are_named);
     tcase_add_loop_test(ranks, shares_cover_the_devices_evenly, 0, MOST * MOST);
     return suite;

@@ -3,7 +3,7 @@ check_LTLIBRARIES += test/driver/libstrict.la
 test_driver_libstrict_la_SOURCES = test/driver/strict.h test/driver/layer.h \
 	test/driver/aliasing.c test/driver/command.c test/driver/control.c test/driver/create.c \
 	test/driver/device.c test/driver/kernel.c test/driver/objects.c test/driver/queue.c \
-	test/driver/build.c test/driver/transfer.c
+	test/driver/build.c test/driver/transfer.c test/driver/pinned.c
 test_driver_libstrict_la_LIBADD = $(OPENCL_LIBS) -ldl
 test_driver_libstrict_la_LDFLAGS = -avoid-version -rpath '$(libdir)' \
 	-Wl,--version-script=$(srcdir)/test/driver/exports.map

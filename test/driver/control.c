@@ -218,6 +218,21 @@ void strict_look_like_nvidia(bool nvidia)
     LOCKED(settings.nvidia = nvidia);
 }
 
+void strict_look_like_amd(bool amd)
+{
+    LOCKED(settings.amd = amd);
+}
+
+void strict_look_like_intel_gpu(bool intel_gpu)
+{
+    LOCKED(settings.intel_gpu = intel_gpu);
+}
+
+void strict_list_platforms_twice(bool twice)
+{
+    LOCKED(settings.platforms_twice = twice);
+}
+
 void strict_nvidia_capability(unsigned capability)
 {
     LOCKED(settings.nvidia_capability = capability);
@@ -247,6 +262,9 @@ __attribute__((constructor)) static void start(void)
     strict_look_like_gpu((uint32_t)number_from("STRICT_GPU", 0));
     strict_look_like_nvidia(number_from("STRICT_NVIDIA", 0) != 0);
     strict_nvidia_capability((unsigned)number_from("STRICT_NVIDIA_CAPABILITY", 90));
+    strict_look_like_amd(number_from("STRICT_AMD", 0) != 0);
+    strict_look_like_intel_gpu(number_from("STRICT_INTEL_GPU", 0) != 0);
+    strict_list_platforms_twice(number_from("STRICT_PLATFORMS_TWICE", 0) != 0);
     strict_driver_version(getenv("STRICT_DRIVER_VERSION"));
     strict_fail_call(NULL, number_from("STRICT_FAIL_CALL", 0), CL_OUT_OF_RESOURCES);
     strict_fail_command(STRICT_ANY_COMMAND, number_from("STRICT_FAIL_COMMAND", 0));

@@ -26,6 +26,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
                       cl_int *error)
 {
     cl_int code = call_begin(__func__, context, STRICT_CONTEXT);
+    if (code == CL_SUCCESS)
+        code = check_pinning(&flags, size);
     cl_mem made = code ? NULL : real.clCreateBuffer(context, flags, size, host, &code);
     call_made(made, STRICT_MEM, context, code, error);
     return with_extent(made, (struct extent){made, 0, size});

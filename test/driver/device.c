@@ -9,21 +9,32 @@ enum { MAX_LISTED = 32, MAX_TEXT = 8192 };
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
-    const cl_int code = call_begin(__func__, NULL, STRICT_ANY_OBJECT);
-    return code ? code : real.clGetPlatformIDs(room, platforms, count);
+    layer_lock();
+    const cl_uint times = settings.platforms_twice ? 2 : 1;
+    cl_int code = layer_unlock(fault_of_call(__func__, NO_DEVICE));
+    cl_uint found = 0;
+    if (code == CL_SUCCESS)
+        code = real.clGetPlatformIDs(room, platforms, &found);
+    for (cl_uint i = found; i < found * times && i < room; i++)
+        platforms[i] = platforms[i - found];
+    if (count)
+        *count = found * times;
+    return code;
 }
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
                          size_t *size)
 {
-    static const char nvidia[] = "NVIDIA CUDA";
     layer_lock();
-    const bool disguised = settings.nvidia && name == CL_PLATFORM_NAME;
+    const char *const disguise = settings.nvidia ? "NVIDIA CUDA"
+                                 : settings.amd  ? "AMD Accelerated Parallel Processing"
+                                                 : NULL;
     const cl_int code = layer_unlock(fault_of_call(__func__, NO_DEVICE));
     if (code)
         return code;
-    return disguised ? answer(nvidia, sizeof nvidia, room, value, size)
-                     : real.clGetPlatformInfo(platform, name, room, value, size);
+    return disguise && name == CL_PLATFORM_NAME
+               ? answer(disguise, strlen(disguise) + 1, room, value, size)
+               : real.clGetPlatformInfo(platform, name, room, value, size);
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
@@ -120,6 +131,34 @@ static cl_int reply_as_nvidia(struct question q, unsigned capability)
     }
 }
 
+static cl_int reply_as_amd(struct question q)
+{
+    switch (q.name) {
+    case CL_DEVICE_NAME:
+        return reply_text(q, "gfx1100");
+    case CL_DEVICE_BOARD_NAME_AMD:
+        return reply_text(q, "AMD Radeon RX 7900 XTX");
+    case CL_DEVICE_EXTENSIONS:
+        return reply_with_extension(q, "cl_amd_device_attribute_query");
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return REPLY(q, size_t, 256);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD:
+        return REPLY(q, size_t, 1024);
+    case CL_DEVICE_TOPOLOGY_AMD:
+        return CL_INVALID_VALUE;
+    default:
+        return UNDISGUISED;
+    }
+}
+
+static cl_int reply_as_intel_gpu(struct question q)
+{
+    if (q.name == CL_DEVICE_EXTENSIONS)
+        return reply_with_extension(q, "cl_intel_mem_force_host_memory");
+    return q.name == CL_DEVICE_MAX_MEM_ALLOC_SIZE ? REPLY(q, cl_ulong, STRICT_INTEL_MAX_BUFFER)
+                                                  : UNDISGUISED;
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
                        size_t *size)
 {
@@ -136,6 +175,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
         return REPLY(q, cl_device_type, CL_DEVICE_TYPE_GPU);
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && is_among(device, now.discrete | now.gpus))
         return REPLY(q, cl_bool, CL_FALSE);
-    const cl_int reply = now.nvidia ? reply_as_nvidia(q, now.nvidia_capability) : UNDISGUISED;
+    const cl_int reply = now.nvidia      ? reply_as_nvidia(q, now.nvidia_capability)
+                         : now.amd       ? reply_as_amd(q)
+                         : now.intel_gpu ? reply_as_intel_gpu(q)
+                                         : UNDISGUISED;
     return reply != UNDISGUISED ? reply : real.clGetDeviceInfo(device, name, room, value, size);
 }

@@ -214,7 +214,7 @@ static struct command *capture(const char *function, cl_kernel handle)
 {
     const struct kernel *kernel = object_find(handle, STRICT_KERNEL_OBJECT)->as.kernel;
     struct command *command = command_new(function, STRICT_KERNEL, kernel->count);
-    command->run = settings.nvidia ? run_launch_alone : run_launch;
+    command->run = settings.nvidia || settings.amd ? run_launch_alone : run_launch;
     command->use_count = 0;
     command->launch = layer_alloc(1, sizeof *command->launch);
     command->launch->handle = handle;

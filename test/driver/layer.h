@@ -41,7 +41,7 @@ extern struct layer_settings {
     unsigned delay_microseconds, nvidia_capability;
     size_t slow_device;
     unsigned slow_factor; /* 0 if no device is slowed */
-    bool paused, drop_waits, allow_aliasing, nvidia;
+    bool paused, drop_waits, allow_aliasing, nvidia, amd, intel_gpu, platforms_twice;
     uint32_t discrete, gpus;
     const char *driver_version;
 } settings;
@@ -170,6 +170,12 @@ void command_release(struct command *command);
 
 /* aliasing.c */
 cl_int check_aliasing(const struct command *command);
+
+/* pinned.c: these take the lock themselves. The first also takes Intel's flags out. */
+cl_int check_pinning(cl_mem_flags *flags, size_t size);
+void pinned_add(cl_mem mem, const void *host, size_t size);
+void pinned_remove(const void *host);
+cl_int check_pinned_use(const char *function, cl_command_queue queue, const void *host);
 
 /* build.c: whether it was built with -cl-kernel-arg-info. Needs no lock. */
 bool program_is_described(cl_program program);

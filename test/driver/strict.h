@@ -8,7 +8,8 @@
  *   - a wait on an event of another queue that has not been flushed;
  *   - a buffer and its sub-buffer, or overlapping sub-buffers, in commands that nothing orders, if
  *     one writes. A kernel writes each parameter that is neither const nor named unwritten*;
- *   - user events and event callbacks, which hang some drivers.
+ *   - user events and event callbacks, which hang some drivers;
+ *   - a rectangle whose pitches both equal its number of rows, which Rusticl copies wrongly.
  *
  * Like NVIDIA's, it describes parameters only after a build with -cl-kernel-arg-info, and fails
  * such a build if a kernel has none. Like that one too, it refuses with CL_INVALID_VALUE a
@@ -51,6 +52,15 @@ void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_V
  * inline PTX still do not compile. $STRICT_NVIDIA=1 */
 void strict_look_like_nvidia(bool nvidia);
 void strict_nvidia_capability(unsigned capability); /* 90 at first. $STRICT_NVIDIA_CAPABILITY */
+/* Every device is a gfx1100 on a Radeon board, which reports groups of 256 and allows 1024. A
+ * transfer with memory that another cl_context mapped is a violation. $STRICT_AMD=1 */
+void strict_look_like_amd(bool amd);
+/* A buffer holds at most STRICT_INTEL_MAX_BUFFER bytes, unless Intel's flag lifts that. To pin
+ * memory without forcing it onto the host is a violation. $STRICT_INTEL_GPU=1 */
+void strict_look_like_intel_gpu(bool intel_gpu);
+enum { STRICT_INTEL_MAX_BUFFER = 64 << 20 };
+/* As when two .icd files name one driver. $STRICT_PLATFORMS_TWICE=1 */
+void strict_list_platforms_twice(bool twice);
 
 /* ---- Failures: `nth` counts from 1, from now on, and each fault strikes once ----------------- */
 

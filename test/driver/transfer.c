@@ -21,6 +21,16 @@ static struct command *transfer_new(const char *function, enum strict_command ki
     return command;
 }
 
+static cl_int submit_transfer(const char *function, enum strict_command kind, replay *run,
+                              cl_mem first, cl_mem second, struct transfer transfer,
+                              struct request request)
+{
+    const cl_int code = check_pinned_use(function, request.queue, transfer.host);
+    return code ? code
+                : command_submit(transfer_new(function, kind, run, first, second, transfer),
+                                 request);
+}
+
 /* ---- Ranges ---------------------------------------------------------------------------------- */
 
 static struct transfer range(size_t offset, size_t other_offset, size_t size, const void *host)
@@ -55,24 +65,23 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void *host, WAIT_LIST)
 {
     const struct transfer transfer = range(offset, 0, size, host);
-    return command_submit(transfer_new(__func__, STRICT_READ, run_range, buffer, NULL, transfer),
-                          REQUEST(blocking));
+    return submit_transfer(__func__, STRICT_READ, run_range, buffer, NULL, transfer,
+                           REQUEST(blocking));
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                             size_t size, const void *host, WAIT_LIST)
 {
     const struct transfer transfer = range(offset, 0, size, host);
-    return command_submit(transfer_new(__func__, STRICT_WRITE, run_range, buffer, NULL, transfer),
-                          REQUEST(blocking));
+    return submit_transfer(__func__, STRICT_WRITE, run_range, buffer, NULL, transfer,
+                           REQUEST(blocking));
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                            size_t to_offset, size_t size, WAIT_LIST)
 {
     const struct transfer transfer = range(from_offset, to_offset, size, NULL);
-    return command_submit(transfer_new(__func__, STRICT_COPY, run_range, from, to, transfer),
-                          REQUEST(false));
+    return submit_transfer(__func__, STRICT_COPY, run_range, from, to, transfer, REQUEST(false));
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
@@ -90,8 +99,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
         return CL_INVALID_VALUE;
     memcpy(transfer.pattern, pattern, pattern_size);
     transfer.pattern_size = pattern_size;
-    return command_submit(transfer_new(__func__, STRICT_FILL, run_range, buffer, NULL, transfer),
-                          REQUEST(false));
+    return submit_transfer(__func__, STRICT_FILL, run_range, buffer, NULL, transfer,
+                           REQUEST(false));
 }
 
 /* ---- Rectangles ------------------------------------------------------------------------------ */
@@ -153,7 +162,14 @@ static cl_int submit_rect(const char *function, enum strict_command kind, cl_mem
     if (!lies_on_whole_rows(&transfer, 0, first) ||
         (second && !lies_on_whole_rows(&transfer, 1, second)))
         return CL_INVALID_VALUE;
-    return command_submit(transfer_new(function, kind, run_rect, first, second, transfer), request);
+    const size_t rows = transfer.region[1];
+    if (rows == transfer.pitch[0][0] && rows == transfer.pitch[1][0] &&
+        rows != transfer.region[0]) {
+        layer_lock();
+        return layer_unlock(layer_violation(
+            CL_INVALID_VALUE, "%s: Rusticl miscopies %zu rows of that pitch", function, rows));
+    }
+    return submit_transfer(function, kind, run_rect, first, second, transfer, request);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -217,6 +233,8 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     if (code == CL_SUCCESS)
         mapped = real.clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL, NULL,
                                          &code);
+    if (mapped)
+        pinned_add(buffer, mapped, size);
     if (error)
         *error = code;
     return mapped;
@@ -230,6 +248,7 @@ static cl_int run_unmap(const struct command *command, cl_command_queue queue, c
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memobj, void *mapped, WAIT_LIST)
 {
+    pinned_remove(mapped);
     const struct transfer transfer = {.host = mapped};
     return command_submit(
         transfer_new(__func__, STRICT_OTHER_COMMAND, run_unmap, memobj, NULL, transfer),
