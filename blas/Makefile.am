@@ -39,11 +39,13 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/gemm.c \
 	blas/gemm/lru.c blas/gemm/lru.h \
 	blas/gemm/matmul.c \
+	blas/gemm/measure.c blas/gemm/measure.h \
 	blas/gemm/merge.c blas/gemm/merge.h \
 	blas/gemm/order.c \
 	blas/gemm/pipeline.c blas/gemm/pipeline.h \
 	blas/gemm/plan.c blas/gemm/plan.h \
 	blas/gemm/problem.c blas/gemm/problem.h \
+	blas/gemm/rates.c blas/gemm/rates.h \
 	blas/gemm/scale.c blas/gemm/scale.h \
 	blas/gemm/scheduler.c blas/gemm/scheduler.h \
 	blas/gemm/solve.c blas/gemm/solve.h \

@@ -44,6 +44,9 @@ struct clb_tile_kernel {
     enum clb_precision precision;
     size_t granule;  /* tile edges that are multiples of this waste no work */
     size_t block[2]; /* the rows and columns of C that one work-group makes; 0 if unknown */
+    /* An element gets the same bits in a tile of any size, if tiles start at multiples of the
+     * granule. */
+    bool any_tiling;
 };
 
 struct clb_tile_functions {

@@ -1,10 +1,12 @@
 #include "gemm/device-set.h"
 
 #include "backends/selection/choice.h"
-#include "gemm/estimate.h"
+#include "gemm/rates.h"
 #include "matrix/sizes.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A device with half the best one's rate gets a partition. One with a tenth may help with a long
  * multiply. A slower one would cost more in compiling and in host bandwidth than it could add. */
@@ -12,24 +14,10 @@
 #define HELPER_SHARE 0.1
 #define HELPER_SECONDS 0.05
 
+/* A plan is compute-bound if its arithmetic alone would take this share of its time. */
+#define COMPUTE_BOUND_SHARE 0.7
+
 enum { MOST_SHORTAGES = 3, CPU_SLOTS = 3 };
-
-/* Single-precision operations in a cycle of one compute unit. */
-static double flops_per_cycle(const clutil_device_facts *facts)
-{
-    if (facts->kind == CLUTIL_DEVICE_CPU)
-        return 32;
-    if (strstr(facts->vendor, "NVIDIA"))
-        return 256;
-    return strstr(facts->vendor, "Intel") ? 16 : 128;
-}
-
-static double nominal_flops(const clutil_device_facts *facts, enum clb_precision precision)
-{
-    const double hertz = 1e6 * (double)(facts->clock_mhz != 0 ? facts->clock_mhz : 1000);
-    const double single = (double)clb_max(facts->compute_units, 1) * hertz * flops_per_cycle(facts);
-    return single / (clb_is_double(precision) ? 2 : 1) / (clb_is_complex(precision) ? 4 : 1);
-}
 
 clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
                                   const struct clb_problem *problem)
@@ -38,6 +26,7 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     *set = (struct clb_device_set){.context = context,
                                    .precision = problem->precision,
                                    .depth = problem->k,
+                                   .work = clb_work_of(context, problem->precision),
                                    .devices = calloc(count, sizeof *set->devices),
                                    .chosen = calloc(count, sizeof *set->chosen)};
     if (!set->devices || !set->chosen)
@@ -46,9 +35,13 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     for (size_t i = 0; i < count; i++) {
         clutil_device *const device = clutil_device_at(context, i);
         const size_t budget = clutil_device_budget(device);
+        const double measured = clb_measured_flops(device, &set->work);
         set->devices[i] = (struct clb_device_state){
             .device = device,
-            .nominal_flops = nominal_flops(clutil_device_describe(device), problem->precision),
+            .measured_flops = measured,
+            .flops = measured > 0
+                         ? measured
+                         : clb_guess_peak(clutil_device_describe(device), problem->precision),
             .budget = budget - budget / 16, /* the rest is for the kernels' own small buffers */
         };
     }
@@ -113,7 +106,7 @@ static size_t choose(struct clb_device_set *set, const struct clb_problem *probl
         if (state->stats.failure != CLUTIL_OK)
             continue;
         size_t place = count++;
-        for (; place > 0 && set->chosen[place - 1]->nominal_flops < state->nominal_flops; place--)
+        for (; place > 0 && set->chosen[place - 1]->flops < state->flops; place--)
             set->chosen[place] = set->chosen[place - 1];
         set->chosen[place] = state;
     }
@@ -122,8 +115,8 @@ static size_t choose(struct clb_device_set *set, const struct clb_problem *probl
     size_t partitions = 0;
     set->chosen_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const double best = set->chosen[0]->nominal_flops;
-        const double share = set->chosen[i]->nominal_flops / best;
+        const double best = set->chosen[0]->flops;
+        const double share = set->chosen[i]->flops / best;
         partitions += share >= PARTITION_SHARE;
         set->chosen_count +=
             share >= (flops / best > HELPER_SECONDS ? HELPER_SHARE : PARTITION_SHARE);
@@ -195,35 +188,42 @@ static bool is_pinned(clutil_context *context, const struct clb_matrix *matrix)
     return clutil_host_is_pinned(context, matrix->data, matrix->element_size);
 }
 
-enum { USUAL_CPU_BLOCK = 128 };
+static size_t count_gpus(clutil_context *context)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < clutil_device_count(context); i++)
+        count += !clutil_device_describe(clutil_device_at(context, i))->shares_host_memory;
+    return count;
+}
 
-static struct clb_rates rates_of(const struct clb_device_set *set,
-                                 const struct clb_problem *problem, size_t devices)
+/* The order of each sum comes from the first guess alone, so that neither timing nor what earlier
+ * processes measured can change a bit of the result. Measurements may change the rest. */
+static bool make_plan(struct clb_device_set *set, struct clb_plan_request *request,
+                      const struct clb_problem *problem, struct clb_plan *plan)
 {
     const struct clb_device_state *const lead = set->chosen[0];
-    const clutil_device_facts *const facts = clutil_device_describe(lead->device);
     const struct clb_product product = corner_product(problem, 1, 1, 1);
-    struct clb_rates rates;
-    if (facts->kind == CLUTIL_DEVICE_CPU) {
-        /* One core copies each tile, and every command wakes a pool of threads. */
-        rates = (struct clb_rates){.link = 8e9,
-                                   .duplex = 16e9,
-                                   .host = 16e9 * (double)devices,
-                                   .command = 50e-6,
-                                   .copies_on_cores = true,
-                                   .block = {USUAL_CPU_BLOCK, USUAL_CPU_BLOCK}};
-        for (size_t side = 0; side < 2 && lead->kernel->block[side]; side++)
-            rates.block[side] = lead->kernel->block[side];
-    } else {
-        rates = clb_gpu_rates(is_pinned(set->context, &problem->operands[CLB_SIDE_A].matrix) &&
-                                  is_pinned(set->context, &problem->operands[CLB_SIDE_B].matrix),
-                              devices);
-    }
-    rates.compute_units = clb_max(facts->compute_units, 1);
-    rates.packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0;
-    /* A GPU's kernels that pack reach for the tensor cores; CLBlast gets half the plain peak. */
-    rates.flops = lead->nominal_flops * (rates.copies_on_cores ? 1 : rates.packs ? 1.8 : 0.5);
-    return rates;
+    const bool packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0;
+    const bool pinned = is_pinned(set->context, &problem->operands[CLB_SIDE_A].matrix) &&
+                        is_pinned(set->context, &problem->operands[CLB_SIDE_B].matrix);
+    const struct clb_rates guess = clb_guess_rates(lead->kernel, packs, pinned, request->devices);
+    request->rates = guess;
+    if (!clb_plan_make(plan, request))
+        return false;
+
+    struct clb_rates *const rates = &request->rates;
+    if (!pinned && !clutil_device_describe(lead->device)->shares_host_memory)
+        clb_rates_limit_to_cores(rates, (size_t)sysconf(_SC_NPROCESSORS_ONLN),
+                                 count_gpus(set->context));
+    clb_rates_correct(rates, lead->measured_flops, clb_measured_link(lead->device, pinned));
+    if (rates->flops != guess.flops || rates->link != guess.link || rates->host != guess.host)
+        clb_plan_refine(plan, request);
+
+    const double flops =
+        (double)plan->jobs * clb_box_flops(clb_plan_job_box(plan, (struct clb_job){0}));
+    set->compute_bound =
+        flops / (double)plan->devices / rates->flops >= COMPUTE_BOUND_SHARE * plan->seconds;
+    return true;
 }
 
 /* False if the device with the least memory drops out instead. */
@@ -240,11 +240,12 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
         .element_size = problem->c.element_size,
         .triangle = problem->triangle,
         .merges = !clb_scalar_is(problem->beta, 0),
+        .any_tiling = lead->kernel->any_tiling,
         .devices = partitions,
         .max_allocation = SIZE_MAX,
         .granule = lead->kernel->granule,
         .most_slots = on_cpu ? CPU_SLOTS : CLB_USUAL_SLOTS,
-        .rates = rates_of(set, problem, partitions),
+
         .measure = measure_k_block,
         .user = &sizing,
     };
@@ -257,7 +258,7 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
             poorest = state;
     }
     request.budget = poorest->budget;
-    if (clb_plan_make(plan, &request)) {
+    if (make_plan(set, &request, problem, plan)) {
         if (plan->devices < partitions) /* the planner found that more would not help */
             set->chosen_count = plan->devices;
         return true;
@@ -274,8 +275,8 @@ bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *p
         if (!ready_kernels(set) || !plan_for_chosen(set, problem, partitions, plan))
             continue;
         clutil_log(set->context, CLUTIL_LOG_DEBUG,
-                   "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, steps of %zu, bands of "
-                   "%zu, opening with %zu, on %zu devices with %zu slots and %zu bytes each",
+                   "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, kc %zu, bands of "
+                   "%zu, a prologue of %zu, on %zu devices with %zu slots and %zu bytes each",
                    problem->m, problem->n, problem->k, plan->jobs, plan->tile[0], plan->tile[1],
                    plan->slice_depth, plan->kc, plan->band, clb_plan_prologue_jobs(plan),
                    plan->devices, plan->slots, plan->bytes);

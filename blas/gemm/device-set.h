@@ -2,12 +2,14 @@
 #ifndef CLB_DEVICE_SET_H
 #define CLB_DEVICE_SET_H
 
+#include "gemm/measure.h"
 #include "gemm/plan.h"
 
 struct clb_device_state {
     clutil_device *device;
     const struct clb_tile_kernel *kernel; /* NULL until it is needed */
-    double nominal_flops;                 /* from the device's facts */
+    double measured_flops;                /* or 0 */
+    double flops;                         /* that, or else a guess */
     size_t budget;
     unsigned shortages; /* how often it has run out of memory */
     clutil_gemm_stats stats;
@@ -16,11 +18,13 @@ struct clb_device_state {
 struct clb_device_set {
     clutil_context *context;
     enum clb_precision precision;
-    size_t depth;                     /* of the call's whole sum */
+    size_t depth; /* of the call's whole sum */
+    struct clb_work work;
     struct clb_device_state *devices; /* by device index */
     size_t count;
     struct clb_device_state **chosen; /* for the latest plan, fastest first */
     size_t chosen_count;
+    bool compute_bound; /* whether that plan's time tells of the devices' arithmetic */
     /* The first reason that a device dropped out for. */
     clutil_status status;
     char *message;

@@ -24,23 +24,6 @@ static double most(double a, double b)
     return a > b ? a : b;
 }
 
-struct clb_rates clb_gpu_rates(bool pinned, size_t devices)
-{
-    /* One device set of threads stages for all devices, at 48 GB/s one way, and at 42 to 58 both
-     * ways, depending on the host. Hoping for the best keeps one device's transfers overlapped, but
-     * is no reason to take on more devices. What a host gives to pinned transfers is a guess. */
-    const double staged = devices == 1 ? 58e9 : 48e9;
-    return (struct clb_rates){.flops = 120e12,
-                              .link = pinned ? 54e9 : 48e9,
-                              .duplex = pinned ? 79e9 : staged,
-                              .host = pinned ? 200e9 : staged,
-                              .packing = 0.75e-12,
-                              .command = 8e-6,
-                              .compute_units = 132,
-                              .block = {128, 128},
-                              .packs = true};
-}
-
 bool clb_plan_merges(const struct clb_plan *plan, const struct clb_plan_request *request)
 {
     return request->merges || plan->slices > 1 || plan->triangle != CLB_WHOLE;

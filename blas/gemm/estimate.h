@@ -7,9 +7,6 @@
 #define CLB_ISSUE_SECONDS 8e-6 /* what a command costs the host */
 #define CLB_MERGE_TRAFFIC 3    /* a merge reads the tile and C, and writes C */
 
-/* A large GPU on PCIe 5, as measured. `pinned` is false if its transfers are staged. */
-struct clb_rates clb_gpu_rates(bool pinned, size_t devices);
-
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* No plan on these devices and strips has a lower estimate, unless it has fewer jobs or k-blocks.

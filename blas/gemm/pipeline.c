@@ -9,10 +9,9 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
-
 #define LONGEST_POLL_INTERVAL 5e-4
 #define SHORTEST_MEASUREMENT 5e-3
+#define PROBE_AFTER_SECONDS 0.25 /* timing the link adds under 1% to a multiply this long */
 
 /* A result that goes straight into C is never STAGED or MERGING. */
 enum slot_state { FREE, RUNNING, STAGED, MERGING };
@@ -26,7 +25,8 @@ struct slot {
 
 struct flight {
     clutil_future *future;
-    double jobs;         /* the k-block's share of its job */
+    double jobs; /* the k-block's share of its job */
+    double flops;
     struct slot *ending; /* if it is the job's last */
 };
 
@@ -38,7 +38,7 @@ struct worker {
     struct flight flights[CLB_K_BLOCKS_IN_FLIGHT]; /* a ring */
     size_t issued, retired;
     bool failed;
-    double busy_since, busy_seconds, jobs_done;
+    double busy_since, busy_seconds, jobs_done, flops_done;
 };
 
 struct pipeline {
@@ -55,34 +55,29 @@ struct pipeline {
     bool draining;           /* a device has failed, so no more jobs begin */
 };
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static size_t device_of(const struct worker *worker)
 {
     return clutil_device_index(worker->feeder.state->device);
 }
 
-static double *measured_flops(const struct pipeline *pipeline, const struct worker *worker)
+/* In this run, transfers included; 0 until it has ended a job. */
+static double observed_flops(const struct worker *worker)
 {
-    return &pipeline->workspace->records[device_of(worker)].flops[pipeline->problem->precision];
+    const bool known = worker->jobs_done >= 1 && worker->busy_seconds >= SHORTEST_MEASUREMENT;
+    return known ? worker->flops_done / worker->busy_seconds : 0;
 }
 
-/* Measurements replace the facts once there is one of each device. Like devices stay equal: their
- * backlogs show any drift. */
+/* This run's rates replace the model's once there is one of each device. Like devices stay equal:
+ * their backlogs show any drift. */
 static void set_speeds(struct pipeline *pipeline)
 {
     struct clb_device_state *const *const chosen = pipeline->set->chosen;
-    bool measured = chosen[0]->nominal_flops != chosen[pipeline->count - 1]->nominal_flops;
+    bool measured = chosen[0]->flops != chosen[pipeline->count - 1]->flops;
     for (size_t i = 0; i < pipeline->count; i++)
-        measured &= *measured_flops(pipeline, &pipeline->workers[i]) > 0;
+        measured &= observed_flops(&pipeline->workers[i]) > 0;
     for (size_t i = 0; i < pipeline->count; i++)
         pipeline->scheduler.workers[i].speed =
-            measured ? *measured_flops(pipeline, &pipeline->workers[i]) : chosen[i]->nominal_flops;
+            measured ? observed_flops(&pipeline->workers[i]) : chosen[i]->flops;
 }
 
 static void fail(struct pipeline *pipeline, struct worker *worker, clutil_status status)
@@ -153,7 +148,7 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
         return false;
     }
     if (worker->issued == worker->retired)
-        worker->busy_since = now();
+        worker->busy_since = clb_now();
 
     const size_t k_blocks = clb_plan_k_blocks(pipeline->plan, next.job);
     const bool last = next.k_block + 1 == k_blocks;
@@ -167,7 +162,9 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
     clutil_future_handle_failure(future);
 
     worker->flights[worker->issued++ % CLB_K_BLOCKS_IN_FLIGHT] =
-        (struct flight){future, 1 / (double)k_blocks, last ? slot : NULL};
+        (struct flight){future, 1 / (double)k_blocks,
+                        clb_box_flops(clb_plan_k_block_box(pipeline->plan, next.job, next.k_block)),
+                        last ? slot : NULL};
     return true;
 }
 
@@ -194,19 +191,16 @@ static void complete(struct pipeline *pipeline, struct worker *worker, struct sl
                           options->progress_user);
 }
 
-static void clock_k_block(struct pipeline *pipeline, struct worker *worker, double jobs)
+static void clock_k_block(struct worker *worker, const struct flight *flight)
 {
-    const double time = now();
+    const double time = clb_now();
     worker->busy_seconds += time - worker->busy_since;
     worker->busy_since = time;
-    worker->jobs_done += jobs;
+    worker->jobs_done += flight->jobs;
+    worker->flops_done += flight->flops;
     /* Shares of a job need not add up to exactly 1. */
     const bool idle = worker->retired == worker->issued && worker->queue->open_count == 0;
-    worker->queue->backlog = idle ? 0 : worker->queue->backlog - jobs;
-    if (worker->jobs_done >= 1 && worker->busy_seconds >= SHORTEST_MEASUREMENT) {
-        const double flops = clb_box_flops(clb_plan_job_box(pipeline->plan, (struct clb_job){0}));
-        *measured_flops(pipeline, worker) = worker->jobs_done * flops / worker->busy_seconds;
-    }
+    worker->queue->backlog = idle ? 0 : worker->queue->backlog - flight->jobs;
 }
 
 static clutil_future *oldest_k_block(const struct worker *worker)
@@ -226,7 +220,7 @@ static void retire(struct pipeline *pipeline, struct worker *worker)
     clutil_future_release(flight.future);
     if (worker->failed)
         return;
-    clock_k_block(pipeline, worker, flight.jobs);
+    clock_k_block(worker, &flight);
     if (flight.ending && flight.ending->staging)
         flight.ending->state = STAGED;
     else if (flight.ending)
@@ -312,6 +306,17 @@ static void stop_workers(struct pipeline *const *pipeline)
         stop_worker(&(*pipeline)->workers[i]);
 }
 
+static void tell_model(const struct pipeline *pipeline, const struct worker *worker)
+{
+    clutil_device *const device = worker->feeder.state->device;
+    struct clb_device_record *const record = &pipeline->workspace->records[device_of(worker)];
+    if (pipeline->set->compute_bound)
+        clb_record_flops(&record->samples[pipeline->problem->precision], device,
+                         &pipeline->set->work, worker->flops_done, worker->busy_seconds);
+    if (worker->busy_seconds >= PROBE_AFTER_SECONDS)
+        clb_measure_pinned_link(device, &pipeline->problem->operands[CLB_SIDE_A].matrix);
+}
+
 static void run_workers(struct pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->count; i++) {
@@ -353,7 +358,10 @@ clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_prob
     };
     const bool ready = clb_scheduler_init(&pipeline.scheduler, plan, count) && pipeline.workers &&
                        pipeline.awaited;
-    if (ready)
-        run_workers(&pipeline);
-    return ready ? CLUTIL_OK : clb_fail_memory();
+    if (!ready)
+        return clb_fail_memory();
+    run_workers(&pipeline);
+    for (size_t i = 0; i < count && !pipeline.draining; i++)
+        tell_model(&pipeline, &pipeline.workers[i]);
+    return CLUTIL_OK;
 }

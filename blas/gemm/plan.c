@@ -9,9 +9,14 @@ enum { LOOKAHEAD = 4 }; /* tiles held of a side that has no reuse, so that uploa
 
 #define PROLOGUE_GAIN 1.25 /* a prologue speeds a plan up by no more than this */
 
+#define REFINED_SHARE 0.85 /* of the time: a smaller gain is within the estimate's error */
+#define MOST_PADDING                                                                               \
+    (32 * CLB_MIB) /* on one device, or a quarter of the matrices if that is more */
+
 struct search {
     const struct clb_plan_request *request;
     size_t slices, partitions, strips; /* partitions in each slice */
+    const struct clb_plan *original;   /* whose bits to keep; or NULL */
     struct clb_plan best;
 };
 
@@ -63,6 +68,22 @@ static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fix
                      clb_min(passing_stream, 2));
 }
 
+/* Packing pads a thin tile to whole blocks: 4 rows may become 128. Short k-blocks bound the waste.
+ * Up to three times the raw size counts as ordinary. */
+static bool pads_too_much(const struct clb_plan *plan, const struct clb_plan_request *request,
+                          const struct clb_k_block_sizes *sizes)
+{
+    size_t padding = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const size_t ordinary = clb_min(clb_multiply(3, sizes->raw[side]), sizes->packed[side]);
+        padding =
+            clb_add(padding, clb_multiply(plan->cached[side], sizes->packed[side] - ordinary));
+    }
+    const size_t elements =
+        sum_of_products(request->m, request->n, request->m + request->n, request->k);
+    return padding > clb_max(MOST_PADDING, clb_multiply(elements, request->element_size) / 4);
+}
+
 static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *request)
 {
     const size_t c_bytes = clb_multiply(plan->tile[0] * request->element_size, plan->tile[1]);
@@ -94,7 +115,8 @@ static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *req
         if (sizes.packed[side] != 0)
             fixed = clb_add(fixed, clb_multiply(clb_min(k_blocks, CLB_RAW_RING), sizes.raw[side]));
     }
-    return choose_order(plan, held, fixed, request->budget);
+    return choose_order(plan, held, fixed, request->budget) &&
+           !pads_too_much(plan, request, &sizes);
 }
 
 /* A plan with these tiles, ordered as if memory had no limit. */
@@ -105,7 +127,9 @@ static struct clb_plan sketch(const struct search *search, size_t rows, size_t c
         .extent = {request->m, request->n},
         .tile = {rows, columns},
         .k = request->k,
-        .slice_depth = clb_piece_length(request->k, search->slices, request->granule),
+        .slice_depth = search->original
+                           ? search->original->slice_depth
+                           : clb_piece_length(request->k, search->slices, request->granule),
         .triangle = request->triangle,
         .by_squares = true,
         .prologue = {1, 1},
@@ -159,6 +183,24 @@ static void try_prologues(struct search *search, struct clb_plan plan)
     }
 }
 
+static void try_queues(struct search *search, struct clb_plan plan)
+{
+    const size_t most = plan.jobs > plan.devices ? CLB_COMPUTE_QUEUES : 1;
+    for (plan.queues = 1; plan.queues <= most; plan.queues++)
+        try_prologues(search, plan);
+}
+
+static bool is_aligned(const struct clb_plan *plan, size_t granule)
+{
+    return (plan->tiles[0] == 1 || plan->tile[0] % granule == 0) &&
+           (plan->tiles[1] == 1 || plan->tile[1] % granule == 0);
+}
+
+static bool may_retile(const struct search *search)
+{
+    return search->request->any_tiling && is_aligned(search->original, search->request->granule);
+}
+
 /* False if smaller tiles cannot win either. */
 static bool try_tile(struct search *search, size_t rows, size_t columns)
 {
@@ -166,14 +208,20 @@ static bool try_tile(struct search *search, size_t rows, size_t columns)
     const struct clb_plan outline = sketch(search, rows, columns);
     if (outline.jobs < outline.devices)
         return true;
+    struct clb_plan plan = outline;
+    if (search->original) {
+        plan.kc = search->original->kc;
+        if (clb_plan_least_seconds(&plan, request) >= search->best.seconds)
+            return false;
+        if (!may_retile(search) || is_aligned(&plan, request->granule))
+            try_queues(search, plan);
+        return true;
+    }
     for (size_t k_blocks = 1;; k_blocks *= 2) {
-        struct clb_plan plan = outline;
         plan.kc = clb_piece_length(plan.slice_depth, k_blocks, request->granule);
         if (clb_plan_least_seconds(&plan, request) >= search->best.seconds)
             return k_blocks > 1;
-        for (plan.queues = 1; plan.queues <= (plan.jobs > plan.devices ? CLB_COMPUTE_QUEUES : 1);
-             plan.queues++)
-            try_prologues(search, plan);
+        try_queues(search, plan);
         if (plan.kc <= (found(search) ? request->granule : 1))
             return true;
     }
@@ -199,6 +247,10 @@ static size_t even_edge(const struct search *search, size_t side, size_t target)
 static void try_grid(struct search *search)
 {
     const struct clb_plan_request *const request = search->request;
+    if (search->original && !may_retile(search)) {
+        try_tile(search, search->original->tile[0], search->original->tile[1]);
+        return;
+    }
     const size_t longest = clb_max(clb_divide_up(request->m, even_count(search, CLB_SIDE_A)),
                                    clb_divide_up(request->n, even_count(search, CLB_SIDE_B)));
     for (size_t count = 1;; count += clb_max(count / 3, 1)) {
@@ -225,18 +277,33 @@ static bool is_worth_trying(const struct search *search)
             search->strips * search->strips <= 2 * search->partitions);
 }
 
+/* Fewer devices may be faster: each costs commands, and uploads that share the host's bandwidth. */
+static void try_layouts(struct search *search)
+{
+    for (search->partitions = search->request->devices / search->slices; search->partitions > 0;
+         search->partitions--)
+        for (search->strips = search->partitions; search->strips > 0; search->strips--)
+            if (is_worth_trying(search))
+                try_grid(search);
+}
+
 bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request)
 {
-    /* Fewer devices may be faster: each costs commands, and uploads that share the host's
-     * bandwidth. */
     struct search search = {.request = request, .best.seconds = INFINITY};
-    const size_t devices = request->devices;
-    for (search.slices = 1; search.slices <= clb_min(devices, request->k); search.slices++)
-        for (search.partitions = devices / search.slices; search.partitions > 0;
-             search.partitions--)
-            for (search.strips = search.partitions; search.strips > 0; search.strips--)
-                if (is_worth_trying(&search))
-                    try_grid(&search);
+    for (search.slices = 1; search.slices <= clb_min(request->devices, request->k); search.slices++)
+        try_layouts(&search);
     *plan = search.best;
     return found(&search);
+}
+
+void clb_plan_refine(struct clb_plan *plan, const struct clb_plan_request *request)
+{
+    plan->seconds = clb_plan_estimate(plan, request);
+    struct search search = {
+        .request = request, .slices = plan->slices, .original = plan, .best = *plan};
+    search.best.seconds *= REFINED_SHARE;
+    const double target = search.best.seconds;
+    try_layouts(&search);
+    if (search.best.seconds < target)
+        *plan = search.best;
 }

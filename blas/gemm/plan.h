@@ -25,7 +25,7 @@ struct clb_k_block_sizes {
     size_t c, scratch;
 };
 
-/* Nominal figures, good enough to rank plans. */
+/* Good enough to rank plans. rates.h says where they come from. */
 struct clb_rates {
     double flops;         /* multiplications and additions of elements, per second and device */
     double link, duplex;  /* bytes per second of one device: one way, and both ways in all */
@@ -41,7 +41,8 @@ struct clb_plan_request {
     size_t m, n, k; /* none is 0 */
     size_t element_size;
     clutil_triangle triangle;
-    bool merges; /* beta is not 0 */
+    bool merges;     /* beta is not 0 */
+    bool any_tiling; /* see clb_tile_kernel */
     size_t devices, budget, max_allocation, granule, most_slots;
     struct clb_rates rates;
     struct clb_k_block_sizes (*measure)(size_t m, size_t n, size_t k, const void *user);
@@ -84,6 +85,10 @@ struct clb_job {
 
 /* False if no plan fits the budget. */
 bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request);
+
+/* Makes the plan suit the request's new rates, if that is clearly faster. The result has the same
+ * bits: slices and k-blocks stay, and so do the tiles where their size could matter. */
+void clb_plan_refine(struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* Fills in all plan->jobs jobs, one partition after another. */
 void clb_plan_order(const struct clb_plan *plan, struct clb_job *jobs);

@@ -1,10 +1,9 @@
-/* What the host multiplies of one context keep between calls. One multiply holds it at a time: each
- * uses every device and the whole budget, so that no plan depends on what another thread is doing.
- */
+/* What the host multiplies of one context keep between calls. One multiply holds it at a time and
+ * has every device and the whole budget, so no plan depends on what another thread is doing. */
 #ifndef CLB_WORKSPACE_H
 #define CLB_WORKSPACE_H
 
-#include "backends/tile-kernel.h"
+#include "gemm/measure.h"
 
 #include <pthread.h>
 
@@ -12,7 +11,7 @@ struct clb_device_record {
     char *staging;
     bool pinned;
     size_t staging_bytes;
-    double flops[CLB_PRECISIONS]; /* as last measured, or 0 */
+    struct clb_sample samples[CLB_PRECISIONS];
 };
 
 struct clb_workspace {

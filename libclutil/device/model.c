@@ -88,6 +88,11 @@ static double value_of(const struct entry *entry)
     return doubtful ? entry->saved : entry->measured;
 }
 
+static bool is_measured(const struct entry *entry)
+{
+    return entry->samples >= FIRST_SAMPLES || entry->saved > 0;
+}
+
 static void load(clutil_model *model, struct clu_rate rates[static CAPACITY])
 {
     const size_t count = clu_rates_read(model->folder, rates, CAPACITY);
@@ -192,6 +197,12 @@ static struct entry read_entry(clutil_model *model, uint64_t key)
     return entry;
 }
 
+bool clu_model_has_measured(clutil_model *model, const struct clu_hardware *device, clu_work work)
+{
+    const struct entry entry = read_entry(model, key_of(device, work));
+    return is_measured(&entry);
+}
+
 bool clu_model_wants_sample(clutil_model *model, const struct clu_hardware *device, clu_work work)
 {
     pthread_mutex_lock(&model->lock);
@@ -219,7 +230,7 @@ void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, 
         if (time > 0)
             least = clu_lesser(least, time * speed);
         fastest = clu_greater(fastest, speed);
-        seconds[i] = entry.samples >= FIRST_SAMPLES || entry.saved > 0 ? time : 0;
+        seconds[i] = is_measured(&entry) ? time : 0;
     }
     for (size_t i = 0; i < count; i++)
         if (seconds[i] == 0)

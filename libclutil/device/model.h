@@ -17,6 +17,7 @@ clutil_model *clu_model_create(const char *folder);
 
 void clu_model_record(clutil_model *model, const struct clu_hardware *device, clu_work work,
                       double units, double seconds);
+bool clu_model_has_measured(clutil_model *model, const struct clu_hardware *device, clu_work work);
 /* Whether to time this piece of work: the first few are timed, and then one in 32. */
 bool clu_model_wants_sample(clutil_model *model, const struct clu_hardware *device, clu_work work);
 

@@ -32,6 +32,12 @@ double clutil_model_rate(clutil_model *model, const clutil_device *device, const
     return clu_model_rate(model, device ? device->hardware : NULL, clu_work_named(work));
 }
 
+bool clutil_model_has_measured(clutil_model *model, const clutil_device *device, const char *work)
+{
+    return model && work &&
+           clu_model_has_measured(model, device ? device->hardware : NULL, clu_work_named(work));
+}
+
 void clutil_model_record(clutil_model *model, const clutil_device *device, const char *work,
                          double units, double seconds)
 {

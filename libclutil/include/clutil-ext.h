@@ -171,6 +171,9 @@ CLUTIL_API void clutil_model_save(clutil_model *model);
 /* Units per second, or 0 if it was never measured. A NULL device stands for the machine. */
 CLUTIL_API double clutil_model_rate(clutil_model *model, const clutil_device *device,
                                     const char *work);
+/* False while the rate is 0, a guess, or from only the first few samples ever. */
+CLUTIL_API bool clutil_model_has_measured(clutil_model *model, const clutil_device *device,
+                                          const char *work);
 /* A faster sample counts at once, and a slower one by an eighth: interference only adds time. */
 CLUTIL_API void clutil_model_record(clutil_model *model, const clutil_device *device,
                                     const char *work, double units, double seconds);

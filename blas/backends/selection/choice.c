@@ -93,6 +93,12 @@ static clutil_status current_mode(clutil_context *context, clutil_gemm_mode *mod
     return status;
 }
 
+const char *clb_mode_name(clutil_context *context)
+{
+    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
+    return current_mode(context, &mode) ? "" : mode_names[mode];
+}
+
 clutil_status clutil_gemm_set_mode(clutil_context *context, clutil_gemm_mode mode)
 {
     if (!context)

@@ -7,6 +7,9 @@
 /* Lasts until the context closes. NULL on failure. */
 struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision precision);
 
+/* As CLUTIL_GEMM spells it; "" if it cannot be read, which clb_tile_kernel_for reports. */
+const char *clb_mode_name(clutil_context *context);
+
 /* The kernel that the context's mode picks for a multiply whose whole sum is `depth` long, or NULL
  * on failure. The first call for a device and precision compiles. It lasts until the context
  * closes. */

@@ -19,5 +19,9 @@ SUITES += test/blas/gemm/test-gemm-pipeline
 test_blas_gemm_test_gemm_pipeline_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 test_blas_gemm_test_gemm_pipeline_LDADD = test/libproducts.la blas/libgemm.la $(STRICT_SUITE_LIBS)
 
+SUITES += test/blas/gemm/test-gemm-rates
+test_blas_gemm_test_gemm_rates_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+test_blas_gemm_test_gemm_rates_LDADD = test/libproducts.la blas/libgemm.la $(STRICT_SUITE_LIBS)
+
 SUITES += test/blas/gemm/test-matmul
 test_blas_gemm_test_matmul_LDADD = blas/libclutil-blas.la $(SUITE_LIBS)

@@ -3,6 +3,7 @@
 
 #include "gemm/estimate.h"
 #include "gemm/lru.h"
+#include "gemm/rates.h"
 #include "gemm/scheduler.h"
 #include "matrix/sizes.h"
 
@@ -273,6 +274,80 @@ START_TEST(the_prologue_interleaves_its_jobs_k_blocks)
     clb_scheduler_destroy(&scheduler);
 }
 
+START_TEST(new_rates_keep_the_order_of_every_sum)
+{
+    uint64_t state = 2;
+    size_t retiled = 0;
+    for (int round = 0; round < 300; round++) {
+        size_t edges[3], taken[8] = {0};
+        for (size_t i = 0; i < 3; i++)
+            edges[i] = 1 + random_below(&state, (size_t)64 << random_below(&state, 10));
+        struct clb_plan_request request =
+            request_for(edges[0], edges[1], edges[2], 1 + random_below(&state, 8), GIB);
+        request.any_tiling = round % 2;
+        const struct clb_plan first = plan_for(request);
+        struct clb_plan plan = first;
+        clb_rates_correct(&request.rates, 1e11 * (double)(1U << random_below(&state, 14)),
+                          1e9 * (double)(1U << random_below(&state, 8)));
+        clb_plan_refine(&plan, &request);
+
+        ck_assert(plan.slice_depth == first.slice_depth && plan.kc == first.kc);
+        for (size_t side = 0; side < 2; side++)
+            if (plan.tile[side] != first.tile[side]) {
+                ck_assert(request.any_tiling &&
+                          (plan.tiles[side] == 1 || plan.tile[side] % 128 == 0) &&
+                          (first.tiles[side] == 1 || first.tile[side] % 128 == 0));
+                retiled++;
+            }
+        check_memory(&plan, &request);
+        schedule_all(&plan, (double[]){1, 1, 1, 1, 1, 1, 1, 1}, request.devices, taken);
+    }
+    ck_assert_uint_gt(retiled, 0);
+}
+
+START_TEST(noise_changes_no_rate)
+{
+    const struct clb_rates guess = clb_gpu_rates(false, 1);
+    struct clb_rates rates = guess;
+    clb_rates_correct(&rates, 0, 0);
+    clb_rates_correct(&rates, 0.75 * guess.flops, 0.4 * guess.link);
+    clb_rates_limit_to_cores(&rates, 16, 1);
+    ck_assert(rates.flops == guess.flops && rates.link == guess.link && rates.host == guess.host);
+    clb_rates_correct(&rates, 1e12, 6e9);
+    ck_assert(rates.flops == 1e12 && rates.link == 6e9 && rates.duplex < 12e9);
+}
+
+START_TEST(copy_threads_feed_more_devices_as_far_as_the_cores_allow)
+{
+    struct clb_plan_request request = request_for(16384, 16384, 16384, 4, 64 * GIB);
+    request.any_tiling = true;
+    request.rates = clb_gpu_rates(false, 4);
+    struct clb_plan plan = plan_for(request);
+    ck_assert_uint_eq(plan.devices, 4);
+    const double seconds = plan.seconds;
+    clb_rates_limit_to_cores(&request.rates, 16, 4);
+    clb_plan_refine(&plan, &request);
+    ck_assert_double_gt(plan.seconds, 2 * seconds);
+}
+
+static struct clb_k_block_sizes measure_padded(size_t m, size_t n, size_t k, const void *user)
+{
+    struct clb_k_block_sizes sizes = measure(m, n, k, user);
+    sizes.packed[0] = 6 * clb_round_up(m, 128) * clb_round_up(k, 32);
+    sizes.packed[1] = 6 * clb_round_up(n, 128) * clb_round_up(k, 32);
+    return sizes;
+}
+
+START_TEST(padding_of_thin_matrices_is_bounded)
+{
+    static const size_t thin[][3] = {
+        {4, 4, 4000000}, {4, 4, 40000000}, {1, 3000, 500000}, {9000000, 1, 2}};
+    const size_t m = thin[_i][0], n = thin[_i][1], k = thin[_i][2];
+    struct clb_plan_request request = request_for(m, n, k, 1, 64 * GIB);
+    request.measure = measure_padded;
+    ck_assert_uint_le(plan_for(request).bytes, 3 * sizeof(float) * (m * k + n * k + m * n));
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("gemm-plan");
@@ -286,5 +361,9 @@ Suite *test_suite(void)
     tcase_add_test(plans, seven_devices_get_nearly_square_partitions);
     tcase_add_test(plans, devices_that_the_host_cannot_feed_are_left_out);
     tcase_add_test(plans, the_prologue_interleaves_its_jobs_k_blocks);
+    tcase_add_test(plans, new_rates_keep_the_order_of_every_sum);
+    tcase_add_test(plans, noise_changes_no_rate);
+    tcase_add_test(plans, copy_threads_feed_more_devices_as_far_as_the_cores_allow);
+    tcase_add_loop_test(plans, padding_of_thin_matrices_is_bounded, 0, 4);
     return suite;
 }
