@@ -29,6 +29,7 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/selection/self-test.c blas/backends/selection/self-test.h \
 	blas/backends/selection/traits.c blas/backends/selection/traits.h \
 	blas/backends/selection/tuning-file.c blas/backends/selection/tuning-file.h \
+	blas/backends/selection/words.c blas/backends/selection/words.h \
 	blas/backends/tile-kernel.h \
 	blas/backends/tuning/tune.c blas/backends/tuning/tune.h \
 	blas/gemm/blocked-multiply.c \
@@ -52,6 +53,7 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/workspace.c blas/gemm/workspace.h \
 	blas/matrix/blocked.c blas/matrix/blocked.h \
 	blas/matrix/callback.h \
+	blas/matrix/fp-state.h \
 	blas/matrix/matrix.c blas/matrix/matrix.h \
 	blas/matrix/precision.c blas/matrix/precision.h \
 	blas/matrix/sizes.h

@@ -47,6 +47,8 @@ struct clb_tile_kernel {
     /* An element gets the same bits in a tile of any size, if tiles start at multiples of the
      * granule. */
     bool any_tiling;
+    /* Products of this edge cubed or more run other code, which needs a test of its own; or 0. */
+    size_t large_edge;
 };
 
 struct clb_tile_functions {
@@ -61,8 +63,11 @@ struct clb_tile_functions {
                           const struct clb_factor *factor);
     /* Touches no element of C's buffer outside the m x n matrix. The same inputs give the same
      * bits. */
-    clutil_status (*multiply)(const struct clb_tile_kernel *kernel, clutil_queue *queue,
-                              const struct clb_product *product);
+    clutil_status (*multiply)(
+        const struct clb_tile_kernel *kernel, clutil_queue *queue,
+        const struct clb_product *product); /* From now on, large products run the code for small
+                                               ones. Only if large_edge is not 0. */
+    clutil_status (*avoid_large)(const struct clb_tile_kernel *kernel);
 
     void (*close)(struct clb_tile_kernel *kernel);
 };

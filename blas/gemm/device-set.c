@@ -25,7 +25,9 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     const size_t count = clutil_device_count(context);
     *set = (struct clb_device_set){.context = context,
                                    .precision = problem->precision,
-                                   .depth = problem->k,
+                                   .m = problem->m,
+                                   .n = problem->n,
+                                   .k = problem->k,
                                    .work = clb_work_of(context, problem->precision),
                                    .devices = calloc(count, sizeof *set->devices),
                                    .chosen = calloc(count, sizeof *set->chosen)};
@@ -70,11 +72,12 @@ static void drop_out(struct clb_device_set *set, struct clb_device_state *state,
 
 static void drop_for_budget(struct clb_device_set *set, struct clb_device_state *state)
 {
-    drop_out(set, state,
-             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                         "a budget of %zu bytes on device %zu holds no tiles of this multiply: see "
-                         "CLUTIL_MEMORY",
-                         state->budget, clutil_device_index(state->device)));
+    drop_out(
+        set, state,
+        clutil_fail(
+            CLUTIL_ERROR_DEVICE_MEMORY,
+            "a budget of %zu bytes on device %zu is too small for this multiply: see CLUTIL_MEMORY",
+            state->budget, clutil_device_index(state->device)));
 }
 
 void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
@@ -125,17 +128,19 @@ static size_t choose(struct clb_device_set *set, const struct clb_problem *probl
 }
 
 /* False if one of the chosen drops out. */
-static bool ready_kernels(struct clb_device_set *set)
+static bool ready_kernels(struct clb_device_set *set, const struct clb_problem *problem)
 {
     for (size_t i = 0; i < set->chosen_count; i++) {
         struct clb_device_state *const state = set->chosen[i];
-        /* Do not compile for a budget that cannot hold an element of each matrix. */
-        if (state->budget < 3 * clutil_buffer_footprint(1)) {
+        /* Refuse a hopeless budget before compiling. */
+        if (state->budget < 3 * clutil_buffer_footprint(1) ||
+            clb_problem_crawls_in(problem, clutil_device_budget(state->device))) {
             drop_for_budget(set, state);
             return false;
         }
         if (!state->kernel)
-            state->kernel = clb_tile_kernel_for(state->device, set->precision, set->depth);
+            state->kernel =
+                clb_tile_kernel_for(state->device, set->precision, set->m, set->n, set->k);
         if (!state->kernel) {
             drop_out(set, state, clutil_last_status());
             return false;
@@ -272,7 +277,7 @@ bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *p
 {
     for (size_t partitions = choose(set, problem); partitions > 0;
          partitions = choose(set, problem)) {
-        if (!ready_kernels(set) || !plan_for_chosen(set, problem, partitions, plan))
+        if (!ready_kernels(set, problem) || !plan_for_chosen(set, problem, partitions, plan))
             continue;
         clutil_log(set->context, CLUTIL_LOG_DEBUG,
                    "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, kc %zu, bands of "

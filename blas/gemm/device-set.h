@@ -18,7 +18,7 @@ struct clb_device_state {
 struct clb_device_set {
     clutil_context *context;
     enum clb_precision precision;
-    size_t depth; /* of the call's whole sum */
+    size_t m, n, k; /* of the whole call */
     struct clb_work work;
     struct clb_device_state *devices; /* by device index */
     size_t count;

@@ -134,6 +134,12 @@ static bool choose_panel(struct task *task, size_t room)
     return true;
 }
 
+static bool is_cut(const struct task *task)
+{
+    return task->panel.rect.rows < task->problem.m || task->panel.rect.columns < task->problem.n ||
+           task->panel.depth < task->problem.k;
+}
+
 /* ---- Commands -------------------------------------------------------------------------------- */
 
 static clutil_status multiply_box(struct task *task, struct clb_box box)
@@ -196,12 +202,13 @@ static clutil_status join_panels(const struct task *task)
 static clutil_status multiply(struct task *task)
 {
     task->kernel = clb_tile_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
-                                       task->problem.k);
+                                       task->problem.m, task->problem.n, task->problem.k);
     if (!task->kernel)
         return clutil_last_status();
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */
     const size_t spare = spare_bytes(task);
-    if (!choose_panel(task, spare / 2) && !choose_panel(task, spare))
+    const bool fits = choose_panel(task, spare / 2) || choose_panel(task, spare);
+    if (!fits || (is_cut(task) && clb_problem_crawls_in(&task->problem, spare)))
         return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
                            "a, b and c leave %zu bytes of the device's budget, which is too little "
                            "to work in: see CLUTIL_MEMORY",

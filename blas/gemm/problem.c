@@ -137,6 +137,13 @@ bool clb_problem_changes_nothing(const struct clb_problem *problem)
            (clb_problem_only_scales(problem) && clb_scalar_is(problem->beta, 1));
 }
 
+bool clb_problem_crawls_in(const struct clb_problem *problem, size_t bytes)
+{
+    enum { LEAST_BYTES = 32 << 10, SMALL_EDGE = 64 };
+    return bytes < LEAST_BYTES && clb_multiply(clb_multiply(problem->m, problem->n), problem->k) >
+                                      (size_t)SMALL_EDGE * SMALL_EDGE * SMALL_EDGE;
+}
+
 static void narrow(struct clb_input *operand, struct clb_rect rect)
 {
     const struct clb_rect flipped = {rect.column, rect.row, rect.columns, rect.rows};

@@ -50,6 +50,9 @@ clutil_status clb_problem_read(struct clb_problem *problem, const clutil_gemm_pr
 bool clb_problem_only_scales(const struct clb_problem *problem);
 bool clb_problem_changes_nothing(const struct clb_problem *problem);
 
+/* Whether the multiply would crawl, in pieces that fit so few bytes. */
+bool clb_problem_crawls_in(const struct clb_problem *problem, size_t bytes);
+
 /* The part that a box covers. Only the first stretch of a sum applies beta. A box of a triangle is
  * a square on the diagonal, or else lies wholly inside. */
 struct clb_problem clb_problem_part(const struct clb_problem *problem, struct clb_box box);

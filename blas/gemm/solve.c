@@ -5,6 +5,7 @@
 #include "gemm/merge.h"
 #include "gemm/pipeline.h"
 #include "matrix/callback.h"
+#include "matrix/fp-state.h"
 #include "matrix/sizes.h"
 
 #include <stdlib.h>
@@ -14,11 +15,21 @@ struct call {
     clutil_gemm_options options;
     clutil_progress progress; /* the caller's; options.progress leads to it */
     void *progress_user;
-    double fallback_flops; /* of the work that no device did */
+    fenv_t callers_fp_state; /* in which its callbacks run */
+    double fallback_flops;   /* of the work that no device did */
 };
 
 static clutil_status solve(struct call *call, const struct clb_problem *problem,
                            const clutil_gemm_options *reporting);
+
+static clutil_status call_back(struct call *call, const char *name,
+                               clutil_routine_function function, const void *data)
+{
+    fesetenv(&call->callers_fp_state);
+    const clutil_status status = clb_call_back(call->set.context, name, function, data);
+    call->callers_fp_state = clb_use_default_fp_state();
+    return status;
+}
 
 /* ---- The fallback ---------------------------------------------------------------------------- */
 
@@ -82,8 +93,8 @@ static clutil_status call_fallback(struct call *call, const struct clb_problem *
         .triangle = problem->triangle,
     };
     call->fallback_flops += 2 * (double)part.m * (double)part.n * (double)part.k;
-    return clb_call_back(call->set.context, "the fallback", run_fallback,
-                         &(struct fallback_call){&call->options, &part});
+    return call_back(call, "the fallback", run_fallback,
+                     &(struct fallback_call){&call->options, &part});
 }
 
 /* Blocked matrices go block by block. They are never transposed, and their blocks match. */
@@ -215,9 +226,8 @@ static clutil_status run_progress(clutil_queue *queue, clutil_buffer *const *buf
 
 static void report_progress(size_t done, size_t total, void *user)
 {
-    const struct call *const call = user;
-    clb_call_back(call->set.context, "progress", run_progress,
-                  &(struct progress_call){call, done, total});
+    struct call *const call = user;
+    call_back(call, "progress", run_progress, &(struct progress_call){call, done, total});
 }
 
 static void free_unfinished(const struct unfinished *unfinished)
@@ -295,13 +305,14 @@ static clutil_status perform(struct call *call, clutil_context *context,
 static void end_call(struct call *call)
 {
     clb_device_set_destroy(&call->set);
+    fesetenv(&call->callers_fp_state);
 }
 
 clutil_status clb_solve(clutil_context *context, const struct clb_problem *problem,
                         const clutil_gemm_options *options, const char *function)
 {
     CLB_NO_CANCELLATION;
-    CLB_CLEANUP(end_call) struct call call = {0};
+    CLB_CLEANUP(end_call) struct call call = {.callers_fp_state = clb_use_default_fp_state()};
     if (clutil_read_options(&call.options, sizeof call.options, options, "clutil_gemm_options"))
         return clutil_last_status();
     if (call.options.stats && call.options.stats_count < clutil_device_count(context))

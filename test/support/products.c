@@ -215,3 +215,11 @@ clutil_context *product_context(const char *devices, const char *memory)
     ASSERT_HANDLE(context);
     return context;
 }
+
+bool product_has_double(clutil_context *context)
+{
+    for (size_t i = 0; i < clutil_device_count(context); i++)
+        if (clutil_device_describe(clutil_device_at(context, i))->has_double)
+            return true;
+    return false;
+}

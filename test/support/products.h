@@ -37,6 +37,9 @@ void product_free(struct product *product);
 /* The definition, by three loops. It suits clutil_gemm_options.fallback. */
 clutil_status product_reference(const clutil_gemm_problem *problem, void *user);
 
+/* Whether any of the context's devices has double precision. */
+bool product_has_double(clutil_context *context);
+
 /* clutil_open_with, asserted. */
 clutil_context *product_context(const char *devices, const char *memory);
 

@@ -10,7 +10,7 @@
 enum { MAX_ABANDONED_PROGRAMS = 8 };
 
 /* In the order in which they are taken. */
-static pthread_rwlock_t clearing = PTHREAD_RWLOCK_INITIALIZER; /* each gemm reads, a clear writes */
+static pthread_rwlock_t clearing = PTHREAD_RWLOCK_INITIALIZER; /* a clear or an override writes */
 static pthread_mutex_t filling = PTHREAD_MUTEX_INITIALIZER;
 
 static atomic_ulong generation = 1; /* each clear starts a new one */
@@ -122,11 +122,27 @@ size_t clb_clblast_scratch_bytes(const struct clb_clblast *clblast,
     cl_command_queue queue = clblast->queue;
     size_t bytes = 0;
 
-    /* No lock: this reads only the tuning parameters, which compiling cached and a clear keeps. */
+    /* This reads only the tuning parameters, which compiling cached and a clear keeps. */
+    pthread_rwlock_rdlock(&clearing);
     const CLBlastStatusCode code = queries[clblast->precision](
         x->layout, x->a.transpose, x->b.transpose, x->m, x->n, x->k, x->a.offset, x->a.ld,
         x->b.offset, x->b.ld, x->c.offset, x->c.ld, &queue, &bytes);
+    pthread_rwlock_unlock(&clearing);
     return code == CLBlastSuccess ? bytes : SIZE_MAX;
+}
+
+clutil_status clb_clblast_use_direct(const clutil_device *device, enum clb_precision precision)
+{
+    static const CLBlastPrecision precisions[CLB_PRECISIONS] = {
+        CLBlastPrecisionSingle, CLBlastPrecisionDouble, CLBlastPrecisionComplexSingle,
+        CLBlastPrecisionComplexDouble};
+    const char *name = "XGEMM_MIN_INDIRECT_SIZE";
+    const size_t edge = (size_t)1 << 21; /* CLBlast cubes it, in 64 bits */
+    pthread_rwlock_wrlock(&clearing);
+    const CLBlastStatusCode code = CLBlastOverrideParameters(
+        clutil_device_cl_id(device), "GemmRoutine", precisions[precision], 1, &name, &edge);
+    pthread_rwlock_unlock(&clearing);
+    return translate(code);
 }
 
 clutil_status clb_clblast_join(struct clb_clblast *clblast, const clutil_device *device,
@@ -134,7 +150,7 @@ clutil_status clb_clblast_join(struct clb_clblast *clblast, const clutil_device 
 {
     cl_int code = CL_SUCCESS;
     clblast->precision = precision;
-    clblast->guarded = clb_guard_is_needed(device);
+    clblast->guarded = clutil_device_aborts_on_overlapping_grids(device);
     atomic_init(&clblast->generation, 0);
     clblast->queue = clCreateCommandQueue(clutil_device_cl_context(device),
                                           clutil_device_cl_id(device), 0, &code);

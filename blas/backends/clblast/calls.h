@@ -41,6 +41,10 @@ clutil_status clb_clblast_gemm(struct clb_clblast *clblast,
                                const struct clb_clblast_arguments *arguments,
                                cl_command_queue queue, cl_event *event);
 
+/* Makes CLBlast use its direct kernel at every size, for this device and precision in the whole
+ * process. */
+clutil_status clb_clblast_use_direct(const clutil_device *device, enum clb_precision precision);
+
 /* Looks at everything but the cl_mems. SIZE_MAX if CLBlast refuses the arguments. */
 size_t clb_clblast_scratch_bytes(const struct clb_clblast *clblast,
                                  const struct clb_clblast_arguments *arguments);

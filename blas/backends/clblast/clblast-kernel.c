@@ -15,8 +15,10 @@
 #include <stdlib.h>
 
 enum {
-    GRANULE = 128,          /* the largest block in CLBlast's tuning database */
-    MIN_PACKED_EDGE = 1024, /* about where it starts to copy */
+    GRANULE = 128, /* the largest block in CLBlast's tuning database */
+    MIN_PACKED_EDGE = 1024,
+    /* about where it starts to copy */ LARGEST_EDGE =
+        8192, /* beyond where it starts to copy on any device */
     TRANSPOSE_EDGE = 32,
     TRANSPOSE_ROWS = 2,
 };
@@ -224,6 +226,11 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
                           call.has_scratch ? ACCESSES : ACCESS_SCRATCH, run, &call, sizeof call);
 }
 
+static clutil_status avoid_large(const struct clb_tile_kernel *kernel)
+{
+    return clb_clblast_use_direct(kernel->device, kernel->precision);
+}
+
 static void close_kernel(struct clb_tile_kernel *kernel)
 {
     clutil_program_release(extended(kernel)->program);
@@ -237,13 +244,14 @@ static const struct clb_tile_functions functions = {
     .scratch_bytes = scratch_bytes,
     .pack = pack,
     .multiply = multiply,
+    .avoid_large = avoid_large,
     .close = close_kernel,
 };
 
 /* CLBlast's C interface does not tell, but it asks for no scratch when it has nothing to copy. */
 static bool prefers_row_major(const struct clb_clblast *clblast)
 {
-    const size_t edge = 8192;
+    const size_t edge = LARGEST_EDGE;
     const struct clb_clblast_matrix plain = {.ld = edge, .transpose = CLBlastTransposeNo};
     const struct clb_clblast_arguments arguments = {
         .layout = CLBlastLayoutRowMajor,
@@ -255,6 +263,34 @@ static bool prefers_row_major(const struct clb_clblast *clblast)
         .c = plain,
     };
     return clb_clblast_scratch_bytes(clblast, &arguments) == 0;
+}
+
+/* Only its indirect kernel needs scratch, and with an offset it always does. */
+static bool is_indirect(const struct clb_clblast *clblast, size_t edge)
+{
+    const struct clb_clblast_matrix view = {
+        .offset = 1, .ld = edge, .transpose = CLBlastTransposeNo};
+    const struct clb_clblast_arguments cube = {.layout = CLBlastLayoutColMajor,
+                                               .m = edge,
+                                               .n = edge,
+                                               .k = edge,
+                                               .a = view,
+                                               .b = view,
+                                               .c = view};
+    return clb_clblast_scratch_bytes(clblast, &cube) != 0;
+}
+
+/* The least edge of a cube that goes to the indirect kernel; 0 if none does. */
+static size_t find_large_edge(const struct clb_clblast *clblast)
+{
+    size_t direct = 0, indirect = LARGEST_EDGE;
+    if (!is_indirect(clblast, indirect))
+        return 0;
+    while (indirect - direct > 1) {
+        const size_t middle = (direct + indirect) / 2;
+        *(is_indirect(clblast, middle) ? &indirect : &direct) = middle;
+    }
+    return indirect;
 }
 
 static bool build_transpose(struct clblast_kernel *self)
@@ -290,7 +326,8 @@ struct clb_tile_kernel *clb_clblast_open(clutil_device *device, enum clb_precisi
     }
 
     *self = (struct clblast_kernel){
-        .base = {&functions, "clblast", device, precision, GRANULE},
+        .base = {&functions, "clblast", device, precision, GRANULE,
+                 .large_edge = find_large_edge(clblast)},
         .clblast = clblast,
         .row_major = prefers_row_major(clblast),
     };

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    FIRST_SOUND_POCL = 6,
-    /* PoCL unloads all but the last 128 kernels that it used, and a shape loads up to five. */
-    KNOWN_SHAPES = 16,
+enum { /* PoCL unloads all but the last 128 kernels that it used, and a shape loads up to five. */
+       KNOWN_SHAPES = 16,
 };
 
 /* All that decides which kernels CLBlast launches, and on what grids. */
@@ -30,13 +28,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shape known[KNOWN_SHAPES];
 static size_t shapes_seen;
 static struct flight *flights;
-
-bool clb_guard_is_needed(const clutil_device *device)
-{
-    const clutil_device_facts *const facts = clutil_device_describe(device);
-    return strcmp(facts->platform, "Portable Computing Language") == 0 &&
-           strtoul(facts->driver_version, NULL, 10) < FIRST_SOUND_POCL;
-}
 
 static struct shape shape_of(enum clb_precision precision, const struct clb_clblast_arguments *x)
 {

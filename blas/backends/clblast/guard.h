@@ -9,8 +9,6 @@
 
 #include "backends/clblast/calls.h"
 
-bool clb_guard_is_needed(const clutil_device *device);
-
 typedef clutil_status (*clb_clblast_call)(enum clb_precision precision,
                                           const struct clb_clblast_arguments *arguments,
                                           cl_command_queue queue, cl_event *event);

@@ -40,7 +40,8 @@ enum clb_family {
     CLB_ANY_CPU,
     CLB_ANY_GPU,
     CLB_NVIDIA,
-    CLB_NVIDIA_FP64_TENSOR, /* those whose tensor cores beat their FP64 units */
+    CLB_NVIDIA_DATA_CENTRE, /* 8.0, 9.0 and 10.x, whose tensor cores far outrun their other units */
+    CLB_NVIDIA_OTHER,
 };
 
 /* The devices that a config suits. A bound of 0 is no bound. */

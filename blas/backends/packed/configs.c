@@ -46,18 +46,18 @@ static const struct clb_kernel_config rows[] = {
     {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT,
      .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
-    /* Six products pay where tensor cores outrun FP32 many times over: on the cards that have FP64
-     * tensor cores too. On the others, tuning decides. */
+    /* Six products pay where tensor cores outrun FP32 many times over. Elsewhere, tuning decides.
+     */
     {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
-     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0},
+     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0},
      .is_default = true},
     {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
-     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA, 86, 89, 0}},
+     .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_OTHER, 80, 0, 0}},
 
     {"fp64-wide-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
-     .suits = {CLB_NVIDIA_FP64_TENSOR, 90, 0, 0}},
+     .suits = {CLB_NVIDIA_DATA_CENTRE, 90, 0, 0}},
     {"fp64-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=0",
-     .suits = {CLB_NVIDIA_FP64_TENSOR, 80, 0, 0}},
+     .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0}},
 
     {"portable-nvidia",
      PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),

@@ -2,13 +2,12 @@
 
 #include "backends/operands.h"
 #include "backends/selection/tuning-file.h"
+#include "backends/selection/words.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
 static const char *const mode_names[] = {
     [CLUTIL_GEMM_AUTO] = "auto",
     [CLUTIL_GEMM_STRICT] = "strict",
@@ -39,6 +38,10 @@ static void *create_choice(clutil_context *context)
     choice->registry_count = count;
     if (clb_tuning_read(&choice->tuning, clutil_cache_dir(context)))
         clutil_log(context, CLUTIL_LOG_INFO, "gemm goes untuned: %s", clutil_last_error());
+    else if (choice->tuning.lacks_heading)
+        clutil_log(context, CLUTIL_LOG_INFO,
+                   "gemm goes untuned: the tuning file in %s has no version line",
+                   clutil_cache_dir(context));
     return choice;
 }
 
@@ -62,20 +65,18 @@ static struct choice *choice_of(clutil_context *context)
 
 static clutil_status read_mode_variable(clutil_gemm_mode *mode)
 {
-    static const char blanks[] = " \t\r\n";
     const char *const value = getenv("CLUTIL_GEMM");
-    const char *const word = value ? value + strspn(value, blanks) : "";
-    const size_t length = strcspn(word, blanks);
-    const bool one_word = word[length + strspn(word + length, blanks)] == '\0';
-
+    const char *const rest = clb_after_words(value ? value : "", "");
     *mode = CLUTIL_GEMM_AUTO;
-    if (length == 0)
+    if (*rest == '\0')
         return CLUTIL_OK;
-    for (size_t i = 0; i < MODES && one_word; i++)
-        if (length == strlen(mode_names[i]) && strncasecmp(word, mode_names[i], length) == 0) {
+    for (size_t i = 0; i < MODES; i++) {
+        const char *const end = clb_after_words(rest, mode_names[i]);
+        if (end && *end == '\0') {
             *mode = (clutil_gemm_mode)i;
             return CLUTIL_OK;
         }
+    }
     return clutil_fail(CLUTIL_ERROR_SETTING,
                        "CLUTIL_GEMM is \"%s\", and must be auto, strict, clblast or tf32", value);
 }
@@ -122,11 +123,14 @@ static struct clb_registry *create_registry(const struct choice *choice, clutil_
                                             enum clb_precision precision)
 {
     struct clb_traits traits;
-    if (clb_require_precision(device, precision) || clb_traits_read(&traits, device))
+    char *ranking = NULL;
+    if (clb_require_precision(device, precision) || clb_traits_read(&traits, device) ||
+        clb_tuning_find(&choice->tuning, clutil_device_describe(device), precision, &ranking))
         return NULL;
-    return clb_registry_create(
-        device, precision, &traits, clb_built_in_configs(),
-        clb_tuning_find(&choice->tuning, clutil_device_describe(device), precision));
+    struct clb_registry *const registry =
+        clb_registry_create(device, precision, &traits, clb_built_in_configs(), ranking);
+    free(ranking);
+    return registry;
 }
 
 struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision precision)
@@ -150,13 +154,17 @@ struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision 
 }
 
 const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
-                                                  enum clb_precision precision, size_t depth)
+                                                  enum clb_precision precision, size_t m, size_t n,
+                                                  size_t k)
 {
     struct clb_registry *const registry = clb_registry_for(device, precision);
     clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
     if (!registry || current_mode(clutil_device_context(device), &mode))
         return NULL;
-    return clb_registry_pick(registry, mode, depth);
+    const struct clb_tile_kernel *const kernel = clb_registry_pick(registry, mode, k);
+    return !kernel || clb_registry_ready_for(registry, kernel, (double)m * (double)n * (double)k)
+               ? NULL
+               : kernel;
 }
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
@@ -164,6 +172,10 @@ const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
     enum clb_precision precision = CLB_SINGLE;
     if (clb_precision_for_type("clutil_gemm_prepare", type, &precision))
         return NULL;
-    const struct clb_tile_kernel *const kernel = clb_tile_kernel_for(device, precision, SIZE_MAX);
+    /* On a CPU the self-test for large products takes seconds, so it waits for the first. */
+    const size_t edge =
+        device && clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU ? 0 : SIZE_MAX;
+    const struct clb_tile_kernel *const kernel =
+        clb_tile_kernel_for(device, precision, edge, edge, SIZE_MAX);
     return kernel ? kernel->name : NULL;
 }

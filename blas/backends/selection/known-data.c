@@ -12,16 +12,22 @@ static bool is_exact(const struct clb_known_data *data)
     return data->plan.kind == CLB_KNOWN_EXACT;
 }
 
+/* The reals in an element. Indices into `host` count reals. */
+static size_t parts_of(const struct clb_known_data *data)
+{
+    return clb_is_complex(data->precision) ? 2 : 1;
+}
+
 static double load(const struct clb_known_data *data, enum clb_known_matrix matrix, size_t index)
 {
-    if (data->precision == CLB_SINGLE)
+    if (!clb_is_double(data->precision))
         return (double)((const float *)data->host[matrix])[index];
     return ((const double *)data->host[matrix])[index];
 }
 
 static void store(struct clb_known_data *data, enum clb_known_matrix matrix, size_t index, double x)
 {
-    if (data->precision == CLB_SINGLE)
+    if (!clb_is_double(data->precision))
         ((float *)data->host[matrix])[index] = (float)x;
     else
         ((double *)data->host[matrix])[index] = x;
@@ -79,9 +85,9 @@ static uint64_t noise(enum clb_known_matrix matrix, size_t x, size_t y)
 }
 
 static double input(const struct clb_known_data *data, enum clb_known_matrix matrix, size_t x,
-                    size_t y)
+                    size_t y, size_t part)
 {
-    const uint64_t bits = noise(matrix, x, y);
+    const uint64_t bits = noise(matrix, x * parts_of(data) + part, y);
     if (is_exact(data))
         return (double)(bits % 15) - 7;
     if (matrix == CLB_KNOWN_C)
@@ -90,6 +96,13 @@ static double input(const struct clb_known_data *data, enum clb_known_matrix mat
     if (matrix == CLB_KNOWN_A && y % gap != x % gap)
         return 0;
     return (1 + (double)(bits >> 12) * 0x1p-52) * (bits & 1 ? 1 : -1);
+}
+
+static void store_input(struct clb_known_data *data, enum clb_known_matrix matrix, size_t element,
+                        size_t x, size_t y)
+{
+    for (size_t part = 0; part < parts_of(data); part++)
+        store(data, matrix, element * parts_of(data) + part, input(data, matrix, x, y, part));
 }
 
 static void fill_factor(struct clb_known_data *data, enum clb_known_matrix matrix,
@@ -101,13 +114,13 @@ static void fill_factor(struct clb_known_data *data, enum clb_known_matrix matri
     for (size_t column = 0; column < columns; column++)
         for (size_t row = 0; row < rows; row++) {
             const size_t e = along_extent ? row : column, d = along_extent ? column : row;
-            store(data, matrix, factor_index(factor, e, d), input(data, matrix, e, d));
+            store_input(data, matrix, factor_index(factor, e, d), e, d);
         }
 }
 
 static size_t length_of(const struct clb_known_data *data, enum clb_known_matrix matrix)
 {
-    return data->bytes[matrix] / clb_element_size(data->precision);
+    return data->bytes[matrix] / clb_element_size(data->precision) * parts_of(data);
 }
 
 clutil_status clb_known_fill(struct clb_known_data *data)
@@ -124,8 +137,7 @@ clutil_status clb_known_fill(struct clb_known_data *data)
     fill_factor(data, CLB_KNOWN_B, &data->product.b);
     for (size_t j = 0; j < data->plan.n; j++)
         for (size_t i = 0; i < data->plan.m; i++)
-            store(data, CLB_KNOWN_C, result_index(&data->product, i, j),
-                  input(data, CLB_KNOWN_C, i, j));
+            store_input(data, CLB_KNOWN_C, result_index(&data->product, i, j), i, j);
     return clutil_succeed();
 }
 
@@ -135,24 +147,31 @@ void clb_known_free(struct clb_known_data *data)
         free(data->host[matrix]);
 }
 
-/* An element of a row of A that is not zero. */
+/* A real in a row of A that is not zero. */
 struct term {
     double value;
     size_t b_index; /* of its partner in the first column of op(B) */
 };
 
-/* `terms` is room for k. */
-static clutil_status verify_row(const struct clb_known_data *data, size_t i, struct term *terms)
+/* Checks the real or the imaginary part of a row of C. `terms` has room for a row of A. */
+static clutil_status verify_row(const struct clb_known_data *data, size_t i, size_t part,
+                                struct term *terms)
 {
     const struct clb_product *const product = &data->product;
+    const size_t parts = parts_of(data);
     size_t count = 0;
-    for (size_t d = 0; d < data->plan.k; d++) {
-        const double a = load(data, CLB_KNOWN_A, factor_index(&product->a, i, d));
-        if (a != 0)
-            terms[count++] = (struct term){a, factor_index(&product->b, 0, d)};
-    }
+    /* re = a.re b.re - a.im b.im, and im = a.re b.im + a.im b.re. */
+    for (size_t d = 0; d < data->plan.k; d++)
+        for (size_t a_part = 0; a_part < parts; a_part++) {
+            const double a =
+                load(data, CLB_KNOWN_A, factor_index(&product->a, i, d) * parts + a_part);
+            if (a != 0)
+                terms[count++] =
+                    (struct term){a_part > part ? -a : a,
+                                  factor_index(&product->b, 0, d) * parts + (a_part ^ part)};
+        }
 
-    const size_t b_stride = clb_runs_along_extent(&product->b) ? 1 : product->b.stored.ld;
+    const size_t b_stride = parts * (clb_runs_along_extent(&product->b) ? 1 : product->b.stored.ld);
     for (size_t j = 0; j < data->plan.n; j++) {
         double sum = 0, scale = 0;
         for (size_t t = 0; t < count; t++) {
@@ -160,12 +179,12 @@ static clutil_status verify_row(const struct clb_known_data *data, size_t i, str
             sum += terms[t].value * b;
             scale += fabs(terms[t].value * b);
         }
-        const double old = is_exact(data) ? input(data, CLB_KNOWN_C, i, j) : 0;
+        const double old = is_exact(data) ? input(data, CLB_KNOWN_C, i, j, part) : 0;
         const double wanted = product->alpha.real * sum + product->beta.real * old;
-        const double got = load(data, CLB_KNOWN_C, result_index(product, i, j));
+        const double got = load(data, CLB_KNOWN_C, result_index(product, i, j) * parts + part);
         if (!(fabs(got - wanted) <= data->plan.tolerance * scale))
             return clutil_fail(
-                CLUTIL_ERROR_DRIVER,
+                CLUTIL_ERROR_UNSUPPORTED,
                 "element (%zu, %zu) of a %zu x %zu x %zu product is %.17g, not %.17g", i, j,
                 data->plan.m, data->plan.n, data->plan.k, got, wanted);
     }
@@ -175,24 +194,27 @@ static clutil_status verify_row(const struct clb_known_data *data, size_t i, str
 static clutil_status verify_guards(const struct clb_known_data *data)
 {
     const struct clb_stored c = data->product.c;
-    for (size_t index = 0; index < length_of(data, CLB_KNOWN_C); index++) {
+    for (size_t real = 0; real < length_of(data, CLB_KNOWN_C); real++) {
+        const size_t index = real / parts_of(data);
         const bool inside = index >= c.offset && (index - c.offset) % c.ld < data->plan.m &&
                             (index - c.offset) / c.ld < data->plan.n;
-        if (!inside && load(data, CLB_KNOWN_C, index) != GUARD)
-            return clutil_fail(CLUTIL_ERROR_DRIVER, "a %zu x %zu x %zu product wrote outside C",
-                               data->plan.m, data->plan.n, data->plan.k);
+        if (!inside && load(data, CLB_KNOWN_C, real) != GUARD)
+            return clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
+                               "a %zu x %zu x %zu product wrote outside C", data->plan.m,
+                               data->plan.n, data->plan.k);
     }
     return clutil_succeed();
 }
 
 clutil_status clb_known_verify(const struct clb_known_data *data)
 {
-    struct term *const terms = calloc(data->plan.k, sizeof *terms);
+    struct term *const terms = calloc(data->plan.k * parts_of(data), sizeof *terms);
     if (!terms)
         return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory to verify a self-test");
     clutil_status status = verify_guards(data);
     for (size_t i = 0; i < data->plan.m && status == CLUTIL_OK; i += data->plan.row_step)
-        status = verify_row(data, i, terms);
+        for (size_t part = 0; part < parts_of(data) && status == CLUTIL_OK; part++)
+            status = verify_row(data, i, part, terms);
     free(terms);
     return status;
 }

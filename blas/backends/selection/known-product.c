@@ -3,6 +3,7 @@
 #include "backends/selection/known-data.h"
 #include "matrix/callback.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -39,7 +40,8 @@ static size_t buffer_bytes(const struct clb_tile_kernel *kernel, const struct cl
     }
 }
 
-static bool fits(const struct clb_tile_kernel *kernel, const struct clb_known_product *plan)
+bool clb_known_fits(const struct clb_tile_kernel *kernel, const struct clb_known_product *plan,
+                    size_t room)
 {
     const struct clb_known_data data = clb_known_lay_out(plan, kernel->precision);
     size_t total = 0;
@@ -49,17 +51,17 @@ static bool fits(const struct clb_tile_kernel *kernel, const struct clb_known_pr
             return false;
         total += bytes ? clutil_buffer_footprint(bytes) : 0;
     }
-    return total <= clutil_device_budget(kernel->device) / 2;
+    return total <= room;
 }
 
 clutil_status clb_known_shrink(const struct clb_tile_kernel *kernel, struct clb_known_product *plan)
 {
-    while (!fits(kernel, plan)) {
+    while (!clb_known_fits(kernel, plan, clutil_device_budget(kernel->device) / 2)) {
         size_t *longest = plan->m > plan->n ? &plan->m : &plan->n;
         if (plan->k > *longest)
             longest = &plan->k;
         if (*longest == 1)
-            return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+            return clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
                                "its smallest product takes over half the budget of %zu bytes",
                                clutil_device_budget(kernel->device));
         *longest /= 2;
@@ -145,6 +147,7 @@ static double now(void)
 static void *run(void *argument)
 {
     struct test *const test = argument;
+    fesetenv(FE_DFL_ENV); /* a thread starts with its creator's */
     clutil_trace_label(test->context, "gemm self-test");
     test->queue = clutil_device_queue(test->kernel->device, CLUTIL_AUTO);
     if (!test->queue || clb_known_fill(&test->data) || create_buffers(test))

@@ -1,4 +1,4 @@
-/* A product whose answer is known, for checking and timing a kernel of a real precision. */
+/* A product whose answer is known, for checking and timing a kernel. */
 #ifndef CLB_KNOWN_PRODUCT_H
 #define CLB_KNOWN_PRODUCT_H
 
@@ -22,11 +22,14 @@ struct clb_known_product {
 };
 
 /* Runs on a thread of its own, so that its commands join none of the caller's futures, and keeps
- * their failures from clutil_finish. *seconds gets the best repeat's time, packing included. */
+ * their failures from clutil_finish. A wrong result is CLUTIL_ERROR_UNSUPPORTED. *seconds gets the
+ * best repeat's time, packing included. */
 clutil_status clb_known_run(const struct clb_tile_kernel *kernel,
                             const struct clb_known_product *plan, double *seconds);
 
-/* Halves the plan's longest edge until the known product fits in a part of the budget. */
+bool clb_known_fits(const struct clb_tile_kernel *kernel, const struct clb_known_product *plan,
+                    size_t room);
+/* Halves the longest edge until the product fits in half the budget. */
 clutil_status clb_known_shrink(const struct clb_tile_kernel *kernel,
                                struct clb_known_product *plan);
 

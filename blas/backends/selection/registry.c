@@ -3,23 +3,28 @@
 #include "backends/clblast/clblast-kernel.h"
 #include "backends/operands.h"
 #include "backends/selection/self-test.h"
+#include "matrix/fp-state.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DRIVER_FAILURES = 3 };
+
 struct entry {
     const struct clb_kernel_config *config; /* NULL for CLBlast */
     struct clb_tile_kernel *_Atomic kernel;
     char *_Atomic fault; /* why it will never work here */
     clutil_status fault_status;
+    unsigned driver_failures;
 };
 
 struct clb_registry {
     clutil_device *device;
     enum clb_precision precision;
-    pthread_mutex_t opening; /* an entry that has a kernel or a fault is read without it */
+    pthread_mutex_t opening;   /* an entry that has a kernel or a fault is read without it */
+    atomic_bool large_is_safe; /* for the one kernel that has code for large products */
     size_t count;
     struct entry entries[];
 };
@@ -58,6 +63,23 @@ static size_t rank_of(const char *name, const char *ranking)
         word += length + strspn(word + length, " ");
     }
     return (size_t)(word - ranking);
+}
+
+static void log_unknown_names(const struct clb_registry *registry, const char *ranking)
+{
+    for (const char *word = ranking + strspn(ranking, " "); *word; word += strspn(word, " ")) {
+        bool known = false;
+        for (size_t i = 0; i < registry->count; i++)
+            known |= rank_of(clb_registry_name(registry, i), word) == 0;
+        const size_t length = strcspn(word, " ");
+        if (!known)
+            clutil_log(
+                clutil_device_context(registry->device), CLUTIL_LOG_INFO,
+                "device %zu: the tuning file names \"%.*s\", which is not one of its %s kernels",
+                clutil_device_index(registry->device), (int)length, word,
+                clb_precision_name(registry->precision));
+        word += length;
+    }
 }
 
 /* Lower comes first. The modes that do not allow tf32 pass over it. */
@@ -102,6 +124,7 @@ struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precisi
     for (size_t i = 0; i < configs.count; i++)
         if (clb_config_suits(&configs.rows[i], traits, precision))
             insert(registry, &configs.rows[i], traits, ranking);
+    log_unknown_names(registry, ranking);
     return registry;
 }
 
@@ -124,11 +147,9 @@ void clb_registry_destroy(struct clb_registry *registry)
 static struct clb_tile_kernel *open_checked(const struct clb_registry *registry,
                                             const struct clb_kernel_config *config)
 {
-    if (!config)
-        return clb_clblast_open(registry->device, registry->precision);
-
     struct clb_tile_kernel *const kernel =
-        clb_packed_open(config, registry->device, registry->precision);
+        config ? clb_packed_open(config, registry->device, registry->precision)
+               : clb_clblast_open(registry->device, registry->precision);
     if (!kernel || clb_self_test(kernel, config) == CLUTIL_OK)
         return kernel;
     const clutil_status status = clutil_last_status();
@@ -143,6 +164,18 @@ static bool is_transient(clutil_status status)
     return status == CLUTIL_ERROR_HOST_MEMORY || status == CLUTIL_ERROR_DEADLOCK;
 }
 
+/* Whether this failure rules the kernel out for the context's life. Memory may be free next time. A
+ * driver's failure may mean either, since some report a lack of memory as CL_OUT_OF_RESOURCES.
+ * CLBlast is the last resort, so only its self-test's verdict rules it out. */
+static bool is_final(struct entry *entry, clutil_status status)
+{
+    if (!entry->config)
+        return status == CLUTIL_ERROR_UNSUPPORTED;
+    if (status == CLUTIL_ERROR_DRIVER)
+        return ++entry->driver_failures == MOST_DRIVER_FAILURES;
+    return status != CLUTIL_ERROR_DEVICE_MEMORY && !is_transient(status);
+}
+
 static void open_entry(const struct clb_registry *registry, struct entry *entry)
 {
     const clutil_context *const context = clutil_device_context(registry->device);
@@ -150,7 +183,9 @@ static void open_entry(const struct clb_registry *registry, struct entry *entry)
     const char *const name = name_of(entry->config);
     const char *const type = clb_precision_name(registry->precision);
 
+    const fenv_t callers = clb_use_default_fp_state(); /* a driver may compile on this thread */
     entry->kernel = open_checked(registry, entry->config);
+    fesetenv(&callers);
     if (entry->kernel) {
         clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is ready for %s", index,
                    name, type);
@@ -159,7 +194,7 @@ static void open_entry(const struct clb_registry *registry, struct entry *entry)
     const clutil_status status = clutil_last_status();
     clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is not used for %s: %s", index,
                name, type, clutil_last_error());
-    if (entry->config && !is_transient(status)) { /* CLBlast is the last resort: always try again */
+    if (is_final(entry, status)) {
         entry->fault_status = status;
         entry->fault = strdup(clutil_last_error());
     }
@@ -181,6 +216,32 @@ const struct clb_tile_kernel *clb_registry_kernel(struct clb_registry *registry,
     else if (entry->fault)
         clutil_fail(entry->fault_status, "%s", entry->fault);
     return kernel;
+}
+
+static clutil_status make_large_safe(const struct clb_tile_kernel *kernel)
+{
+    const clutil_status status = clb_self_test_large(kernel);
+    if (status == CLUTIL_OK || status == CLUTIL_ERROR_DEVICE_MEMORY || is_transient(status))
+        return status;
+    clutil_log(
+        clutil_device_context(kernel->device), CLUTIL_LOG_INFO,
+        "device %zu: gemm kernel %s uses its code for small products at every size for %s: %s",
+        clutil_device_index(kernel->device), kernel->name, clb_precision_name(kernel->precision),
+        clutil_last_error());
+    return kernel->functions->avoid_large(kernel);
+}
+
+clutil_status clb_registry_ready_for(struct clb_registry *registry,
+                                     const struct clb_tile_kernel *kernel, double volume)
+{
+    const double edge = (double)kernel->large_edge;
+    if (edge == 0 || volume < edge * edge * edge || registry->large_is_safe)
+        return CLUTIL_OK;
+    pthread_mutex_lock(&registry->opening);
+    const clutil_status status = registry->large_is_safe ? CLUTIL_OK : make_large_safe(kernel);
+    registry->large_is_safe = status == CLUTIL_OK;
+    pthread_mutex_unlock(&registry->opening);
+    return status;
 }
 
 /* ---- Picking --------------------------------------------------------------------------------- */

@@ -20,6 +20,11 @@ void clb_registry_destroy(struct clb_registry *registry);
 const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
                                                 clutil_gemm_mode mode, size_t depth);
 
+/* Before one of its kernels multiplies m n k = `volume` terms: tests any code that only products so
+ * large reach, and steers them round it if it is wrong. */
+clutil_status clb_registry_ready_for(struct clb_registry *registry,
+                                     const struct clb_tile_kernel *kernel, double volume);
+
 size_t clb_registry_count(const struct clb_registry *registry);
 const char *clb_registry_name(const struct clb_registry *registry, size_t index);
 enum clb_accuracy clb_registry_accuracy(const struct clb_registry *registry, size_t index);

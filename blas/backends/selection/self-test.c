@@ -7,6 +7,7 @@
 
 /* Enough for a pipeline of chunks to wrap round, and for a partial sum to be moved. */
 enum { MIN_DEPTH = 256 };
+enum { CHECKED_ROWS = 8 }; /* of a large product */
 
 static double tolerance_of(const struct clb_tile_kernel *kernel,
                            const struct clb_kernel_config *config)
@@ -21,6 +22,12 @@ static double tolerance_of(const struct clb_tile_kernel *kernel,
 clutil_status clb_self_test(const struct clb_tile_kernel *kernel,
                             const struct clb_kernel_config *config)
 {
+    if (!config) {
+        struct clb_known_product small = {CLB_KNOWN_EXACT, 69, 37, 43, .margin = 1, .row_step = 1};
+        return clb_known_shrink(kernel, &small) ? clutil_last_status()
+                                                : clb_known_run(kernel, &small, NULL);
+    }
+
     /* Each edge is whole blocks and a ragged piece. */
     const struct clb_known_product shape = {
         .m = config->block_m + 5,
@@ -38,4 +45,19 @@ clutil_status clb_self_test(const struct clb_tile_kernel *kernel,
         clb_known_shrink(kernel, &precise))
         return clutil_last_status();
     return clb_known_run(kernel, &precise, NULL);
+}
+
+/* Before 1.6.3, CLBlast's indirect kernel is wrong with the parameters that its database has for
+ * many GPUs: GEMMK = 1 and MWG != NWG (CLBlast pull request 543). */
+clutil_status clb_self_test_large(const struct clb_tile_kernel *kernel)
+{
+    const size_t edge = kernel->large_edge, budget = clutil_device_budget(kernel->device);
+    /* An oblong C shows rows mistaken for columns. A cube takes the least memory. */
+    struct clb_known_product large = {CLB_KNOWN_EXACT, edge + kernel->granule + 5,
+                                      edge + 3,        edge,
+                                      .margin = 1,     .row_step = edge / CHECKED_ROWS | 1};
+    if (!clb_known_fits(kernel, &large, budget))
+        large.m = large.n = edge;
+    return clb_known_fits(kernel, &large, budget) ? clb_known_run(kernel, &large, NULL)
+                                                  : clutil_succeed();
 }

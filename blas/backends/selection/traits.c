@@ -1,41 +1,25 @@
 #include "backends/selection/traits.h"
 
-/* From cl_nv_device_attribute_query. Other drivers refuse them. */
-enum {
-    NVIDIA_CAPABILITY_MAJOR = 0x4000,
-    NVIDIA_CAPABILITY_MINOR = 0x4001,
-    NVIDIA_VENDOR_ID = 0x10de,
-};
-
-static cl_int query(const clutil_device *device, cl_device_info name, cl_uint *value)
-{
-    return clGetDeviceInfo(clutil_device_cl_id(device), name, sizeof *value, value, NULL);
-}
-
-static unsigned capability_of(const clutil_device *device, cl_uint vendor)
-{
-    cl_uint major = 0, minor = 0;
-    if (vendor != NVIDIA_VENDOR_ID || query(device, NVIDIA_CAPABILITY_MAJOR, &major) ||
-        query(device, NVIDIA_CAPABILITY_MINOR, &minor))
-        return 0;
-    return major * 10 + minor;
-}
-
 clutil_status clb_traits_read(struct clb_traits *traits, const clutil_device *device)
 {
-    cl_uint floats = 0, vendor = 0;
-    cl_int code = query(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, &floats);
-    if (code == CL_SUCCESS)
-        code = query(device, CL_DEVICE_VENDOR_ID, &vendor);
+    cl_uint floats = 0;
+    const cl_int code =
+        clGetDeviceInfo(clutil_device_cl_id(device), CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                        sizeof floats, &floats, NULL);
     if (code != CL_SUCCESS)
-        return clutil_fail_cl(code, "asking for a device's vendor and vector width");
+        return clutil_fail_cl(code, "asking for a device's vector width");
 
     *traits = (struct clb_traits){
         .kind = clutil_device_describe(device)->kind,
-        .capability = capability_of(device, vendor),
+        .capability = (unsigned)clutil_device_describe(device)->nvidia_capability,
         .vector_bytes = floats * (unsigned)sizeof(cl_float),
     };
     return clutil_succeed();
+}
+
+static bool is_for_data_centres(unsigned capability)
+{
+    return capability == 80 || capability == 90 || capability / 10 == 10;
 }
 
 static bool belongs(const struct clb_traits *traits, enum clb_family family)
@@ -47,8 +31,10 @@ static bool belongs(const struct clb_traits *traits, enum clb_family family)
         return traits->kind != CLUTIL_DEVICE_CPU;
     case CLB_NVIDIA:
         return traits->capability != 0;
-    case CLB_NVIDIA_FP64_TENSOR:
-        return traits->capability == 80 || traits->capability == 90 || traits->capability == 100;
+    case CLB_NVIDIA_DATA_CENTRE:
+        return is_for_data_centres(traits->capability);
+    case CLB_NVIDIA_OTHER:
+        return traits->capability != 0 && !is_for_data_centres(traits->capability);
     }
     return false;
 }

@@ -1,9 +1,11 @@
 #include "backends/selection/tuning-file.h"
 
-#include "backends/operands.h"
+#include "backends/selection/words.h"
+#include "matrix/sizes.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,12 +34,6 @@ static clutil_status path_in(char path[PATH_MAX], const char *folder, const char
     return fail_on("keep tuning in", folder);
 }
 
-/* What follows `prefix`, or NULL if the text starts otherwise. */
-static const char *after(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* "type | device | driver |", on one line whatever the driver calls itself. */
 static void make_key(char key[KEY_SIZE], const clutil_device_facts *device,
                      enum clb_precision precision)
@@ -48,17 +44,23 @@ static void make_key(char key[KEY_SIZE], const clutil_device_facts *device,
         *c = ' ';
 }
 
-const char *clb_tuning_find(const struct clb_tuning *tuning, const clutil_device_facts *device,
-                            enum clb_precision precision)
+clutil_status clb_tuning_find(const struct clb_tuning *tuning, const clutil_device_facts *device,
+                              enum clb_precision precision, char **ranking)
 {
     char key[KEY_SIZE];
     make_key(key, device, precision);
+    *ranking = NULL;
     for (size_t i = 0; i < tuning->count; i++) {
-        const char *const ranking = after(tuning->lines[i], key);
-        if (ranking)
-            return ranking + strspn(ranking, " ");
+        const char *const names = clb_after_words(tuning->lines[i], key);
+        if (!names)
+            continue;
+        *ranking = strdup(names);
+        if (!*ranking)
+            return clb_fail_memory();
+        clb_tidy_names(*ranking);
+        break;
     }
-    return NULL;
+    return CLUTIL_OK;
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -84,36 +86,72 @@ static bool append(struct clb_tuning *tuning, const char *line)
     return true;
 }
 
-/* 0 if the line is no heading. */
-static unsigned long version_of(const char *line)
+/* What Notepad and PowerShell call Unicode. Replaces the text with its UTF-8. */
+static bool convert_utf16(char **text, size_t length)
 {
-    const char *const unmarked = after(line, BYTE_ORDER_MARK);
-    const char *const number = after(unmarked ? unmarked : line, HEADING);
-    return number ? strtoul(number, NULL, 10) : 0;
+    size_t room = 2 * length;
+    char *const utf8 = calloc(room + 1, 1), *from = *text, *to = utf8;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    const bool opened = (intptr_t)converter != -1;
+    const bool converted = utf8 && opened && iconv(converter, &from, &length, &to, &room) == 0;
+    if (opened)
+        iconv_close(converter);
+    free(*text);
+    *text = utf8;
+    return converted;
+}
+
+/* The whole file in UTF-8, from malloc. On failure, errno says why. */
+static char *read_text(FILE *file)
+{
+    struct stat status;
+    char *text = fstat(fileno(file), &status) == 0 ? calloc((size_t)status.st_size + 2, 1) : NULL;
+    if (!text)
+        return NULL;
+    const size_t length = fread(text, 1, (size_t)status.st_size, file);
+    const bool utf16 = memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0;
+    if (!ferror(file) && (!utf16 || convert_utf16(&text, length)))
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* Keeps every line but the heading, and stores the heading's version, or 0 if there is none. */
+static bool split_lines(struct clb_tuning *tuning, char *text, unsigned long *version)
+{
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    for (char *line = text; *line; line = text) {
+        char *const end = line + strcspn(line, "\r\n");
+        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        const char *const number = *version == 0 ? clb_after_words(line, HEADING) : NULL;
+        if (number)
+            *version = strtoul(number, NULL, 10);
+        else if (!append(tuning, line))
+            return false;
+    }
+    return true;
 }
 
 /* A file without a heading is damaged. It counts as empty, so that tuning replaces it. */
 static clutil_status read_lines(struct clb_tuning *tuning, FILE *file, const char *path)
 {
-    char *line = NULL;
-    size_t room = 0;
-    errno = 0;
-    const unsigned long version = getline(&line, &room, file) < 0 ? 0 : version_of(line);
-    bool kept = true;
-    while (version == FORMAT_VERSION && kept && getline(&line, &room, file) >= 0) {
-        line[strcspn(line, "\r\n")] = '\0';
-        kept = append(tuning, line);
-    }
-
+    char *const text = read_text(file);
+    unsigned long version = 0;
     clutil_status status = CLUTIL_OK;
-    if (!kept || ferror(file) || errno == ENOMEM)
+    if (!text || !split_lines(tuning, text, &version)) {
         status = fail_on("read", path);
-    else if (version > FORMAT_VERSION)
+    } else if (version > FORMAT_VERSION) {
         status = clutil_fail(CLUTIL_ERROR_FILE,
                              "%s is from a newer clutil (format %lu, and this one knows %d), so it "
                              "is left alone; remove it or set CLUTIL_CACHE_DIR to tune again",
                              path, version, FORMAT_VERSION);
-    free(line);
+    } else if (version == 0) {
+        clb_tuning_free(tuning);
+        tuning->lacks_heading = true;
+    }
+    free(text);
     return status;
 }
 
@@ -146,7 +184,7 @@ static bool write_lines(int descriptor, const struct clb_tuning *old, const char
     fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH); /* a folder may be shared */
     bool written = dprintf(descriptor, HEADING "%d\n", FORMAT_VERSION) >= 0;
     for (size_t i = 0; i < old->count && written; i++)
-        if (!after(old->lines[i], key))
+        if (!clb_after_words(old->lines[i], key))
             written = dprintf(descriptor, "%s\n", old->lines[i]) >= 0;
     written = written && dprintf(descriptor, "%s %s\n", key, ranking) >= 0;
     return close(descriptor) == 0 && written;

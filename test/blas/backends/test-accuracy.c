@@ -18,26 +18,61 @@ static bool acceptable(double error, double strict_error)
     return error <= fmax(strict_error, 2 * (double)FLT_EPSILON);
 }
 
+static const size_t depths[] = {1,   2,   3,   15,  16,   17,   33,   64,   127,  128,
+                                255, 256, 257, 512, 1023, 1024, 2048, 2049, 8192, 65536};
+
+/* Some CPUs take a hundred times as long over subnormals. */
+static bool is_tried(size_t index, enum rounding_inputs inputs)
+{
+    return index < LENGTH(depths) && (inputs != ROUNDING_SUBNORMAL || depths[index] <= 2049);
+}
+
+START_TEST(strict_stays_within_twice_a_random_walk)
+{
+    const enum rounding_inputs inputs = (enum rounding_inputs)_i;
+    for (size_t i = 0; is_tried(i, inputs); i++) {
+        struct rounding_errors errors;
+        ASSERT_OK(rounding_measure(test_context, inputs, depths[i],
+                                   &(clutil_gemm_mode){CLUTIL_GEMM_STRICT}, 1, &errors));
+        const double bound = 2 * sqrt((double)depths[i]) * (double)FLT_EPSILON;
+        ck_assert_msg(errors.norm <= bound && errors.element <= bound,
+                      "on %s inputs with k = %zu: norm-wise %.2e, element-wise %.2e",
+                      rounding_name(inputs), depths[i], errors.norm, errors.element);
+    }
+}
+END_TEST
+
+static const char *kernel_in(clutil_gemm_mode mode, size_t device)
+{
+    ASSERT_OK(clutil_gemm_set_mode(test_context, mode));
+    const char *const name =
+        clutil_gemm_prepare(clutil_device_at(test_context, device), CLUTIL_FLOAT);
+    ASSERT_HANDLE(name);
+    return name;
+}
+
+static bool modes_differ(void)
+{
+    for (size_t i = 0; i < clutil_device_count(test_context); i++)
+        if (strcmp(kernel_in(CLUTIL_GEMM_AUTO, i), kernel_in(CLUTIL_GEMM_STRICT, i)) != 0)
+            return true;
+    return false;
+}
+
 START_TEST(auto_is_as_accurate_as_strict)
 {
-    static const size_t depths[] = {1,   2,   3,   15,  16,   17,   33,   64,   127,  128,
-                                    255, 256, 257, 512, 1023, 1024, 2048, 2049, 8192, 65536};
     static const clutil_gemm_mode modes[] = {CLUTIL_GEMM_AUTO, CLUTIL_GEMM_STRICT};
     const enum rounding_inputs inputs = (enum rounding_inputs)_i;
-    /* Some CPUs take a hundred times as long over subnormals. */
-    const size_t max_depth = inputs == ROUNDING_SUBNORMAL ? 2049 : SIZE_MAX;
+    if (!modes_differ())
+        SKIP("auto and strict are one kernel on these devices");
 
     char report[2048] = "";
-    for (size_t i = 0; i < LENGTH(depths) && depths[i] <= max_depth; i++) {
+    for (size_t i = 0; is_tried(i, inputs); i++) {
         struct rounding_errors errors[2];
         ASSERT_OK(rounding_measure(test_context, inputs, depths[i], modes, 2, errors));
         const struct rounding_errors automatic = errors[0], strict = errors[1];
-
-        /* The two may be one kernel, so strict has a bound too: twice a random walk's reach. */
-        const double bound = 2 * sqrt((double)depths[i]) * (double)FLT_EPSILON;
         if (!acceptable(automatic.norm, strict.norm) ||
-            !acceptable(automatic.element, strict.element) ||
-            !(strict.norm <= bound && strict.element <= bound))
+            !acceptable(automatic.element, strict.element))
             snprintf(report + strlen(report), sizeof report - strlen(report),
                      "\n  k = %zu: norm-wise %.2e, strict %.2e; element-wise %.2e, strict %.2e",
                      depths[i], automatic.norm, strict.norm, automatic.element, strict.element);
@@ -234,15 +269,16 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("accuracy");
-    tcase_add_loop_test(test_case_with_context(suite, "rounding"), auto_is_as_accurate_as_strict, 0,
-                        ROUNDING_INPUT_KINDS);
+    TCase *const rounding = test_case_with_context(suite, "rounding");
+    tcase_add_loop_test(rounding, strict_stays_within_twice_a_random_walk, 0, ROUNDING_INPUT_KINDS);
+    tcase_add_loop_test(rounding, auto_is_as_accurate_as_strict, 0, ROUNDING_INPUT_KINDS);
 
     TCase *const exact = test_case_with_context(suite, "exact");
-    const int depths = LENGTH(exact_depths);
-    tcase_add_loop_test(exact, the_identity_changes_nothing, 0, depths);
-    tcase_add_loop_test(exact, small_integers_are_exact, 0, depths);
-    tcase_add_loop_test(exact, results_at_both_ends_of_the_range_are_exact, 0, depths);
-    tcase_add_loop_test(exact, inf_and_nan_reach_what_they_should_and_no_more, 0, depths);
+    const int count = LENGTH(exact_depths);
+    tcase_add_loop_test(exact, the_identity_changes_nothing, 0, count);
+    tcase_add_loop_test(exact, small_integers_are_exact, 0, count);
+    tcase_add_loop_test(exact, results_at_both_ends_of_the_range_are_exact, 0, count);
+    tcase_add_loop_test(exact, inf_and_nan_reach_what_they_should_and_no_more, 0, count);
     tcase_add_test(exact, like_devices_give_the_same_bits_each_time);
     return suite;
 }

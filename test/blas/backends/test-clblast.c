@@ -1,6 +1,7 @@
 /* CLBlast as a tile kernel. It compiles slowly on a CPU, so there it gets two precisions of four.
  */
 #include "backends/clblast/clblast-kernel.h"
+#include "backends/selection/choice.h"
 #include "tile-case.h"
 
 #include <clblast_c.h>
@@ -22,6 +23,11 @@ static struct clb_tile_kernel *open_kernel(clutil_context *context, enum clb_pre
 static bool on_cpu(void)
 {
     return clutil_device_describe(last_device(test_context))->kind == CLUTIL_DEVICE_CPU;
+}
+
+static bool tries_double(void)
+{
+    return !on_cpu() && clutil_device_describe(last_device(test_context))->has_double;
 }
 
 static const struct tile_case small_ones = {33, 17, 9, .alpha.real = 1, .all_ones = true};
@@ -50,7 +56,7 @@ static void check_large(const struct clb_tile_kernel *kernel, bool trans_b, doub
 
 START_TEST(real_products_match_the_reference)
 {
-    const enum clb_precision last = on_cpu() ? CLB_SINGLE : CLB_DOUBLE;
+    const enum clb_precision last = tries_double() ? CLB_DOUBLE : CLB_SINGLE;
     for (enum clb_precision precision = CLB_SINGLE; precision <= last; precision++) {
         struct clb_tile_kernel *const kernel = open_kernel(test_context, precision);
         tile_case_check_shapes(kernel, 67, 35, 41);
@@ -87,7 +93,7 @@ END_TEST
 
 START_TEST(complex_products_match_the_reference)
 {
-    const enum clb_precision last = on_cpu() ? CLB_COMPLEX_SINGLE : CLB_COMPLEX_DOUBLE;
+    const enum clb_precision last = tries_double() ? CLB_COMPLEX_DOUBLE : CLB_COMPLEX_SINGLE;
     for (enum clb_precision precision = CLB_COMPLEX_SINGLE; precision <= last; precision++) {
         struct clb_tile_kernel *const kernel = open_kernel(test_context, precision);
         struct tile_case test = {19, 13, 11, true, true, .alpha = {2, -1}, .margin = 2};
@@ -99,6 +105,37 @@ START_TEST(complex_products_match_the_reference)
             check_large(kernel, false, 0);
         kernel->functions->close(kernel);
     }
+}
+END_TEST
+
+static void override(const char *kernel, size_t count, const char **names, const size_t *values)
+{
+    ck_assert_int_eq(CLBlastOverrideParameters(clutil_device_cl_id(last_device(test_context)),
+                                               kernel, CLBlastPrecisionComplexSingle, count, names,
+                                               values),
+                     CLBlastSuccess);
+}
+
+/* The second round has an RX 6800 XT's parameters, which CLBlast before 1.6.3 gets wrong. */
+START_TEST(the_indirect_kernel_is_used_only_if_it_is_right)
+{
+    const char *names[] = {"GEMMK", "KREG", "KWG", "KWI", "MDIMA", "MDIMC", "MWG", "NDIMB",
+                           "NDIMC", "NWG",  "SA",  "SB",  "STRM",  "STRN",  "VWM", "VWN"};
+    const size_t values[] = {1, 2, 1, 1, 16, 16, _i ? 32 : 16, 16, 16, 16, 0, 0, 0, 0, 1, 1};
+    override("Xgemm", sizeof values / sizeof *values, names, values);
+    override("GemmRoutine", 1, (const char *[]){"XGEMM_MIN_INDIRECT_SIZE"}, (size_t[]){192});
+
+    const struct clb_tile_kernel *const kernel =
+        clb_tile_kernel_for(last_device(test_context), CLB_COMPLEX_SINGLE, 192, 192, 192);
+    ASSERT_HANDLE(kernel);
+    ck_assert_uint_eq(kernel->large_edge, 192);
+    tile_case_check(kernel, (struct tile_case){192, 192, 192, .alpha.real = 1});
+    tile_case_check(kernel, (struct tile_case){200, 300, 150, .alpha.real = 1, .beta.real = 2});
+
+    const struct clb_product large = {.a = {CLB_SIDE_A, 200, 200, .stored.ld = 200},
+                                      .b = {CLB_SIDE_B, 200, 200, .stored.ld = 200},
+                                      .c.ld = 200};
+    ck_assert(_i || kernel->functions->scratch_bytes(kernel, &large) > 0);
 }
 END_TEST
 
@@ -193,6 +230,8 @@ Suite *test_suite(void)
     tcase_add_test(products, real_products_match_the_reference);
     tcase_add_test(products, a_row_major_kernel_gets_the_transposed_product);
     tcase_add_test(products, complex_products_match_the_reference);
+    tcase_add_loop_test(test_case_with_context(suite, "parameters"),
+                        the_indirect_kernel_is_used_only_if_it_is_right, 0, 2);
     tcase_add_test(products, what_an_int_cannot_reach_is_refused);
     tcase_add_test(test_case(suite, "threads"), first_calls_may_come_at_once);
     tcase_add_test(test_case_with_context(suite, "cache"), closed_contexts_are_let_go);

@@ -40,15 +40,20 @@ START_TEST(config_matches_the_reference)
 {
     const struct clb_kernel_config *const config = &clb_built_in_configs().rows[_i];
     const char *previous = "";
+    size_t runs = 0;
     for (size_t i = 0; i < clutil_device_count(test_context); i++) {
         clutil_device *const device = clutil_device_at(test_context, i);
         if (strcmp(previous, clutil_device_describe(device)->name) == 0)
             continue;
         previous = clutil_device_describe(device)->name;
         for (enum clb_precision precision = CLB_SINGLE; precision <= CLB_DOUBLE; precision++)
-            if (runs_on(config, device, precision))
+            if (runs_on(config, device, precision)) {
                 check_config(config, device, precision);
+                runs++;
+            }
     }
+    if (runs == 0)
+        SKIP("%s suits none of the devices", config->name);
 }
 END_TEST
 
@@ -57,7 +62,7 @@ START_TEST(the_widest_cpu_kernel_runs_on_any_cpu)
 {
     clutil_device *const device = clutil_device_at(test_context, 0);
     if (clutil_device_describe(device)->kind != CLUTIL_DEVICE_CPU)
-        return;
+        SKIP("the first device is no CPU");
     const struct clb_kernel_config *config = clb_built_in_configs().rows;
     while (strcmp(config->name, "cpu-512") != 0 || config->precisions != CLB_FOR_SINGLE)
         config++;

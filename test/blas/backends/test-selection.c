@@ -75,7 +75,7 @@ static void stop(void)
 static const struct clb_kernel_config catalogue[] = {
     {"wgmma", .precisions = CLB_FOR_SINGLE, .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     {"mma", .precisions = CLB_FOR_SINGLE, .suits = {CLB_NVIDIA, 80, 0, 0}, .is_default = true},
-    {"fp64", .precisions = CLB_FOR_SINGLE, .suits.family = CLB_NVIDIA_FP64_TENSOR},
+    {"fp64", .precisions = CLB_FOR_SINGLE, .suits.family = CLB_NVIDIA_DATA_CENTRE},
     {"portable", .precisions = CLB_FOR_SINGLE, .suits.family = CLB_ANY_GPU, .is_default = true},
     {"double", .precisions = CLB_FOR_DOUBLE, .suits.family = CLB_ANY_GPU, .is_default = true},
     {"wide", .precisions = CLB_FOR_SINGLE, .suits = {CLB_ANY_CPU, 0, 0, 64}, .is_default = true},
@@ -99,17 +99,24 @@ static const struct {
     {{CLUTIL_DEVICE_GPU, 90, 4}, "port portables", " wgmma mma portable clblast fp64"},
 };
 
+static void assert_order(const struct clb_registry *registry, const char *expected)
+{
+    char order[256] = "", *end = order;
+    for (size_t i = 0; i < clb_registry_count(registry); i++)
+        end = stpcpy(stpcpy(end, " "), clb_registry_name(registry, i));
+    ck_assert_str_eq(order, expected);
+}
+
 START_TEST(the_device_and_the_ranking_set_the_order)
 {
     for (size_t i = 0; i < sizeof orders / sizeof orders[0]; i++) {
         struct clb_registry *const registry =
             registry_of(orders[i].traits, TABLE(catalogue), orders[i].ranking);
-        char order[256] = "", *end = order;
-        for (size_t j = 0; j < clb_registry_count(registry); j++)
-            end = stpcpy(stpcpy(end, " "), clb_registry_name(registry, j));
-        ck_assert_str_eq(order, orders[i].order);
+        assert_order(registry, orders[i].order);
         clb_registry_destroy(registry);
     }
+    ASSERT_LOGGED("the tuning file names \"portables\"");
+    ck_assert_ptr_null(strstr(log_text, "names \"mma\""));
 }
 END_TEST
 
@@ -191,9 +198,32 @@ START_TEST(a_check_that_dies_on_the_device_does_not_fail_the_loop_around_it)
     struct clb_registry *const registry = registry_of(hopper, TABLE(rows), NULL);
     /* Building may launch kernels too, but it writes no buffers. */
     strict_fail_command(STRICT_WRITE, 1);
-    ASSERT_OK(clutil_parallel_for(test_context, 0, 4, 1, pick_in_body, registry, NULL));
+    ASSERT_OK(clutil_parallel_for(test_context, 0, 1, 1, pick_in_body, registry, NULL));
     ASSERT_LOGGED("gemm kernel first is not used");
     ASSERT_LOGGED("CL_OUT_OF_RESOURCES");
+    clb_registry_destroy(registry);
+}
+END_TEST
+
+/* Some drivers report a lack of memory as CL_OUT_OF_RESOURCES, and so might a kernel that can never
+ * run. */
+START_TEST(a_kernel_is_tried_again_after_a_failed_allocation)
+{
+    const struct clb_kernel_config rows[] = {plain_config("first", SOUND, CLB_STRICT),
+                                             plain_config("second", SOUND, CLB_STRICT)};
+    static const struct {
+        cl_int code;
+        size_t failures;
+        const char *last;
+    } cases[] = {{CL_MEM_OBJECT_ALLOCATION_FAILURE, 4, "first"},
+                 {CL_OUT_OF_RESOURCES, 2, "first"},
+                 {CL_OUT_OF_RESOURCES, 3, "second"}};
+    struct clb_registry *const registry = registry_of(hopper, TABLE(rows), NULL);
+    for (size_t i = 0; i < cases[_i].failures; i++) {
+        strict_fail_call("clEnqueueWriteBuffer", 1, cases[_i].code);
+        ck_assert_str_eq(picked(registry, CLUTIL_GEMM_AUTO, 1), "second");
+    }
+    ck_assert_str_eq(picked(registry, CLUTIL_GEMM_AUTO, 1), cases[_i].last);
     clb_registry_destroy(registry);
 }
 END_TEST
@@ -220,7 +250,7 @@ START_TEST(a_tiny_budget_will_do)
 {
     unsetenv("CLUTIL_GEMM");
     clutil_device *const device = open_with_budget("64K");
-    const struct clb_tile_kernel *const kernel = clb_tile_kernel_for(device, CLB_SINGLE, 9);
+    const struct clb_tile_kernel *const kernel = clb_tile_kernel_for(device, CLB_SINGLE, 33, 17, 9);
     ASSERT_HANDLE(kernel);
     if (clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU)
         ck_assert_ptr_nonnull(strstr(kernel->name, "cpu"));
@@ -229,9 +259,45 @@ START_TEST(a_tiny_budget_will_do)
 }
 END_TEST
 
+static const struct {
+    unsigned capability;
+    enum clb_precision precision;
+    const char *order;
+} cards[] = {
+    {75, CLB_SINGLE, " portable-nvidia portable clblast"},
+    {89, CLB_SINGLE, " tf32-mma portable-nvidia portable clblast split-mma-trial"},
+    {120, CLB_SINGLE, " tf32-mma portable-nvidia portable clblast split-mma-trial"},
+    {90, CLB_SINGLE, " tf32-wgmma tf32-mma split-wgmma split-mma portable-nvidia portable clblast"},
+    {100, CLB_SINGLE, " tf32-mma split-mma portable-nvidia portable clblast"},
+    {103, CLB_SINGLE, " tf32-mma split-mma portable-nvidia portable clblast"},
+    {80, CLB_DOUBLE, " fp64-mma portable-nvidia portable clblast"},
+    {103, CLB_DOUBLE, " fp64-wide-mma fp64-mma portable-nvidia portable clblast"},
+    {120, CLB_DOUBLE, " portable-nvidia portable clblast"},
+};
+
+START_TEST(an_nvidia_card_gets_the_kernels_of_its_capability)
+{
+    strict_look_like_gpu(STRICT_ALL_DEVICES);
+    strict_look_like_nvidia(true);
+    strict_nvidia_capability(cards[_i].capability);
+    const clutil_open_options options = {
+        .size = sizeof options, .devices = "0", .cache_dir = test_scratch_dir()};
+    test_context = clutil_open_with(&options);
+    clutil_device *const device = clutil_device_at(test_context, 0);
+    if (cards[_i].precision == CLB_DOUBLE && !clutil_device_describe(device)->has_double) {
+        stop();
+        SKIP("the device has no double precision");
+    }
+    const struct clb_registry *const registry = clb_registry_for(device, cards[_i].precision);
+    ASSERT_HANDLE(registry);
+    assert_order(registry, cards[_i].order);
+    stop();
+}
+END_TEST
+
 static void *ask_for_kernel(void *device)
 {
-    return (void *)clb_tile_kernel_for(device, CLB_SINGLE, SIZE_MAX);
+    return (void *)clb_tile_kernel_for(device, CLB_SINGLE, 1, 1, 1024);
 }
 
 START_TEST(threads_share_one_kernel)
@@ -291,6 +357,7 @@ Suite *test_suite(void)
     tcase_add_test(choice, the_mode_and_the_depth_narrow_it);
     tcase_add_loop_test(choice, a_faulty_kernel_is_passed_over, 0, sizeof faults / sizeof *faults);
     tcase_add_test(choice, a_check_that_dies_on_the_device_does_not_fail_the_loop_around_it);
+    tcase_add_loop_test(choice, a_kernel_is_tried_again_after_a_failed_allocation, 0, 3);
     tcase_add_test(choice, threads_share_one_kernel);
     tcase_add_test(choice, the_variable_decides_until_the_program_does);
     tcase_add_test(choice, bad_arguments_are_refused);
@@ -298,5 +365,8 @@ Suite *test_suite(void)
     TCase *const budget = test_case(suite, "budget");
     tcase_add_test(budget, a_kernel_too_large_for_the_budget_is_passed_over);
     tcase_add_test(budget, a_tiny_budget_will_do);
+    tcase_add_loop_test(test_case(suite, "nvidia"),
+                        an_nvidia_card_gets_the_kernels_of_its_capability, 0,
+                        sizeof cards / sizeof *cards);
     return suite;
 }

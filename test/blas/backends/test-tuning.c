@@ -47,7 +47,10 @@ static void assert_ranking(clutil_device_facts device, enum clb_precision precis
 {
     struct clb_tuning tuning;
     ASSERT_OK(clb_tuning_read(&tuning, folder));
-    ck_assert_pstr_eq(clb_tuning_find(&tuning, &device, precision), expected);
+    char *ranking = NULL;
+    ASSERT_OK(clb_tuning_find(&tuning, &device, precision, &ranking));
+    ck_assert_pstr_eq(ranking, expected);
+    free(ranking);
     clb_tuning_free(&tuning);
 }
 
@@ -77,6 +80,37 @@ START_TEST(storing_keeps_the_other_lines_of_an_edited_file)
     ASSERT_OK(clb_tuning_store(folder, &card, CLB_SINGLE, "b a"));
     ck_assert_str_eq(file_text(), "clutil gemm tuning 1\n# a note\nhalf | Other | 2 | z\n"
                                   "float | Card | 1.0 | b a\n");
+}
+END_TEST
+
+static const char *const typed[] = {
+    "clutil gemm tuning 1\nfloat | Card | 1.0 |\tcpu-256\tclblast\t\n",
+    "clutil gemm tuning 1\nfloat | Card | 1.0 | cpu-256, clblast,\n",
+    "clutil gemm tuning 1\nfloat | Card | 1.0 | \"cpu-256\";'clblast' # not cpu-128\n",
+    "CLUTIL Gemm Tuning 1\nFloat | CARD | 1.0 | CPU-256 CLBlast\n",
+    "\n# a note\n  clutil  gemm\ttuning 1 \n\n\tfloat|Card\t|\t1.0|cpu-256 clblast",
+    "clutil gemm tuning 1\rfloat | Card | 1.0 | cpu-256 clblast\r",
+    "clutil gemm tuning 1\nfloat\xc2\xa0| Card | 1.0 | cpu-256\xc2\xa0"
+    "clblast\n",
+};
+
+START_TEST(a_file_reads_the_same_however_it_is_typed)
+{
+    write_file(typed[_i]);
+    assert_ranking(card, CLB_SINGLE, "cpu-256 clblast");
+    ASSERT_OK(clb_tuning_store(folder, &card, CLB_SINGLE, "clblast"));
+    assert_ranking(card, CLB_SINGLE, "clblast");
+}
+END_TEST
+
+START_TEST(utf16_reads_the_same)
+{
+    FILE *const file = open_file("w");
+    fputs(_i ? "\xfe\xff" : "\xff\xfe", file);
+    for (const char *c = typed[0]; *c; c++)
+        fwrite(_i ? (char[]){0, *c} : (char[]){*c, 0}, 2, 1, file);
+    ck_assert_int_eq(fclose(file), 0);
+    assert_ranking(card, CLB_SINGLE, "cpu-256 clblast");
 }
 END_TEST
 
@@ -229,6 +263,9 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(file, make_folder, NULL);
     tcase_add_test(file, a_line_belongs_to_one_type_device_and_driver);
     tcase_add_test(file, storing_keeps_the_other_lines_of_an_edited_file);
+    tcase_add_loop_test(file, a_file_reads_the_same_however_it_is_typed, 0,
+                        sizeof typed / sizeof *typed);
+    tcase_add_loop_test(file, utf16_reads_the_same, 0, 2);
     tcase_add_loop_test(file, a_damaged_file_is_replaced, 0, 2);
     tcase_add_test(file, a_newer_file_is_left_alone);
     tcase_add_test(file, the_folder_is_made_or_the_error_names_it);

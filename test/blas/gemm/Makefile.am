@@ -7,7 +7,7 @@ test_blas_gemm_test_gemm_plan_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 test_blas_gemm_test_gemm_plan_LDADD = blas/libgemm.la $(SUITE_LIBS)
 
 SUITES += test/blas/gemm/test-gemm
-test_blas_gemm_test_gemm_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)
+test_blas_gemm_test_gemm_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS) -lm
 
 SUITES += test/blas/gemm/test-gemm-enqueue
 test_blas_gemm_test_gemm_enqueue_LDADD = $(PRODUCT_LIBS) $(SUITE_LIBS)

@@ -54,6 +54,9 @@ static void run(clutil_context *context, struct product_case wanted)
 
 START_TEST(every_layout_and_transpose)
 {
+    if (_i && !clutil_device_describe(clutil_queue_device(test_queue))->has_double)
+        SKIP("the device has no double precision");
+
     for (unsigned form = 0; form < 8; form++)
         run(test_context, (struct product_case){.type = _i ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
                                                 .layout = form & 1 ? CLUTIL_ROW_MAJOR : COL,
@@ -68,15 +71,19 @@ START_TEST(every_layout_and_transpose)
 
 START_TEST(zeros_follow_blas)
 {
-    for (clutil_type type = CLUTIL_FLOAT; type <= CLUTIL_COMPLEX_DOUBLE; type++)
-        for (int beta = 0; beta <= 2; beta++) {
-            run(test_context,
-                (struct product_case){.type = type, .m = 70, .n = 5, .k = 2, .beta = {beta}});
-            run(test_context, (struct product_case){
-                                  .type = type, .m = 7, .n = 5, .alpha = {1}, .beta = {beta, 1}});
-            run(test_context,
-                (struct product_case){.type = type, .n = 5, .k = 3, .alpha = {1}, .beta = {beta}});
-        }
+    const clutil_type type = (clutil_type)_i;
+    if ((type == CLUTIL_DOUBLE || type == CLUTIL_COMPLEX_DOUBLE) &&
+        !clutil_device_describe(clutil_queue_device(test_queue))->has_double)
+        SKIP("the device has no double precision");
+
+    for (int beta = 0; beta <= 2; beta++) {
+        run(test_context,
+            (struct product_case){.type = type, .m = 70, .n = 5, .k = 2, .beta = {beta}});
+        run(test_context,
+            (struct product_case){.type = type, .m = 7, .n = 5, .alpha = {1}, .beta = {beta, 1}});
+        run(test_context,
+            (struct product_case){.type = type, .n = 5, .k = 3, .alpha = {1}, .beta = {beta}});
+    }
 }
 
 /* A budget in which three matrices of this edge leave less than one factor's room. */
@@ -118,6 +125,21 @@ START_TEST(a_get_on_another_queue_sees_the_product)
     ASSERT_OK(clutil_buffer_wait(c));
     for (size_t i = 0; i < COUNT; i++)
         ck_assert(result[i] == EDGE);
+}
+
+START_TEST(a_budget_that_the_matrices_fill_is_refused)
+{
+    const size_t edge = 256, count = edge * edge;
+    char budget[32];
+    snprintf(budget, sizeof budget, "%zu", 2 * count * sizeof(float) + 8192);
+    clutil_context *const context = product_context(NULL, budget);
+    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_STRICT)); /* CLBlast would need no room */
+    clutil_queue *const queue = clutil_device_queue(clutil_device_at(context, 0), CLUTIL_AUTO);
+    clutil_buffer *const a = ones(queue, count), *const c = ones(queue, count);
+    ASSERT_FAILS(
+        clutil_enqueue_sgemm(queue, COL, N, N, edge, edge, edge, 1, a, edge, a, edge, 0, c, edge),
+        CLUTIL_ERROR_DEVICE_MEMORY, "too little to work in");
+    ASSERT_OK(clutil_close(context));
 }
 
 static clutil_status fail_later(void *const *pointers, void *data)
@@ -178,11 +200,12 @@ Suite *test_suite(void)
     Suite *const suite = suite_create("gemm-enqueue");
     TCase *const rules = test_case_with_context(suite, "rules");
     tcase_add_loop_test(rules, every_layout_and_transpose, 0, 2);
-    tcase_add_test(rules, zeros_follow_blas);
+    tcase_add_loop_test(rules, zeros_follow_blas, CLUTIL_FLOAT, CLUTIL_COMPLEX_DOUBLE + 1);
     tcase_add_test(rules, a_get_on_another_queue_sees_the_product);
     tcase_add_test(rules, mistakes_are_named);
     TCase *const panels = test_case(suite, "panels");
     tcase_add_test(panels, a_tight_budget_is_worked_in_panels);
+    tcase_add_test(panels, a_budget_that_the_matrices_fill_is_refused);
     tcase_add_test(panels, the_last_future_covers_every_panel);
     return suite;
 }

@@ -1,6 +1,7 @@
 /* Multiplies in host memory. */
 #include "support/products.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -43,6 +44,10 @@ static bool ones_give_k(clutil_context *context, size_t m, size_t n, size_t k)
 START_TEST(every_layout_and_transpose)
 {
     clutil_context *const context = product_context(NULL, budgets[_i % 2]);
+    if (_i >= 2 && !product_has_double(context)) {
+        ASSERT_OK(clutil_close(context));
+        SKIP("no device has double precision");
+    }
     for (unsigned form = 0; form < 8; form++)
         run(context, (struct product_case){.type = _i < 2 ? CLUTIL_FLOAT : CLUTIL_DOUBLE,
                                            .layout = form & 1 ? ROW : COL,
@@ -97,9 +102,13 @@ START_TEST(complex_numbers_and_conjugates)
 
 START_TEST(syrk_touches_one_triangle)
 {
-    clutil_context *const context = product_context(NULL, budgets[_i]);
-    for (unsigned form = 0; form < 16; form++) {
-        const bool doubles = form % 3 == 0;
+    clutil_context *const context = product_context(NULL, budgets[_i % 2]);
+    const bool doubles = _i >= 2;
+    if (doubles && !product_has_double(context)) {
+        ASSERT_OK(clutil_close(context));
+        SKIP("no device has double precision");
+    }
+    for (unsigned form = 0; form < 16; form += doubles ? 3 : 1) {
         const float beta = form & 8 ? 2.0F : 0.0F;
         struct product *const product =
             product_create((struct product_case){.type = doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
@@ -239,6 +248,15 @@ START_TEST(a_budget_that_holds_no_tile_is_an_error)
     ASSERT_OK(clutil_close(context));
 }
 
+START_TEST(a_tiny_budget_takes_only_small_multiplies)
+{
+    clutil_context *const context = product_context(NULL, "4096");
+    ck_assert(!ones_give_k(context, 65, 65, 65));
+    ASSERT_FAILS(clutil_last_status(), CLUTIL_ERROR_DEVICE_MEMORY, "CLUTIL_MEMORY");
+    ck_assert_msg(ones_give_k(context, 5, 4, 3), "%s", clutil_last_error());
+    ASSERT_OK(clutil_close(context));
+}
+
 struct watch {
     size_t done, total;
     const clutil_gemm_problem *problem;
@@ -304,6 +322,53 @@ START_TEST(the_same_call_gives_the_same_bits)
     free(first);
 }
 
+static void note_rounding(size_t done, size_t total, void *mode)
+{
+    (void)done, (void)total;
+    *(int *)mode = fegetround();
+}
+
+static float *add_fractions(clutil_context *context, size_t edge, int rounding)
+{
+    float *const a = filled(edge * edge, 0), *const c = filled(edge * edge, 0.1F);
+    for (size_t i = 0; i < edge * edge; i++)
+        a[i] = 1 / (float)(i % 1009 + 1);
+    const float alpha = 1, beta = 0.3F;
+    const clutil_gemm_problem problem = {sizeof problem, CLUTIL_FLOAT, COL,   N, N, edge, edge,
+                                         edge,           &alpha,       &beta, a, a, c,    edge,
+                                         edge,           edge,         0};
+    int in_callback = -1;
+    const clutil_gemm_options options = {
+        .size = sizeof options, .progress = note_rounding, .progress_user = &in_callback};
+    fesetround(rounding);
+    const clutil_status status = clutil_gemm(context, &problem, &options);
+    const int afterwards = fegetround();
+    fesetround(FE_TONEAREST);
+    ASSERT_OK(status);
+    ck_assert(in_callback == rounding && afterwards == rounding);
+    free(a);
+    return c;
+}
+
+/* The calling thread merges small tiles, and the library's threads large ones. They start in the
+ * first multiply. */
+START_TEST(the_callers_rounding_mode_changes_no_bit)
+{
+    const size_t edge = _i ? 1100 : 90;
+    clutil_context *const first = product_context(NULL, NULL), *const second =
+                                                                   product_context(NULL, NULL);
+    float *const upward = add_fractions(first, edge, FE_UPWARD), *const later = add_fractions(
+                                                                     first, edge, FE_TONEAREST);
+    float *const expected = add_fractions(second, edge, FE_TONEAREST);
+    ck_assert_mem_eq(upward, expected, edge * edge * sizeof(float));
+    ck_assert_mem_eq(later, expected, edge * edge * sizeof(float));
+    free(upward);
+    free(later);
+    free(expected);
+    ASSERT_OK(clutil_close(first));
+    ASSERT_OK(clutil_close(second));
+}
+
 enum { THREADS = 4 };
 
 struct team {
@@ -363,8 +428,11 @@ Suite *test_suite(void)
     TCase *const shapes = test_case(suite, "shapes");
     tcase_add_loop_test(shapes, every_layout_and_transpose, 0, 4);
     tcase_add_loop_test(shapes, thin_and_lopsided_shapes, 0, 2);
-    tcase_add_loop_test(shapes, syrk_touches_one_triangle, 0, 2);
+    tcase_add_loop_test(shapes, syrk_touches_one_triangle, 0, 4);
     tcase_add_test(shapes, a_budget_that_holds_no_tile_is_an_error);
+    tcase_add_test(shapes, a_tiny_budget_takes_only_small_multiplies);
+    tcase_add_loop_test(test_case(suite, "rounding"), the_callers_rounding_mode_changes_no_bit, 0,
+                        2);
     tcase_add_test(shapes, progress_and_stats_add_up);
     tcase_add_test(test_case(suite, "complex"), complex_numbers_and_conjugates);
 

@@ -33,11 +33,17 @@ static void expect_product(clutil_type type, const void *a, const void *b, const
     expect_product(type, (const element[]){9, 9, 9, 1, 2, 3, -4, 5, -6},                           \
                    (const element[]){9, 7, -8, 10}, (const element[]){21, -128})
 
-START_TEST(multiplies_reals)
+START_TEST(multiplies_floats)
 {
     EXPECT_PRODUCT(CLUTIL_FLOAT, float);
-    if (clutil_device_describe(clutil_queue_device(test_queue))->has_double)
-        EXPECT_PRODUCT(CLUTIL_DOUBLE, double);
+}
+END_TEST
+
+START_TEST(multiplies_doubles)
+{
+    if (!clutil_device_describe(clutil_queue_device(test_queue))->has_double)
+        SKIP("the device has no double precision");
+    EXPECT_PRODUCT(CLUTIL_DOUBLE, double);
 }
 END_TEST
 
@@ -111,7 +117,8 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("matmul");
     TCase *tests = test_case_with_context(suite, "matmul");
-    tcase_add_test(tests, multiplies_reals);
+    tcase_add_test(tests, multiplies_floats);
+    tcase_add_test(tests, multiplies_doubles);
     tcase_add_test(tests, multiplies_integers_and_halves);
     tcase_add_loop_test(tests, an_empty_sum_is_zero, 0, 2);
     tcase_add_test(tests, names_the_shapes_that_do_not_fit);

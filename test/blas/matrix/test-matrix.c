@@ -11,17 +11,22 @@ static clutil_matrix *blocked(clutil_context *context, const clutil_gemm_problem
     return matrix;
 }
 
-/* The last budget holds nothing, so the fallback does all. C is left for the close to free. */
+/* The third budget holds nothing, so the fallback does all. C is left for the close to free. */
 START_TEST(a_product_equals_the_plain_one)
 {
-    static const char *const budgets[] = {NULL, "400K", "8"};
+    static const char *const budgets[] = {NULL, "400K", "8", NULL};
     clutil_context *const context = product_context(NULL, budgets[_i]);
     const clutil_gemm_options options = {.size = sizeof options,
                                          .fallback = _i == 2 ? product_reference : NULL};
+    const clutil_type type = _i == 3 ? CLUTIL_DOUBLE : CLUTIL_FLOAT;
+    if (type == CLUTIL_DOUBLE && !product_has_double(context)) {
+        ASSERT_OK(clutil_close(context));
+        SKIP("no device has double precision");
+    }
     for (unsigned form = 0; form < 6; form++) {
         const double alpha = form < 4 ? 2 : 0, beta = form & 1 ? -1 : 0;
         struct product *const product = product_create(
-            (struct product_case){.type = form == 3 ? CLUTIL_DOUBLE : CLUTIL_FLOAT,
+            (struct product_case){.type = type,
                                   .layout = form & 2 ? CLUTIL_ROW_MAJOR : CLUTIL_COL_MAJOR,
                                   .m = 250,
                                   .n = 190,
@@ -97,7 +102,7 @@ START_TEST(mistakes_are_named)
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("matrix");
-    tcase_add_loop_test(test_case(suite, "products"), a_product_equals_the_plain_one, 0, 3);
+    tcase_add_loop_test(test_case(suite, "products"), a_product_equals_the_plain_one, 0, 4);
     TCase *const rules = test_case_with_context(suite, "rules");
     tcase_add_test(rules, a_block_is_row_major_and_dense);
     tcase_add_test(rules, mistakes_are_named);
