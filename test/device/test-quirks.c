@@ -113,17 +113,16 @@ START_TEST(a_platform_listed_twice_opens_once)
 }
 END_TEST
 
-/* The second goes in two bands, and the third ends on a line that the buffer holds only part of. */
-enum { PITCH = 64 };
+/* The second goes in two bands. The third ends on a line that 32 KiB hold only part of. */
+enum { PITCH = 181, WIDTH = 7, SIZE = PITCH * PITCH + WIDTH };
 static const clutil_region squares[] = {
-    {0, PITCH / 2, PITCH, PITCH},
-    {PITCH - 8, PITCH / 2, PITCH, PITCH},
-    {0, PITCH / 2, PITCH, PITCH + 1},
+    {0, WIDTH, PITCH, PITCH},
+    {PITCH - 3, WIDTH, PITCH, PITCH},
+    {0, WIDTH, PITCH, PITCH + 1},
 };
 
 START_TEST(a_rectangle_may_have_as_many_rows_as_its_pitch)
 {
-    enum { SIZE = PITCH * PITCH + PITCH / 2 };
     const clutil_region region = squares[_i];
     unsigned char from[SIZE], expected[SIZE] = {0}, whole[SIZE], part[SIZE] = {0};
     for (size_t i = 0; i < SIZE; i++)
