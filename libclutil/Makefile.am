@@ -89,6 +89,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/submission/fill.c libclutil/submission/fill.h \
 	libclutil/submission/grid-guard.c libclutil/submission/grid-guard.h \
 	libclutil/submission/hazards.c libclutil/submission/hazards.h \
+	libclutil/submission/host-taint.c libclutil/submission/host-taint.h \
 	libclutil/submission/lifecycle.c libclutil/submission/lifecycle.h \
 	libclutil/submission/progress.c libclutil/submission/progress.h \
 	libclutil/submission/rectangle.c libclutil/submission/rectangle.h \

@@ -210,7 +210,7 @@ void clutil_future_handle_failure(clutil_future *future)
     if (!future)
         return;
     struct clu_engine *const engine = lock_engine(future);
-    clu_handle_failures(engine, future->command);
+    future->command->handled = true;
     clu_unlock(engine);
 }
 

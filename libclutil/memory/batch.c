@@ -60,7 +60,7 @@ clutil_status clu_batch_commit(struct clu_batch *batch, struct clu_command *comm
     clu_choose_route(command);
     const clutil_status status = clu_commit(&batch->context->engine, command);
     if (status == CLUTIL_OK) {
-        command->untold_thread = batch->caller->thread_number;
+        command->issuer = batch->caller->thread_number;
         clu_group_join(batch->caller->group, command);
         clu_list_append(&batch->commands, &command->job.link);
     }

@@ -109,6 +109,18 @@ struct clu_command_type {
     clutil_status (*run)(struct clu_command *command); /* on a worker */
 };
 
+/* What is kept of a command that failed. It takes the room of edges that are no longer needed. */
+struct clu_failure {
+    uint64_t number; /* in order of retirement */
+
+    /* The rest is for one that wrote the program's memory: see host-taint.h. */
+    struct clu_interval ids;           /* its own; in a group, the span of such members' */
+    uint64_t acknowledged_at, told_at; /* the first id issued after any wait, and its issuer's */
+    size_t regions_tainted;
+    struct clu_link link;   /* among the unacknowledged, or the expiring */
+    struct clu_link untold; /* in its issuer's list */
+};
+
 enum { CLU_LABEL_SIZE = 64, CLU_INLINE_EDGES = 4 };
 
 struct clu_command {
@@ -152,14 +164,14 @@ struct clu_command {
     bool refused;            /* it never ran, and its issuer was told so */
     bool handled;            /* clutil_finish need not report it, or its members */
     bool may_have_written;   /* it failed with no event to show for what it had enqueued */
-    uint64_t failure_number;
-    uint64_t untold_thread;   /* its issuer, until one of that thread's waits has covered it */
-    uint64_t acknowledged_at; /* the first id issued after a wait reported it, or 0 */
+    uint64_t issuer;         /* its thread's number */
 
-    struct clu_job job;              /* its link is also its place in whichever line it waits in */
-    struct clu_link in_flight;       /* until it retires; then among the failed */
-    struct clu_link as_failed_write; /* see failure.h */
-    struct clu_edge inline_edges[CLU_INLINE_EDGES];
+    struct clu_job job;        /* its link is also its place in whichever line it waits in */
+    struct clu_link in_flight; /* until it retires; then among the failed */
+    union {
+        struct clu_edge inline_edges[CLU_INLINE_EDGES]; /* until it retires; a group has none */
+        struct clu_failure failure;
+    };
     size_t use_count;
     struct clu_use uses[];
 };

@@ -53,7 +53,8 @@ clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
     clu_list_init(&engine->retired);
     clu_list_init(&engine->busy_streams);
     clu_list_init(&engine->failed);
-    clu_list_init(&engine->failed_writes);
+    clu_list_init(&engine->failed_writes.unacknowledged);
+    clu_list_init(&engine->failed_writes.expiring);
     clu_list_init(&engine->callers);
     clu_stager_init(&engine->stager);
 
@@ -68,8 +69,9 @@ clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
     return status;
 }
 
-static void forget(struct clu_caller *caller)
+static void forget(struct clu_engine *engine, struct clu_caller *caller)
 {
+    clu_give_up_telling(engine, caller);
     clu_command_release(caller->last);
     while (caller->group) {
         struct clu_command *const open = caller->group;
@@ -91,12 +93,12 @@ void clu_engine_stop(struct clu_engine *engine)
 
     clu_lock(engine);
     clu_poll(engine);
-    clu_failures_clear(engine);
     for (struct clu_link *link = NULL; (link = clu_list_pop(&engine->callers));) {
         struct clu_caller *const caller = CLU_OWNER(link, struct clu_caller, link);
-        forget(caller);
+        forget(engine, caller);
         free(caller);
     }
+    clu_failures_clear(engine);
     clu_unlock(engine);
     destroy(engine);
 }
@@ -112,8 +114,9 @@ static struct clu_caller *find_caller(struct clu_engine *engine)
             continue;
         /* New threads get the ids of dead ones, which keeps the list short. */
         if (caller->thread_number != number) {
-            forget(caller);
+            forget(engine, caller);
             *caller = (struct clu_caller){.link = *at, .thread = self, .thread_number = number};
+            clu_list_init(&caller->untold);
         }
         return caller;
     }
@@ -124,6 +127,7 @@ static struct clu_caller *find_caller(struct clu_engine *engine)
         return NULL;
     }
     *caller = (struct clu_caller){.thread = self, .thread_number = number};
+    clu_list_init(&caller->untold);
     clu_list_append(&engine->callers, &caller->link);
     return caller;
 }

@@ -24,8 +24,16 @@ struct clu_caller {
     uint64_t thread_number;    /* unlike `thread`, never used again */
     struct clu_command *last;  /* the command that it issued last */
     struct clu_command *group; /* the innermost future that it has begun */
+    struct clu_link untold;    /* its failed writes, until one of its own waits covers them */
     uint64_t failures_seen;
     char label[CLU_LABEL_SIZE];
+};
+
+/* See host-taint.h. */
+struct clu_failed_writes {
+    struct clu_tree by_id;
+    struct clu_tree by_address, by_buffer; /* their uses */
+    struct clu_link unacknowledged, expiring;
 };
 
 struct clu_engine {
@@ -49,8 +57,10 @@ struct clu_engine {
     struct clu_command **found; /* by the latest search */
     size_t found_count, found_capacity;
 
-    struct clu_link failed, failed_writes;
+    struct clu_link failed; /* for clutil_finish to report, oldest first */
     uint64_t failure_count;
+    uint64_t failures_reported, next_thinning; /* values of that count */
+    struct clu_failed_writes failed_writes;
     struct clu_link callers;
 
     pthread_t submitter;

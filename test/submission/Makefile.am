@@ -13,3 +13,6 @@ test_submission_test_aftermath_LDADD = $(STRICT_SUITE_LIBS)
 
 SUITES += test/submission/test-submission
 test_submission_test_submission_LDADD = $(STRICT_SUITE_LIBS)
+
+SUITES += test/submission/test-failure-growth
+test_submission_test_failure_growth_LDADD = $(COUNTED_SUITE_LIBS)

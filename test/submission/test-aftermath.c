@@ -30,6 +30,76 @@ START_TEST(a_failed_get_is_told_to_its_issuer_after_another_threads_finish)
 }
 END_TEST
 
+static clutil_status put_and_wait(const int *ints)
+{
+    clutil_buffer *target = clutil_buffer_create(test_context, BYTES);
+    ASSERT_OK(clutil_put(test_queue, target, 0, BYTES, ints));
+    return clutil_buffer_wait(target);
+}
+
+static void *finish_and_put(void *ints)
+{
+    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_USER, "spilt");
+    ASSERT_OK(put_and_wait(ints));
+    return NULL;
+}
+
+START_TEST(a_failed_get_taints_its_issuers_commands_until_that_thread_is_told)
+{
+    static int ints[INTS];
+    clutil_buffer *buffer = buffer_of(1);
+    spoil(buffer, "spilt");
+    ASSERT_OK(clutil_get(test_queue, buffer, 0, BYTES, ints));
+    clutil_future *get = clutil_last_future(test_context);
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, finish_and_put, ints), 0);
+    ck_assert_int_eq(pthread_join(thread, NULL), 0);
+
+    ASSERT_FAILS(put_and_wait(ints), CLUTIL_ERROR_USER, "spilt");
+    ASSERT_FAILS(_i == 0   ? clutil_future_wait(get)
+                 : _i == 1 ? clutil_buffer_wait(buffer)
+                           : clutil_finish(test_context),
+                 CLUTIL_ERROR_USER, "spilt");
+    ASSERT_OK(put_and_wait(ints));
+    clutil_finish(test_context);
+}
+END_TEST
+
+START_TEST(many_failures_reach_a_late_thread_unless_all_are_handled)
+{
+    enum { FAILURES = 300 };
+    clutil_future *futures[FAILURES];
+    for (size_t i = 0; i < FAILURES; i++) {
+        spoil(buffer_of(1), "handled");
+        futures[i] = clutil_last_future(test_context);
+        ASSERT_FAILS(clutil_future_wait(futures[i]), CLUTIL_ERROR_USER, "handled");
+    }
+    for (size_t i = 0; i < FAILURES; i++)
+        clutil_future_handle_failure(futures[i]);
+    ASSERT_OK(clutil_finish(test_context));
+
+    for (size_t i = 0; i < FAILURES; i++) {
+        clutil_buffer *buffer = buffer_of(1);
+        spoil(buffer, i == 0 ? "the first" : "a later one");
+        ck_assert_int_eq(clutil_buffer_wait(buffer), CLUTIL_ERROR_USER);
+    }
+    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_USER, "the first\nand");
+    for (size_t i = 0; i < FAILURES; i++) {
+        clutil_future *future = clutil_future_begin(test_context);
+        spoil(buffer_of(1), "handled");
+        ASSERT_OK(clutil_future_end(future));
+        ASSERT_FAILS(clutil_future_wait(future), CLUTIL_ERROR_USER, "handled");
+        clutil_future_handle_failure(future);
+    }
+    ASSERT_OK(clutil_finish(test_context));
+    clutil_status elsewhere = CLUTIL_OK;
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, finish_elsewhere, &elsewhere), 0);
+    ck_assert_int_eq(pthread_join(thread, NULL), 0);
+    ck_assert_int_eq(elsewhere, CLUTIL_ERROR_USER);
+}
+END_TEST
+
 START_TEST(a_failure_in_any_row_of_a_new_buffers_zeros_shows)
 {
     clutil_buffer *buffer = clutil_buffer_create(test_context, BYTES);
@@ -119,6 +189,9 @@ Suite *test_suite(void)
     Suite *suite = suite_create("aftermath");
     TCase *tests = test_case_with_context(suite, "aftermath");
     tcase_add_test(tests, a_failed_get_is_told_to_its_issuer_after_another_threads_finish);
+    tcase_add_loop_test(tests, a_failed_get_taints_its_issuers_commands_until_that_thread_is_told,
+                        0, 3);
+    tcase_add_test(tests, many_failures_reach_a_late_thread_unless_all_are_handled);
     tcase_add_test(tests, a_failure_in_any_row_of_a_new_buffers_zeros_shows);
     tcase_add_test(tests, a_failed_migration_leaves_the_good_copy_usable);
     tcase_add_test(tests, evicting_a_tainted_buffer_fails_nothing_else);
