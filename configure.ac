@@ -32,8 +32,8 @@ AC_CHECK_FUNC([dlopen], [], [AC_SUBST([DL_LIBS], [-ldl])])
 IFS=: read -r library_current _ library_age <<EOF
 $LIBRARY_VERSION
 EOF
-AC_DEFINE_UNQUOTED([CLB_BLAS_SONAME], ["libclutil-blas.so.$((library_current - library_age))"],
-    [The library that the drop-in loads.])
+AC_DEFINE_UNQUOTED([CLB_SOVERSION], ["$((library_current - library_age))"],
+    [The version in the names of the libraries that the drop-in loads.])
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out the ScaLAPACK sample])])
 have_scalapack=no
 AS_IF([test "$with_mpi" != no], [

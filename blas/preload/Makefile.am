@@ -1,4 +1,4 @@
-# The drop-in links nothing but libc, and loads libclutil-blas from its own folder when it needs it.
+# The drop-in links nothing but libc, and loads the other libraries when it needs them.
 if BUILD_SHARED
 lib_LTLIBRARIES += blas/libclutil-preload.la
 endif
@@ -7,13 +7,19 @@ blas_libclutil_preload_la_SOURCES = \
 	blas/preload/devices.c blas/preload/devices.h \
 	blas/preload/dispatch.c blas/preload/dispatch.h \
 	blas/preload/entries.c \
+	blas/preload/exceptions.c blas/preload/exceptions.h \
+	blas/preload/fingerprint.c blas/preload/fingerprint.h \
 	blas/preload/host.c blas/preload/host.h \
+	blas/preload/library.c blas/preload/library.h \
 	blas/preload/loader.c blas/preload/loader.h \
-	blas/preload/model.c blas/preload/model.h \
 	blas/preload/number.h blas/preload/plain.c \
+	blas/preload/policy.c blas/preload/policy.h \
 	blas/preload/prefault.c blas/preload/prefault.h \
+	blas/preload/probe.c blas/preload/probe.h \
+	blas/preload/rates.c blas/preload/rates.h \
 	blas/preload/route.c \
-	blas/preload/settings.c blas/preload/settings.h
+	blas/preload/settings.c blas/preload/settings.h \
+	blas/preload/system.c blas/preload/system.h
 blas_libclutil_preload_la_CFLAGS = $(LIBRARY_CFLAGS) -shared
 blas_libclutil_preload_la_LDFLAGS = -shared -avoid-version -no-undefined -pthread -Wl,-z,nodelete
 blas_libclutil_preload_la_LIBADD = $(DL_LIBS)

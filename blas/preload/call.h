@@ -42,6 +42,13 @@ int clb_call_to_problem(const struct clb_symbol *symbol, const struct clb_call *
 struct clb_call clb_call_from_problem(enum clb_language language,
                                       const clutil_gemm_problem *problem);
 
+enum { CLB_TYPES = 4 };
+
+static inline size_t clb_type_index(clutil_type type)
+{
+    return (size_t)type - CLUTIL_FLOAT;
+}
+
 static inline bool clb_is_complex(clutil_type type)
 {
     return type == CLUTIL_COMPLEX_FLOAT || type == CLUTIL_COMPLEX_DOUBLE;

@@ -1,67 +1,53 @@
 #include "devices.h"
 
+#include "exceptions.h"
+#include "library.h"
 #include "loader.h"
-#include "model.h"
+#include "policy.h"
 #include "prefault.h"
+#include "probe.h"
 #include "settings.h"
+#include "system.h"
 
-#include <dlfcn.h>
-#include <fenv.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* All that the drop-in calls outside libc, so that loading it costs a process next to nothing. */
-#define IMPORTS(X)                                                                                 \
-    X(clutil_open)                                                                                 \
-    X(clutil_close)                                                                                \
-    X(clutil_last_status)                                                                          \
-    X(clutil_last_error)                                                                           \
-    X(clutil_device_count)                                                                         \
-    X(clutil_device_at)                                                                            \
-    X(clutil_device_describe)                                                                      \
-    X(clutil_trace_write)                                                                          \
-    X(clutil_gemm_prepare)                                                                         \
-    X(clutil_gemm)                                                                                 \
-    X(feholdexcept)                                                                                \
-    X(fesetenv)
-
-static struct {
-#define DECLARE(name) __typeof__(name) *(name);
-    IMPORTS(DECLARE)
-} lib;
+enum {
+    MOST_HELPERS = 4,
+    CORES_PER_HELPER = 4, /* the rest are busy staging the inputs */
+    BYTES_PER_HELPER = 4 << 20,
+};
 
 enum state { UNTRIED, READY, UNUSABLE };
 
 static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 static clutil_context *context;
 static _Atomic enum state states[CLB_TYPES];
-static atomic_bool started; /* OpenCL may have been touched */
-static atomic_bool retired; /* the host does everything from here on */
+static atomic_bool started;  /* OpenCL may have been touched */
+static atomic_bool disabled; /* the host does everything from here on */
 static bool forked;
 
 bool clb_devices_possible(clutil_type type)
 {
-    return !retired && states[clb_type_index(type)] != UNUSABLE;
+    return !disabled && states[clb_type_index(type)] != UNUSABLE;
 }
 
 bool clb_devices_ready(clutil_type type)
 {
-    return !retired && states[clb_type_index(type)] == READY;
+    return !disabled && states[clb_type_index(type)] == READY;
 }
 
 /* A machine without devices is nothing to remark on. A setting that does not work is. */
 static void explain_failure(void)
 {
-    const clutil_status status = lib.clutil_last_status();
+    const clutil_status status = clb_library.clutil_last_status();
     const char *const selection = secure_getenv("CLUTIL_DEVICES");
     if (clb_settings()->log || status == CLUTIL_ERROR_SETTING ||
         (status == CLUTIL_ERROR_NO_DEVICE && selection && *selection))
-        clb_explain("%s", lib.clutil_last_error());
+        clb_explain("%s", clb_library.clutil_last_error());
 }
 
-/* The ICD loader has this function, and so has each driver. Finding two means that one is loaded.
- */
+/* The ICD loader has this function, and so has each driver: a second one is a driver's. */
 static bool is_second_opencl(void *library, void *user)
 {
     clb_function *const first = user;
@@ -78,102 +64,67 @@ static bool inherited_a_driver(void)
     return forked && clb_loader_each_library(is_second_opencl, &first);
 }
 
-static bool import_functions(void)
-{
-    void *const library = clb_loader_open_sibling(CLB_BLAS_SONAME);
-    bool whole = library != NULL;
-#define IMPORT(name)                                                                               \
-    lib.name = whole ? (__typeof__(name) *)clb_loader_function(library, #name) : NULL;             \
-    whole = lib.name != NULL;
-    IMPORTS(IMPORT)
-    if (!whole)
-        clb_explain("%s", dlerror());
-    return whole;
-}
-
 static bool load_libraries(void)
 {
     clb_loader_enter();
-    const bool loaded = clb_loader_works() && !inherited_a_driver() && import_functions();
+    const bool usable = clb_loader_works() && !inherited_a_driver();
     clb_loader_leave();
-    return loaded;
+    const char *const limit = clb_limit_in_the_way(clb_settings()->cores);
+    if (usable && limit)
+        clb_explain("%s", limit);
+    return usable && !limit && clb_load_gemm_functions();
 }
 
 static bool has_only_cpus(void)
 {
-    for (size_t i = 0; i < lib.clutil_device_count(context); i++)
-        if (lib.clutil_device_describe(lib.clutil_device_at(context, i))->kind != CLUTIL_DEVICE_CPU)
+    for (size_t i = 0; i < clb_library.clutil_device_count(context); i++)
+        if (clb_library.clutil_device_describe(clb_library.clutil_device_at(context, i))->kind !=
+            CLUTIL_DEVICE_CPU)
             return false;
     return true;
 }
 
-/* Runs before the drivers' own exit handlers. The context stays open: other threads may be in it.
- */
-static void retire_at_exit(void)
+/* Runs before the drivers' exit handlers. The context stays open: other threads may be in it. */
+static void disable_at_exit(void)
 {
     const char *const trace = secure_getenv("CLUTIL_TRACE");
-    if (!atomic_exchange(&retired, true) && trace && *trace &&
-        lib.clutil_trace_write(context, trace) != CLUTIL_OK)
-        fprintf(stderr, "clutil: %s\n", lib.clutil_last_error());
+    if (atomic_exchange(&disabled, true))
+        return;
+    if (clb_load_model_functions())
+        clb_library.clutil_model_save(clb_library.clutil_context_model(context));
+    if (trace && *trace && clb_library.clutil_trace_write(context, trace) != CLUTIL_OK)
+        fprintf(stderr, "clutil: %s\n", clb_library.clutil_last_error());
 }
 
 static bool open_context(void)
 {
-    context = lib.clutil_open(NULL);
+    context = clb_library.clutil_open(NULL);
     if (!context) {
         explain_failure();
         return false;
     }
-    if (clb_settings()->policy == CLB_BY_COST && has_only_cpus()) {
+    if (clb_settings()->rule == CLB_BY_COST && has_only_cpus()) {
         if (clb_settings()->log)
             clb_explain("the only devices are CPUs, and CLUTIL_OFFLOAD_MIN is not set");
-        lib.clutil_close(context);
+        clb_library.clutil_close(context);
         context = NULL;
         return false;
     }
-    return atexit(retire_at_exit) == 0;
+    return atexit(disable_at_exit) == 0;
 }
 
 static bool build_kernels(clutil_type type)
 {
     bool any = false;
-    for (size_t i = 0; i < lib.clutil_device_count(context); i++)
-        any |= lib.clutil_gemm_prepare(lib.clutil_device_at(context, i), type) != NULL;
+    for (size_t i = 0; i < clb_library.clutil_device_count(context); i++)
+        any |=
+            clb_library.clutil_gemm_prepare(clb_library.clutil_device_at(context, i), type) != NULL;
     if (!any)
         explain_failure();
     return any;
 }
 
-/* Here and in a multiply, the drivers' arithmetic must not raise the program's floating-point
- * flags, which NumPy turns into warnings, nor spring the traps that it has set. */
-static void set_up(clutil_type type)
-{
-    if (!atomic_exchange(&started, true) && !load_libraries()) {
-        retired = true;
-        return;
-    }
-    fenv_t environment;
-    lib.feholdexcept(&environment);
-    if (context || open_context())
-        states[clb_type_index(type)] = build_kernels(type) ? READY : UNUSABLE;
-    else
-        retired = true;
-    lib.fesetenv(&environment);
-}
-
-bool clb_devices_prepare(clutil_type type)
-{
-    if (clb_devices_ready(type))
-        return true;
-    /* Where speed decides, the host is faster than waiting for another thread's set-up. */
-    if (clb_settings()->policy == CLB_BY_COST ? pthread_mutex_trylock(&setup_lock)
-                                              : pthread_mutex_lock(&setup_lock))
-        return false;
-    if (!retired && states[clb_type_index(type)] == UNTRIED)
-        set_up(type);
-    pthread_mutex_unlock(&setup_lock);
-    return clb_devices_ready(type);
-}
+/* ---- Multiplying ---- */
 
 struct rescue {
     const struct clb_host *host;
@@ -188,26 +139,117 @@ static clutil_status rescue_part(const clutil_gemm_problem *part, void *user)
     return CLUTIL_OK;
 }
 
-enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem)
+static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_problem *problem)
 {
     struct rescue rescue = {.host = host};
     const clutil_gemm_options options = {
         .size = sizeof options, .fallback = rescue_part, .fallback_user = &rescue};
-
-    fenv_t environment;
-    struct clb_prefault prefault;
-    lib.feholdexcept(&environment);
-    clb_prefault_start(&prefault, problem, clb_settings()->cores);
-    const clutil_status status = lib.clutil_gemm(context, problem, &options);
-    clb_prefault_stop(&prefault);
-    lib.fesetenv(&environment);
-
+    if (clb_library.clutil_gemm(context, problem, &options) == CLUTIL_OK)
+        return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
     /* With a fallback that cannot fail, an error means that the call was refused whole. */
-    if (status != CLUTIL_OK) {
-        explain_failure();
-        return CLB_UNTOUCHED;
+    explain_failure();
+    return CLB_UNTOUCHED;
+}
+
+/* What the host does while the devices multiply. */
+struct background {
+    struct clb_prefault prefault;
+    struct clb_scan scan;
+};
+
+static void *run_background(void *user)
+{
+    struct background *const background = user;
+    clb_prefault_run(&background->prefault);
+    clb_scan_run(&background->scan);
+    return NULL;
+}
+
+/* Here and in the set-up, feholdexcept keeps the drivers' arithmetic from raising the program's
+ * floating-point flags, which NumPy turns into warnings, and from springing its traps. */
+enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem,
+                                   int *exceptions)
+{
+    fenv_t environment;
+    clb_library.feholdexcept(&environment);
+    struct background background;
+    const size_t bytes = clb_prefault_start(&background.prefault, problem) +
+                         clb_scan_start(&background.scan, problem);
+    pthread_t helpers[MOST_HELPERS];
+    size_t count = 0;
+    while (count < MOST_HELPERS && count * CORES_PER_HELPER < clb_settings()->cores &&
+           count < bytes / BYTES_PER_HELPER &&
+           clb_thread_start(&helpers[count], run_background, &background))
+        count++;
+
+    const enum clb_outcome outcome = multiply(host, problem);
+
+    clb_prefault_cancel(&background.prefault);
+    clb_scan_run(&background.scan);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+    *exceptions = outcome == CLB_UNTOUCHED ? 0 : clb_scan_exceptions(&background.scan);
+    clb_library.fesetenv(&environment);
+    return outcome;
+}
+
+/* ---- Getting ready ---- */
+
+static double time_gemm(enum clb_side side, const clutil_gemm_problem *problem, const void *host)
+{
+    const double start = clb_now();
+    if (side == CLB_HOST)
+        clb_host_solve(host, problem);
+    else if (multiply(host, problem) != CLB_OFFLOADED)
+        return 0;
+    return clb_now() - start;
+}
+
+static bool devices_are_known_to_lead(const struct clb_job *job)
+{
+    return clb_has_peak(job, CLB_HOST) && clb_has_peak(job, CLB_DEVICES) &&
+           clb_policy_leader(job) == CLB_DEVICES;
+}
+
+static void set_up(const struct clb_host *host, clutil_type type, const struct clb_job *job)
+{
+    if (!context && !open_context()) {
+        disabled = true;
+        return;
     }
-    return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
+    const bool built = build_kernels(type);
+    if (built && job && !devices_are_known_to_lead(job))
+        clb_probe(job, time_gemm, host);
+    states[clb_type_index(type)] = built ? READY : UNUSABLE;
+}
+
+/* Needs the libraries loaded. */
+static bool prepare_if_mode_allows(const struct clb_host *host, clutil_type type,
+                                   const struct clb_job *job)
+{
+    fenv_t environment;
+    clb_library.feholdexcept(&environment);
+    const bool allowed = clb_fp_mode_is_default();
+    if (!allowed && clb_settings()->log)
+        clb_explain("a caller does not round to nearest, or flushes subnormal numbers to zero");
+    if (allowed && states[clb_type_index(type)] == UNTRIED)
+        set_up(host, type, job);
+    clb_library.fesetenv(&environment);
+    return allowed && clb_devices_ready(type);
+}
+
+bool clb_devices_prepare(const struct clb_host *host, clutil_type type, const struct clb_job *job)
+{
+    if (clb_devices_ready(type))
+        return prepare_if_mode_allows(host, type, job);
+    /* Where speed decides, the host is faster than waiting for another thread's set-up. */
+    if (job ? pthread_mutex_trylock(&setup_lock) : pthread_mutex_lock(&setup_lock))
+        return false;
+    if (!atomic_exchange(&started, true) && !load_libraries())
+        disabled = true;
+    const bool ready = !disabled && prepare_if_mode_allows(host, type, job);
+    pthread_mutex_unlock(&setup_lock);
+    return ready;
 }
 
 static void start_child(void)
@@ -215,7 +257,7 @@ static void start_child(void)
     pthread_mutex_init(&setup_lock, NULL);
     forked = true;
     if (started)
-        retired = true;
+        disabled = true;
 }
 
 __attribute__((constructor)) static void watch_forks(void)

@@ -3,22 +3,26 @@
 #define CLB_DEVICES_H
 
 #include "host.h"
+#include "rates.h"
 
 /* False once it is known that this type cannot be offloaded. */
 bool clb_devices_possible(clutil_type type);
 
 bool clb_devices_ready(clutil_type type);
 
-/* Opens the devices and builds the kernel, unless that is done. Returns whether they are ready. */
-bool clb_devices_prepare(clutil_type type);
+/* Opens the devices and builds the kernel, unless that is done. For a job, it then measures both
+ * sides, unless the model already shows that the devices lead. Returns whether they can take a call
+ * of this thread's now. */
+bool clb_devices_prepare(const struct clb_host *host, clutil_type type, const struct clb_job *job);
 
 enum clb_outcome {
-    CLB_OFFLOADED,
-    CLB_RESCUED,   /* the devices failed, and the host did what was left */
     CLB_UNTOUCHED, /* C is as it was */
+    CLB_OFFLOADED,
+    CLB_RESCUED, /* the devices failed, and the host did what was left */
 };
 
-/* Needs the devices ready. */
-enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem);
+/* Needs the devices prepared. *exceptions are for the program's thread to raise. */
+enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem,
+                                   int *exceptions);
 
 #endif

@@ -18,6 +18,7 @@ struct clb_host {
     clb_function routine; /* NULL if the process has none */
     clb_function gemm;    /* from the same library, for the rectangles of a syrk; or NULL */
     bool wide;            /* its integers have 64 bits */
+    uint32_t fingerprint;
 };
 
 /* The host of the code at `caller`. Takes no lock after a library's first call. */

@@ -13,13 +13,13 @@ enum { PAGE = 4096, FORKING = -1 };
 /* Counts the threads that use the loader, or is FORKING. Users never wait for each other, since one
  * may be in a constructor, holding the loader's own lock. No rwlock: a child could not unlock it.
  */
-static atomic_int fork_gate;
+static atomic_int loader_users;
 
 void clb_loader_enter(void)
 {
     for (;;) {
-        int users = fork_gate;
-        if (users != FORKING && atomic_compare_exchange_strong(&fork_gate, &users, users + 1))
+        int users = loader_users;
+        if (users != FORKING && atomic_compare_exchange_strong(&loader_users, &users, users + 1))
             return;
         sched_yield();
     }
@@ -28,40 +28,40 @@ void clb_loader_enter(void)
 void clb_loader_leave(void)
 {
     dlerror(); /* our failed searches are not the program's */
-    fork_gate--;
+    loader_users--;
 }
 
-static void close_gate(void)
+static void block_users(void)
 {
-    for (int idle = 0; !atomic_compare_exchange_strong(&fork_gate, &idle, FORKING); idle = 0)
+    for (int idle = 0; !atomic_compare_exchange_strong(&loader_users, &idle, FORKING); idle = 0)
         sched_yield();
 }
 
-static void open_gate(void)
+static void admit_users(void)
 {
-    fork_gate = 0;
+    loader_users = 0;
 }
 
-/* The gate cannot cover a driver's own dlopen. In a child forked in the middle of one, glibc ends
- * the process at the next. */
-static bool torn;
+/* A driver's own dlopen is not counted. In a child forked in the middle of one, glibc ends the
+ * process at the next. */
+static bool forked_in_dlopen;
 
 static void start_child(void)
 {
 #ifdef __GLIBC__
-    torn = _r_debug.r_state != RT_CONSISTENT;
+    forked_in_dlopen = _r_debug.r_state != RT_CONSISTENT;
 #endif
-    open_gate();
+    admit_users();
 }
 
 bool clb_loader_works(void)
 {
-    return !torn;
+    return !forked_in_dlopen;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(close_gate, open_gate, start_child);
+    pthread_atfork(block_users, admit_users, start_child);
 }
 
 clb_function clb_loader_function(void *handle, const char *name)
@@ -101,7 +101,7 @@ static struct search locate(const void *address)
 {
     const uintptr_t value = (uintptr_t)address;
     struct search search = {value, {value - value % PAGE, PAGE}, NULL};
-    if (!torn)
+    if (!forked_in_dlopen)
         dl_iterate_phdr(match_address, &search);
     return search;
 }
@@ -118,13 +118,12 @@ void *clb_loader_library_at(const void *address)
 
 void *clb_loader_open_sibling(const char *file)
 {
-    const char *const own = locate(&fork_gate).path;
+    const char *const own = locate(&loader_users).path;
     const char *const slash = own ? strrchr(own, '/') : NULL;
     char path[PATH_MAX];
-    void *handle = NULL;
-    if (slash && snprintf(path, sizeof path, "%.*s/%s", (int)(slash - own), own, file) < PATH_MAX)
-        handle = dlopen(path, RTLD_NOW);
-    return handle ? handle : dlopen(file, RTLD_NOW);
+    const bool named =
+        slash && snprintf(path, sizeof path, "%.*s/%s", (int)(slash - own), own, file) < PATH_MAX;
+    return named ? dlopen(path, RTLD_NOW) : NULL;
 }
 
 struct pick {

@@ -13,7 +13,7 @@ struct clb_segment {
 void clb_loader_enter(void);
 void clb_loader_leave(void);
 
-/* False where dlopen must not be called. Of the functions below, only the first and
+/* False where dlopen must not be called. Of the functions below, only clb_loader_function and
  * clb_loader_segment_at may then be used. */
 bool clb_loader_works(void);
 
@@ -23,7 +23,7 @@ clb_function clb_loader_function(void *handle, const char *name);
 /* A handle for the library that holds this code, which stays loaded until dlclose; or NULL. */
 void *clb_loader_library_at(const void *address);
 
-/* A handle for a library that is installed beside the drop-in, else on the loader's path. */
+/* A handle for a library that is installed beside the drop-in, or NULL. */
 void *clb_loader_open_sibling(const char *file);
 
 /* The segment around an address, or just its page if the code was generated at run time. */

@@ -5,21 +5,16 @@
 
 #include "call.h"
 
-#include <pthread.h>
-
-enum { CLB_PREFAULT_THREADS = 4 };
-
 struct clb_prefault {
     char *begin;
     size_t bytes;
     atomic_size_t claimed;
-    pthread_t threads[CLB_PREFAULT_THREADS];
-    size_t thread_count;
 };
 
-/* Changes no byte of C, and does nothing where it would not help or cannot be done. */
-void clb_prefault_start(struct clb_prefault *prefault, const clutil_gemm_problem *problem,
-                        size_t cores);
-void clb_prefault_stop(struct clb_prefault *prefault);
+/* Returns the bytes to fault in: none where it would not help. */
+size_t clb_prefault_start(struct clb_prefault *prefault, const clutil_gemm_problem *problem);
+/* Any number of threads may call it. It changes no byte of C. */
+void clb_prefault_run(struct clb_prefault *prefault);
+void clb_prefault_cancel(struct clb_prefault *prefault);
 
 #endif

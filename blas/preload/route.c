@@ -1,9 +1,11 @@
 /* Finds each caller's own BLAS. A process may hold several that share names and even differ in the
  * width of their integers, each loaded with RTLD_LOCAL by the module that needs it. */
+#include "fingerprint.h"
 #include "host.h"
 #include "loader.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,16 +31,22 @@ static void remember(void *library)
     }
 }
 
+/* Of the library that holds the function, or NULL. */
+static const char *path_of(clb_function function)
+{
+    Dl_info place;
+    return dladdr((const void *)function, &place) ? place.dli_fname : NULL;
+}
+
 /* Two copies of the drop-in must not take each other for the host. */
 static bool is_drop_in(clb_function function)
 {
-    Dl_info place;
-    return dladdr((const void *)function, &place) && place.dli_fname &&
-           strstr(place.dli_fname, "libclutil-preload");
+    const char *const path = path_of(function);
+    return path && strstr(path, "libclutil-preload");
 }
 
-/* Asks for the largest of n = 2 numbers, where the bytes after that 2 make it negative to a reader
- * of 64 bits, who then answers 0. */
+/* Calls isamax with an n that reads as 2 in 32 bits, and as negative in 64. For a negative n the
+ * answer is 0. */
 static bool takes_wide_integers(void *library)
 {
     typedef int32_t isamax(const void *n, const float *x, const int64_t *stride);
@@ -119,9 +127,12 @@ __attribute__((cold, noinline)) static struct clb_host add_route(struct clb_symb
                                                                  const void *caller)
 {
     struct clb_route found = {.host = {.symbol = symbol, .wide = symbol->wide}};
+    const int saved_errno = errno;
     clb_loader_enter();
     resolve(&found, caller);
+    found.host.fingerprint = clb_host_fingerprint(path_of(found.host.routine));
     clb_loader_leave();
+    errno = saved_errno;
 
     struct clb_route *const route = malloc(sizeof *route);
     if (route) { /* otherwise the next call searches again */

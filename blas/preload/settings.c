@@ -1,5 +1,7 @@
 #include "settings.h"
 
+#include "fingerprint.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
@@ -35,10 +37,10 @@ static void read_offload_min(const char *text)
     char *end;
     errno = 0;
     settings.offload_min = strtoul(text, &end, 10);
-    settings.policy = CLB_BY_SIZE;
+    settings.rule = CLB_BY_SIZE;
     if (!isdigit((unsigned char)*text) || *end || errno) {
         clb_explain("CLUTIL_OFFLOAD_MIN is \"%s\", not a whole number such as 0 or 2048", text);
-        settings.policy = CLB_NEVER;
+        settings.rule = CLB_NEVER;
     }
 }
 
@@ -47,7 +49,7 @@ static void read_log(const char *text)
     settings.log = strcasecmp(text, "info") == 0 || strcasecmp(text, "debug") == 0;
     if (!settings.log && strcasecmp(text, "off") != 0) {
         clb_explain("CLUTIL_LOG is \"%s\", not info, debug or off", text);
-        settings.policy = CLB_NEVER;
+        settings.rule = CLB_NEVER;
     }
 }
 
@@ -83,6 +85,7 @@ static void read_settings(void)
     read_variable("CLUTIL_OFFLOAD_MIN", read_offload_min);
     read_variable("CLUTIL_LOG", read_log);
     settings.cores = count_cores();
+    settings.devices_fingerprint = clb_devices_fingerprint();
     settings_read = true;
     errno = saved_errno;
 }

@@ -4,16 +4,17 @@
 
 #include <clutil.h>
 
-enum clb_policy {
+enum clb_rule {
     CLB_BY_COST, /* the default */
     CLB_BY_SIZE, /* $CLUTIL_OFFLOAD_MIN */
     CLB_NEVER,   /* a variable cannot be read */
 };
 
 struct clb_settings {
-    enum clb_policy policy;
+    enum clb_rule rule;
     size_t offload_min;
     size_t cores; /* that this process may use */
+    uint32_t devices_fingerprint;
     bool log;
 };
 

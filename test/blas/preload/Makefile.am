@@ -1,7 +1,8 @@
-SUITES += test/blas/preload/test-offload-model
-test_blas_preload_test_offload_model_SOURCES = test/blas/preload/test-offload-model.c blas/preload/model.c
-test_blas_preload_test_offload_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
-test_blas_preload_test_offload_model_LDADD = $(SUITE_LIBS)
+SUITES += test/blas/preload/test-offload-policy
+test_blas_preload_test_offload_policy_SOURCES = test/blas/preload/test-offload-policy.c \
+	blas/preload/policy.c blas/preload/probe.c blas/preload/rates.c
+test_blas_preload_test_offload_policy_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
+test_blas_preload_test_offload_policy_LDADD = $(SUITE_LIBS)
 
 if BUILD_SHARED
 check_LTLIBRARIES += test/blas/preload/libhost32.la test/blas/preload/libhost64.la

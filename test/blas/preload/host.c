@@ -1,6 +1,7 @@
 #include "host.h"
 
 #include <stdint.h>
+#include <unistd.h>
 
 #ifdef WIDE
 typedef int64_t integer;
@@ -51,6 +52,8 @@ void dgemm_(const char *trans_a, const char *trans_b, const integer *m, const in
             const double *b, const integer *ldb, const double *beta, double *c, const integer *ldc)
 {
     test_host.calls++;
+    if (test_host.flops > 0)
+        usleep((useconds_t)(2e6 * (double)*m * (double)*n * (double)*k / test_host.flops));
     for (integer j = 0; j < *n && !test_host.idle; j++)
         for (integer i = 0; i < *m; i++)
             c[i + j * *ldc] = *beta * c[i + j * *ldc] + *alpha * dot(a, *lda, *trans_a != 'N', i, b,

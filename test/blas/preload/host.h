@@ -12,6 +12,7 @@ struct test_host {
     void (*syrk)(int n, const double *a, double beta, double *c); /* the lower triangle */
     atomic_int calls;                                             /* that reached the routines */
     bool idle;                                                    /* they only count */
+    double flops; /* per second: if it is set, dgemm sleeps as long as that rate takes */
 };
 
 #endif

@@ -1,6 +1,7 @@
 """An ordinary NumPy program. Prints how many gemm and syrk calls it made, if all came out right."""
 
 import os
+import signal
 import sys
 import warnings
 from typing import Any
@@ -43,6 +44,13 @@ def use_scipy(dtype: str) -> int:
     return 1
 
 
+def overflow(dtype: str) -> int:
+    a = np.full((30, 30), np.finfo(dtype).max / 2, dtype)
+    with np.errstate(over="raise", invalid="ignore"):
+        np.testing.assert_raises(FloatingPointError, np.matmul, a, a.copy())
+    return 1
+
+
 def use_a_child() -> None:
     child = os.fork()
     if child == 0:
@@ -53,10 +61,14 @@ def use_a_child() -> None:
 
 def main() -> None:
     warnings.simplefilter("error", RuntimeWarning)
-    users = [use_numpy, use_scipy] if "--scipy" in sys.argv else [use_numpy]
+    caught: list[int] = []
+    signal.signal(signal.SIGUSR1, lambda number, _: caught.append(number))
+    users = [use_numpy, overflow] + ([use_scipy] if "--scipy" in sys.argv else [])
     dtypes = ["float32", "float64", "complex64", "complex128"]
     calls = sum(use(dtype) for dtype in dtypes for use in users)
     use_a_child()
+    signal.raise_signal(signal.SIGUSR1)
+    assert caught
     print(calls)
 
 

@@ -12,10 +12,17 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+size_t clutil_offloaded_calls(void);
 
 /* No library in this process has these names. */
 void cblas_dgemm64_(int layout, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,
@@ -250,7 +257,39 @@ START_TEST(a_call_that_repays_the_start_up_goes_to_a_gpu)
     ck_assert(is_right(NULL, 130, false));
     ck_assert_uint_eq(strict_calls(NULL), 0);
     ck_assert(is_right(NULL, 1000, false)); /* seconds, in plain loops */
-    ck_assert_uint_gt(strict_commands(STRICT_KERNEL), 0);
+    ck_assert_uint_eq(clutil_offloaded_calls(), 1);
+}
+END_TEST
+
+enum fate { NEVER_OPENED, ONLY_MEASURED, USED };
+
+/* A process whose BLAS would take 3 s, beside a GPU that is slowed by this factor. */
+static enum fate fate_of_a_gpu(const char *selection, unsigned slowdown)
+{
+    enum { N = 512, CALLS = 11 };
+    const pid_t child = fork();
+    if (child == 0) {
+        static double a[N * N], c[N * N];
+        struct test_host *const host = load_host("32");
+        host->idle = true;
+        host->flops = 1e9;
+        setenv("CLUTIL_DEVICES", selection, 1);
+        strict_look_like_gpu(STRICT_ALL_DEVICES);
+        strict_slow_device(0, slowdown);
+        for (size_t i = 0; i < CALLS; i++)
+            host->gemm(N, a, a, 0, c);
+        exit(clutil_offloaded_calls() ? USED : strict_calls(NULL) ? ONLY_MEASURED : NEVER_OPENED);
+    }
+    int status = -1;
+    ck_assert(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+START_TEST(a_slow_gpu_is_measured_once_for_each_selection)
+{
+    ck_assert_int_eq(fate_of_a_gpu("0", 1000), ONLY_MEASURED);
+    ck_assert_int_eq(fate_of_a_gpu("0", 1000), NEVER_OPENED);
+    ck_assert_int_eq(fate_of_a_gpu("0,0", 1), USED);
 }
 END_TEST
 
@@ -349,6 +388,168 @@ START_TEST(a_child_leaves_its_parents_own_opencl_alone)
 }
 END_TEST
 
+/* ---- In the program's process ---------------------------------------------------------------- */
+
+START_TEST(no_signal_gets_a_handler)
+{
+    struct sigaction before[NSIG] = {0}, after = {0};
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &before[number]);
+    offload_everything();
+    ck_assert(is_right(NULL, 40, false));
+    ck_assert_uint_eq(clutil_offloaded_calls(), 1);
+    for (int number = 1; number < NSIG; number++)
+        ck_assert_msg(sigaction(number, NULL, &after) != 0 ||
+                          after.sa_handler == before[number].sa_handler,
+                      "signal %d has another handler", number);
+}
+END_TEST
+
+static void *multiply_once(void *host)
+{
+    return is_right(host, 40, false) ? host : NULL;
+}
+
+/* The host's cblas_dgemm calls dgemm_, so a rescue on another thread must not offload again. */
+START_TEST(a_small_stack_is_enough)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    setenv("CLUTIL_DEVICES", "0", 1);
+    setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1); /* so that the driver compiles */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN + (32 << 10)),
+                     0);
+    for (int failures = 0; failures < 2; failures++) {
+        pthread_t thread;
+        void *outcome = NULL;
+        strict_fail_command(STRICT_KERNEL, (size_t)failures);
+        ck_assert_int_eq(pthread_create(&thread, &attributes, multiply_once, host), 0);
+        pthread_join(thread, &outcome);
+        ck_assert_ptr_eq(outcome, host);
+        ck_assert_int_eq(host->calls, failures);
+        ck_assert_uint_eq(clutil_offloaded_calls(), 1);
+    }
+}
+END_TEST
+
+START_TEST(a_tight_address_space_keeps_the_drivers_out)
+{
+    const struct rlimit limit = {500000 << 10, 500000 << 10};
+    offload_everything();
+    capture_stderr();
+    ck_assert_int_eq(setrlimit(_i ? RLIMIT_DATA : RLIMIT_AS, &limit), 0);
+    ck_assert(is_right(NULL, 40, false));
+    ck_assert_uint_eq(strict_calls(NULL), 0);
+    ck_assert_ptr_nonnull(strstr(said(), "ulimit -v"));
+}
+END_TEST
+
+static void assert_host_takes_call(struct test_host *host)
+{
+    host->calls = 0;
+    ck_assert(is_right(host, 5, false));
+    ck_assert_int_eq(host->calls, 1);
+}
+
+START_TEST(other_floating_point_modes_stay_on_the_host)
+{
+    struct test_host *const host = load_host("32");
+    offload_everything();
+    const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        fesetround(modes[i]);
+        assert_host_takes_call(host);
+        ck_assert_int_eq(fegetround(), modes[i]);
+        fesetround(FE_TONEAREST);
+        ck_assert(is_right(host, 5, false));
+        ck_assert_uint_eq(clutil_offloaded_calls(), i + 1);
+    }
+#ifdef __SSE__
+    const unsigned usual = _mm_getcsr(), flush_to_zero = 0x8000, denormals_are_zero = 0x40;
+    _mm_setcsr(usual | flush_to_zero);
+    assert_host_takes_call(host);
+    _mm_setcsr(usual | denormals_are_zero);
+    assert_host_takes_call(host);
+#endif
+}
+END_TEST
+
+/* A, B and C are full of `rest`, but for one element of each, and those three meet. */
+static const struct {
+    double rest, a, b, c, alpha, beta;
+    int exceptions;
+} extremes[] = {
+    {1, 1, 1, 1, 1, 1, 0},
+    {1, 1e200, -1e200, 0, 1, 0, FE_OVERFLOW},
+    {1, 1e150, 1e150, 0, 1, 0, 0},
+    {1, 1e10, 1e10, 0, 1e300, 0, FE_OVERFLOW},
+    {1, 1, 1, 1e308, 1, 2, FE_OVERFLOW},
+    {1, 1e154, 1e154, 1e308, 1, 1, FE_OVERFLOW},
+    {1, INFINITY, 1, 0, 1, 0, 0},
+    {1, INFINITY, 0, 0, 1, 0, FE_INVALID},
+    {1, NAN, 1e300, 0, 1, 0, 0},
+    {1, 1, 1, INFINITY, 1, 2, 0},
+    {1e-200, 1e-200, 1e-200, 0, 1, 0, FE_UNDERFLOW},
+    {0, 0, 0, 0, 1, 0, 0},
+};
+
+START_TEST(exceptions_are_raised_as_on_the_host)
+{
+    enum { M = 23, N = 5, K = 37, LD = 41, SIZE = LD * LD };
+    const int layout = _i & 1 ? ROW : COL, trans = _i & 2 ? CLUTIL_TRANS : PLAIN;
+    const size_t down = layout == ROW ? LD : 1, right = layout == ROW ? 1 : LD;
+    const size_t a_down = trans == PLAIN ? down : right, a_right = trans == PLAIN ? right : down;
+    offload_everything();
+    for (size_t e = 0; e < sizeof extremes / sizeof *extremes; e++) {
+        double a[SIZE], b[SIZE], c[SIZE];
+        for (size_t i = 0; i < SIZE; i++) /* in the gaps, which must not count */
+            a[i] = b[i] = c[i] = e % 2 ? NAN : 1e308;
+        for (size_t i = 0; i < M; i++)
+            for (size_t j = 0; j < N; j++)
+                for (size_t l = 0; l < K; l++)
+                    a[i * a_down + l * a_right] = b[l * down + j * right] =
+                        c[i * down + j * right] = extremes[e].rest;
+        a[(M - 1) * a_down + (K - 1) * a_right] = extremes[e].a;
+        b[(K - 1) * down + (N - 1) * right] = extremes[e].b;
+        c[(M - 1) * down + (N - 1) * right] = extremes[e].c;
+
+        feclearexcept(FE_ALL_EXCEPT);
+        cblas_dgemm64_(layout, trans, PLAIN, M, N, K, extremes[e].alpha, a, LD, b, LD,
+                       extremes[e].beta, c, LD);
+        const int raised = fetestexcept(FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID);
+        ck_assert_msg(raised == extremes[e].exceptions, "case %zu raised %#x", e, raised);
+        ck_assert_uint_eq(clutil_offloaded_calls(), e + 1);
+    }
+}
+END_TEST
+
+/* Large enough for helper threads to share the scan. */
+START_TEST(one_overflow_in_a_large_syrk_is_found)
+{
+    enum { N = 64, K = 40000 };
+    static float a[N * K], c[N * N];
+    offload_everything();
+    for (size_t place = 0; place < 5; place++) {
+        float *const huge = &a[(sizeof a / sizeof *a - 1) * place / 4];
+        *huge = 1e30F;
+        c[N] = NAN; /* outside the triangle */
+        feclearexcept(FE_ALL_EXCEPT);
+        cblas_ssyrk64_(ROW, CLUTIL_UPPER, PLAIN, N, K, 1, a, K, 0, c, N);
+        ck_assert_int_eq(fetestexcept(FE_OVERFLOW | FE_INVALID), FE_OVERFLOW);
+        *huge = 0;
+    }
+    ck_assert_uint_eq(clutil_offloaded_calls(), 5);
+}
+END_TEST
+
+/* Rates that other tests recorded must not decide for this one. */
+static void use_empty_cache(void)
+{
+    setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1);
+}
+
 Suite *test_suite(void)
 {
     unsetenv("CLUTIL_OFFLOAD_MIN");
@@ -361,12 +562,22 @@ Suite *test_suite(void)
     tcase_add_test(host, without_a_platform_the_host_works_in_silence);
     tcase_add_loop_test(host, a_bad_variable_is_named_once, 0,
                         sizeof variables / sizeof *variables);
-    tcase_add_test(host, a_machine_of_cpus_keeps_its_blas);
     TCase *const devices = test_case(suite, "devices");
     tcase_add_loop_test(devices, the_threshold_decides_for_either_width, 0, 2);
-    tcase_add_test(devices, a_call_that_repays_the_start_up_goes_to_a_gpu);
     tcase_add_loop_test(devices, a_failure_halfway_applies_beta_once, 0, 2);
     tcase_add_test(devices, threads_offload_while_another_forks);
     tcase_add_test(devices, a_child_leaves_its_parents_own_opencl_alone);
+    TCase *const cost = test_case(suite, "cost");
+    tcase_add_checked_fixture(cost, use_empty_cache, NULL);
+    tcase_add_test(cost, a_machine_of_cpus_keeps_its_blas);
+    tcase_add_test(cost, a_call_that_repays_the_start_up_goes_to_a_gpu);
+    tcase_add_test(cost, a_slow_gpu_is_measured_once_for_each_selection);
+    TCase *const process = test_case(suite, "process");
+    tcase_add_test(process, no_signal_gets_a_handler);
+    tcase_add_test(process, a_small_stack_is_enough);
+    tcase_add_loop_test(process, a_tight_address_space_keeps_the_drivers_out, 0, 2);
+    tcase_add_test(process, other_floating_point_modes_stay_on_the_host);
+    tcase_add_loop_test(process, exceptions_are_raised_as_on_the_host, 0, 4);
+    tcase_add_test(process, one_overflow_in_a_large_syrk_is_found);
     return suite;
 }

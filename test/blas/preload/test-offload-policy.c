@@ -1,6 +1,10 @@
-/* The drop-in's cost model, on simulated machines. */
-#include "preload/model.h"
+/* The drop-in's choices, on simulated machines and with the real performance model. */
+#include "preload/library.h"
+#include "preload/policy.h"
+#include "preload/probe.h"
 #include "support/support.h"
+
+#include <stdlib.h>
 
 enum { CORES = 16, CALLS = 2000, LEARNING_CALLS = 8 };
 
@@ -10,18 +14,27 @@ struct machine {
 };
 
 static const struct machine machines[] = {
-    {1.2e12, 100e12, 40e9, 0.3e-3}, /* the nominal one */
+    {1.2e12, 100e12, 40e9, 0.3e-3}, /* the one that is guessed */
     {4e12, 50e12, 10e9, 1e-3},      /* a faster host and a slower link */
     {1.2e12, 0.3e12, 8e9, 0.5e-3},  /* a GPU that never wins */
     {5e9, 100e12, 40e9, 0.3e-3},    /* the reference BLAS */
+    {4e12, 1.3e12, 20e9, 0.3e-3},   /* a fast link to slow arithmetic, as a GeForce in double */
 };
 
-static struct clb_model model;
+#define LINK(name) .name = (name),
+struct clb_library clb_library = {CLB_MODEL_IMPORTS(LINK)};
+
+bool clb_load_model_functions(void)
+{
+    return true;
+}
+
+static struct clb_policy policy;
 
 static struct clb_job square(size_t n)
 {
-    return clb_model_job(&(clutil_gemm_problem){.type = CLUTIL_FLOAT, .m = n, .n = n, .k = n},
-                         CORES);
+    return clb_job_for((struct clb_machine){.cores = CORES, .has_blas = true},
+                       &(clutil_gemm_problem){.type = CLUTIL_FLOAT, .m = n, .n = n, .k = n});
 }
 
 static double true_seconds(const struct machine *machine, enum clb_side side, size_t size)
@@ -36,9 +49,23 @@ static double true_seconds(const struct machine *machine, enum clb_side side, si
 static enum clb_side call(const struct machine *machine, size_t n, bool ready, double slowdown)
 {
     const struct clb_job job = square(n);
-    const enum clb_side side = clb_model_choose(&model, &job, ready);
-    clb_model_record(&model, &job, side, slowdown * true_seconds(machine, side, n));
+    const enum clb_side side = clb_policy_choose(&policy, &job, ready);
+    clb_policy_record(&policy, &job, side, slowdown * true_seconds(machine, side, n));
     return side;
+}
+
+static double probe_seconds;
+
+static double simulate(enum clb_side side, const clutil_gemm_problem *problem, const void *machine)
+{
+    probe_seconds += true_seconds(machine, side, problem->n);
+    return true_seconds(machine, side, problem->n);
+}
+
+static void probe(const struct machine *machine)
+{
+    const struct clb_job job = square(16384);
+    clb_probe(&job, simulate, machine);
 }
 
 static double mean_seconds(const struct machine *machine, size_t n)
@@ -62,11 +89,57 @@ static void assert_near_the_best(const struct machine *machine, size_t n)
 
 START_TEST(every_size_settles_on_the_faster_side)
 {
+    probe(&machines[_i]);
     for (size_t n = 128; n <= 16384; n += n / 4) {
         for (size_t i = 0; i < LEARNING_CALLS; i++)
             call(&machines[_i], n, true, 1);
         assert_near_the_best(&machines[_i], n);
     }
+}
+END_TEST
+
+START_TEST(a_short_probe_places_the_first_huge_call)
+{
+    const struct machine *const machine = &machines[_i];
+    const size_t n = 32768;
+    const bool faster = true_seconds(machine, CLB_DEVICES, n) < true_seconds(machine, CLB_HOST, n);
+    probe(machine);
+    ck_assert(probe_seconds < 0.5);
+    ck_assert_int_eq(call(machine, n, false, 1), faster ? CLB_DEVICES : CLB_HOST);
+    ck_assert_int_eq(call(machine, n, true, 1), faster ? CLB_DEVICES : CLB_HOST);
+}
+END_TEST
+
+START_TEST(slower_devices_get_another_chance_for_one_percent)
+{
+    const struct machine *const slow = &machines[2];
+    probe(slow);
+    double spent = 0;
+    const struct clb_job job = square(8192);
+    while (spent < 1000 && clb_policy_choose(&policy, &job, false) == CLB_HOST)
+        spent += true_seconds(slow, CLB_HOST, 8192);
+    ck_assert(spent > 140 && spent < 160);
+    probe(machines);
+    ck_assert_int_eq(call(machines, 8192, true, 1), CLB_DEVICES);
+}
+END_TEST
+
+/* For 0.1 s after a call of the host's, its spinning threads make the devices ten times slower. */
+START_TEST(a_host_that_spins_does_not_keep_the_calls)
+{
+    const struct clb_job job = square(2048);
+    probe(machines);
+    double since_host = 0;
+    size_t offloaded = 0;
+    for (size_t i = 0; i < 100; i++) {
+        const enum clb_side side = clb_policy_choose(&policy, &job, true);
+        const double seconds =
+            true_seconds(machines, side, 2048) * (side == CLB_DEVICES && since_host < 0.1 ? 10 : 1);
+        clb_policy_record(&policy, &job, side, seconds);
+        since_host = side == CLB_HOST ? 0 : since_host + seconds;
+        offloaded += side == CLB_DEVICES;
+    }
+    ck_assert_uint_eq(offloaded, 100);
 }
 END_TEST
 
@@ -152,12 +225,12 @@ static size_t replay(const struct measurement *measured, const struct stall *sta
     const struct clb_job job = square(measured->n);
     size_t counts[CLB_SIDES] = {0};
     for (size_t i = 0; i < CALLS; i++) {
-        const enum clb_side side = clb_model_choose(&model, &job, true);
+        const enum clb_side side = clb_policy_choose(&policy, &job, true);
         const size_t nth = counts[side]++;
         const double ms[CLB_SIDES] = {
             [CLB_HOST] = measured->host + (nth % stall->period < stall->calls ? stall->ms : 0),
             [CLB_DEVICES] = nth % 4 == 3 ? measured->devices_at_best : measured->devices};
-        clb_model_record(&model, &job, side, 1e-3 * ms[side]);
+        clb_policy_record(&policy, &job, side, 1e-3 * ms[side]);
     }
     return counts[CLB_DEVICES];
 }
@@ -201,16 +274,22 @@ END_TEST
 
 static void reset(void)
 {
-    memset(&model, 0, sizeof model);
+    setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1);
+    clb_rates_open();
+    ck_assert(clb_rates_are_open());
 }
 
 Suite *test_suite(void)
 {
-    Suite *const suite = suite_create("offload model");
+    Suite *const suite = suite_create("offload policy");
     TCase *const all = test_case(suite, "choices");
     tcase_add_checked_fixture(all, reset, NULL);
     tcase_add_loop_test(all, every_size_settles_on_the_faster_side, 0,
                         sizeof machines / sizeof *machines);
+    tcase_add_loop_test(all, a_short_probe_places_the_first_huge_call, 0,
+                        sizeof machines / sizeof *machines);
+    tcase_add_test(all, slower_devices_get_another_chance_for_one_percent);
+    tcase_add_test(all, a_host_that_spins_does_not_keep_the_calls);
     tcase_add_test(all, one_middling_call_opens_nothing);
     tcase_add_test(all, one_huge_call_opens_the_devices);
     tcase_add_test(all, many_middling_calls_open_the_devices);
