@@ -54,7 +54,7 @@ print-lint-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
 		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
 
-.PHONY: check-oclgrind check-soak check-strict check-sanitized print-lint-flags
+.PHONY: check-kernels check-oclgrind check-soak check-strict check-sanitized print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 
@@ -92,12 +92,17 @@ check_LTLIBRARIES += test/libgrowth.la
 test_libgrowth_la_SOURCES = test/support/growth.c test/support/growth.h
 
 # Not among TESTS: these are slow, and need one run only.
-EXTRA_PROGRAMS = test/oclgrind/kernels
+EXTRA_PROGRAMS = test/kernels/offline test/oclgrind/kernels
+test_kernels_offline_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
+test_kernels_offline_LDADD = $(TILE_SUITE_LIBS)
 test_oclgrind_kernels_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
 test_oclgrind_kernels_LDADD = $(TILE_SUITE_LIBS)
-$(test_oclgrind_kernels_OBJECTS): kernels/embedded.h
+$(test_kernels_offline_OBJECTS) $(test_oclgrind_kernels_OBJECTS): kernels/embedded.h
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += test/oclgrind/run.sh test/abi-guard.sh scripts/abi scripts/layers
+
+check-kernels: test/kernels/offline
+	test/kernels/offline
 
 check-oclgrind: test/oclgrind/kernels test/commands/test-commands test/blas/gemm/test-matmul
 	$(srcdir)/test/oclgrind/run.sh

@@ -86,6 +86,10 @@ struct clb_config_table {
 
 struct clb_config_table clb_built_in_configs(void);
 
+/* What the compiler gets, from malloc; NULL if memory ran out. */
+char *clb_config_source(const struct clb_kernel_config *config);
+char *clb_config_options(const struct clb_kernel_config *config, enum clb_precision precision);
+
 /* Compiles it, whether or not it suits the device, and checks nothing. NULL on failure. */
 struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
                                         clutil_device *device, enum clb_precision precision);

@@ -118,7 +118,7 @@ static size_t granule_of(const struct clb_kernel_config *config)
     return common_multiple(common_multiple(config->block_m, config->block_n), config->block_k);
 }
 
-static char *join_sources(const struct clb_kernel_config *config)
+char *clb_config_source(const struct clb_kernel_config *config)
 {
     size_t count = 0, length = 0;
     while (count < CLB_MAX_SOURCES && config->sources[count])
@@ -131,26 +131,34 @@ static char *join_sources(const struct clb_kernel_config *config)
     return text;
 }
 
-static char *format_options(const struct packed_kernel *self)
+static size_t chunk_bytes_of(const struct clb_kernel_config *config, enum clb_precision precision,
+                             enum clb_side side)
 {
-    const struct clb_kernel_config *const config = self->config;
+    const size_t given = side == CLB_SIDE_A ? config->a_chunk_bytes : config->b_chunk_bytes;
+    const size_t block = side == CLB_SIDE_A ? config->block_m : config->block_n;
+    return given ? given : block * config->block_k * clb_element_size(precision);
+}
+
+char *clb_config_options(const struct clb_kernel_config *config, enum clb_precision precision)
+{
     char *options = NULL;
     const int length = asprintf(
         &options,
         "-DREAL=%s -DREAL_BYTES=%zu -DBLOCK_M=%zu -DBLOCK_N=%zu -DBLOCK_K=%zu -DTHREADS=%zu "
         "-DPACK_THREADS=%zu -DA_CHUNK_BYTES=%zu -DB_CHUNK_BYTES=%zu -DMR=%zu -DNR=%zu "
         "%s",
-        clb_precision_name(self->base.precision), clb_element_size(self->base.precision),
-        config->block_m, config->block_n, config->block_k, config->threads, config->pack_threads,
-        self->sides[CLB_SIDE_A].chunk_bytes, self->sides[CLB_SIDE_B].chunk_bytes, config->mr,
-        config->nr, config->options ? config->options : "");
+        clb_precision_name(precision), clb_element_size(precision), config->block_m,
+        config->block_n, config->block_k, config->threads, config->pack_threads,
+        chunk_bytes_of(config, precision, CLB_SIDE_A),
+        chunk_bytes_of(config, precision, CLB_SIDE_B), config->mr, config->nr,
+        config->options ? config->options : "");
     return length < 0 ? NULL : options;
 }
 
 static clutil_program *build(const struct packed_kernel *self)
 {
-    char *const source = join_sources(self->config);
-    char *const flags = format_options(self);
+    char *const source = clb_config_source(self->config);
+    char *const flags = clb_config_options(self->config, self->base.precision);
     const clutil_program_options options = {
         .size = sizeof options,
         .name = self->config->name,
@@ -183,15 +191,6 @@ static bool find_kernels(struct packed_kernel *self)
     return true;
 }
 
-static struct packing packing_of(size_t block, size_t width, size_t chunk_bytes, size_t run_bytes)
-{
-    return (struct packing){
-        .block = block,
-        .width = width,
-        .chunk_bytes = chunk_bytes ? chunk_bytes : block * run_bytes,
-    };
-}
-
 struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
                                         clutil_device *device, enum clb_precision precision)
 {
@@ -203,7 +202,6 @@ struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
         return NULL;
     }
 
-    const size_t run_bytes = config->block_k * clb_element_size(precision);
     *self = (struct packed_kernel){
         .base = {&functions,
                  config->name,
@@ -213,8 +211,10 @@ struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
                  {config->block_m, config->block_n},
                  .any_tiling = true},
         .config = config,
-        .sides = {packing_of(config->block_m, config->mr, config->a_chunk_bytes, run_bytes),
-                  packing_of(config->block_n, config->nr, config->b_chunk_bytes, run_bytes)},
+        .sides = {{NULL, config->block_m, config->mr,
+                   chunk_bytes_of(config, precision, CLB_SIDE_A)},
+                  {NULL, config->block_n, config->nr,
+                   chunk_bytes_of(config, precision, CLB_SIDE_B)}},
     };
     self->program = build(self);
     if (self->program && find_kernels(self))
