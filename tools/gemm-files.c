@@ -3,6 +3,7 @@
 #include "mapping.h"
 #include "npy.h"
 
+#include <math.h>
 #include <stdio.h>
 
 struct operand {
@@ -77,6 +78,30 @@ static void note_conversion(const struct operand *operand, clutil_type type)
                 npy_dtype_text(operand->array.dtype).text, type_label(type));
 }
 
+static double largest_magnitude(const struct operand *operand)
+{
+    const double *const elements = operand->elements;
+    double largest = 0;
+    for (size_t i = 0; i < operand->array.count; i++)
+        largest = fmax(largest, fabs(elements[i]));
+    return largest;
+}
+
+/* Integers multiply as doubles, which is exact while no product or partial sum passes 2^53. A small
+ * result shows nothing, since large terms may have cancelled. */
+static void warn_if_rounded(const struct job *job)
+{
+    if (!npy_is_integer(job->a.array.dtype) || !npy_is_integer(job->b.array.dtype))
+        return;
+    const double bound =
+        largest_magnitude(&job->a) * largest_magnitude(&job->b) * (double)job->a.columns;
+    if (bound >= 0x1p53)
+        fprintf(stderr,
+                "clutil: warning: the product may be rounded: its sums may reach %.1e, and float64 "
+                "holds every integer only up to 2^53 (9.0e+15)\n",
+                bound);
+}
+
 static int create_output(struct job *job)
 {
     size_t shape[2], rank = 0, bytes;
@@ -128,6 +153,7 @@ static int run_job(struct job *job, const struct arguments *arguments)
         return FAILURE;
     note_conversion(&job->a, job->type);
     note_conversion(&job->b, job->type);
+    warn_if_rounded(job);
     return SUCCESS;
 }
 

@@ -21,7 +21,7 @@ struct npy_dtype npy_dtype_of(clutil_type type)
                               clutil_type_size(type), false};
 }
 
-static bool is_integer(struct npy_dtype dtype)
+bool npy_is_integer(struct npy_dtype dtype)
 {
     return dtype.kind != NPY_FLOAT && dtype.kind != NPY_COMPLEX;
 }
@@ -33,13 +33,13 @@ static size_t part_size(struct npy_dtype dtype)
 
 static bool fits_float(struct npy_dtype dtype)
 {
-    return part_size(dtype) <= (is_integer(dtype) ? sizeof(int16_t) : sizeof(float));
+    return part_size(dtype) <= (npy_is_integer(dtype) ? sizeof(int16_t) : sizeof(float));
 }
 
 /* Sums of small integers soon outgrow a float, so two arrays of them get doubles. */
 clutil_type npy_common_type(struct npy_dtype a, struct npy_dtype b)
 {
-    const bool single = fits_float(a) && fits_float(b) && !(is_integer(a) && is_integer(b));
+    const bool single = fits_float(a) && fits_float(b) && !(npy_is_integer(a) && npy_is_integer(b));
     if (a.kind == NPY_COMPLEX || b.kind == NPY_COMPLEX)
         return single ? CLUTIL_COMPLEX_FLOAT : CLUTIL_COMPLEX_DOUBLE;
     return single ? CLUTIL_FLOAT : CLUTIL_DOUBLE;
@@ -99,7 +99,7 @@ size_t npy_convert(struct npy_dtype dtype, const unsigned char *from, size_t cou
     const size_t part = part_size(dtype);
     for (size_t i = 0; i < count; i++, from += dtype.size) {
         struct number value = {0, 0};
-        if (!is_integer(dtype))
+        if (!npy_is_integer(dtype))
             value.re = float_value(from, part, dtype.swapped);
         else if (!integer_value(dtype, from, &value.re))
             return i;

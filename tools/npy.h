@@ -44,6 +44,8 @@ struct npy_text npy_dtype_text(struct npy_dtype dtype);
 /* The dtype of a gemm type on this machine. */
 struct npy_dtype npy_dtype_of(clutil_type type);
 
+bool npy_is_integer(struct npy_dtype dtype); /* or boolean */
+
 /* The gemm type that holds both. */
 clutil_type npy_common_type(struct npy_dtype a, struct npy_dtype b);
 

@@ -87,6 +87,25 @@ class Files(unittest.TestCase):
             names = np.dtype(left).name, np.dtype(result).name
             self.assertIn(f"a.npy was converted from {names[0]} to {names[1]}", note)
 
+    def test_integer_products_are_exact_or_warned_of(self) -> None:
+        for row, column, dtype, exact in [
+            ([2**31 - 1, 1], [2**31 - 1, 1], "i8", False),
+            ([2**32 - 1], [2**32 - 1], "u4", False),
+            ([2**26 + 1] * 3, [2**26 + 1] * 3, ">i4", False),  # only the sum is too large
+            ([2**30 + 1, -(2**30)], [2**30 + 1, 2**30 + 2], "i4", False),  # the terms cancel
+            ([2**60, 1], [1, 1], "u8", False),
+            ([2**25 + 1] * 7, [-(2**25) - 1] * 7, "i8", True),
+            ([2**60], [0], "i8", True),
+        ]:
+            save("a.npy", np.array(row, dtype))
+            save("b.npy", np.array(column, dtype))
+            run = gemm()
+            self.assertEqual(run.returncode, 0, run.stderr)
+            self.assertEqual("warning: the product may be rounded" in run.stderr, not exact, row)
+            if exact:
+                products = (x * y for x, y in zip(row, column, strict=True))
+                self.assertEqual(int(np.load("c.npy")), sum(products))
+
     def test_every_half(self) -> None:
         halves = np.arange(1 << 16).astype("u2").view("f2").reshape(-1, 1)
         with np.errstate(invalid="ignore"):
