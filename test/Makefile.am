@@ -59,7 +59,8 @@ EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 
 # The command, the drop-in and the installation. A script skips if it lacks an optional package.
-SCRIPT_TESTS = test/tools/files.sh test/tools/usage.sh test/blas/preload/netlib.sh \
+SCRIPT_TESTS = test/tools/check.sh test/tools/files.sh test/tools/usage.sh \
+	test/blas/preload/netlib.sh \
 	test/blas/preload/numpy-debian.sh test/blas/preload/numpy-wheel.sh test/blas/preload/scalapack.sh
 if BUILD_SHARED
 TESTS += $(SCRIPT_TESTS)

@@ -8,6 +8,7 @@ tools_libparts_la_SOURCES = tools/elements.h tools/npy.h tools/npy-header.c tool
 tools_libparts_la_LIBADD = libclutil/libclutil.la -lm
 
 tools_clutil_SOURCES = \
+	tools/check.c tools/checks.h tools/check-gemm.c tools/check-order.c tools/check-transfers.c \
 	tools/command.c tools/command.h \
 	tools/devices.c \
 	tools/gemm.c tools/gemm.h tools/gemm-files.c tools/gemm-measure.c \
@@ -16,4 +17,4 @@ tools_clutil_SOURCES = \
 	tools/run.c \
 	tools/tune.c
 tools_clutil_CPPFLAGS = $(AM_CPPFLAGS) -DLIBDIR='"$(libdir)"'
-tools_clutil_LDADD = tools/libparts.la blas/libclutil-blas.la libclutil/libclutil.la $(DL_LIBS)
+tools_clutil_LDADD = tools/libparts.la blas/libclutil-blas.la libclutil/libclutil.la $(DL_LIBS) -lm

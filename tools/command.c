@@ -1,10 +1,13 @@
 #include "command.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { LINE_SIZE = 8192 };
 
@@ -33,6 +36,43 @@ static clutil_type type_named(const char *name)
             if (strcasecmp(name, types[i].names[j]) == 0)
                 return types[i].type;
     return CLUTIL_UNTYPED;
+}
+
+static bool parse_size(const char *text, size_t sizes[static 3])
+{
+    size_t count = 0;
+    char *end;
+    do {
+        errno = 0;
+        if (count == 3 || !isdigit((unsigned char)*text))
+            return false;
+        sizes[count] = strtoul(text, &end, 10);
+        if (errno || sizes[count++] == 0)
+            return false;
+        text = end + 1;
+    } while (*end == 'x' || *end == 'X');
+    if (count == 1)
+        sizes[1] = sizes[2] = sizes[0];
+    return *end == '\0' && count != 2;
+}
+
+int read_size(const char *text, size_t sizes[static 3])
+{
+    if (parse_size(text, sizes))
+        return SUCCESS;
+    return bad_usage("--size is '%s', not N or MxNxK in numbers above zero", text);
+}
+
+/* Better an error now than the kernel's OOM killer later. */
+int require_memory(const char *text, const size_t sizes[static 3], clutil_type type)
+{
+    const double m = (double)sizes[0], n = (double)sizes[1], k = (double)sizes[2];
+    const double needed = (m * k + k * n + m * n) * (double)clutil_type_size(type);
+    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (needed <= memory)
+        return SUCCESS;
+    return fail("--size %s needs %.3g GiB, and this machine has %.3g GiB of memory", text,
+                needed * 0x1p-30, memory * 0x1p-30);
 }
 
 /* File names and file contents get into messages, and must not break the line or the terminal. */

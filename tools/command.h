@@ -28,7 +28,7 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command devices_command, gemm_command, run_command, tune_command;
+extern const struct command check_command, devices_command, gemm_command, run_command, tune_command;
 
 #define DEVICES_HELP                                                                               \
     "  -d, --devices LIST  all, gpu, cpu, an index, part of a name, !item to leave out,\n"         \
@@ -44,6 +44,14 @@ int fail_in_library(void);
 
 /* Closes the context. Returns `outcome`, or the failure to close if there was no earlier one. */
 int close_context(clutil_context *context, int outcome);
+
+/* Reads the value of --size, "N" or "MxNxK", as m, n and k. Returns the exit status. */
+int read_size(const char *text, size_t sizes[static 3]);
+/* Fails if matrices of that size exceed the host's memory. */
+int require_memory(const char *text, const size_t sizes[static 3], clutil_type type);
+
+/* As `clutil devices` shows them. */
+void print_devices_of(clutil_context *context);
 
 /* The name that --type takes, which is NumPy's. */
 const char *type_label(clutil_type type);

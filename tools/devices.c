@@ -22,14 +22,19 @@ static void print_device(size_t index, const clutil_device_facts *facts)
            (double)facts->max_buffer_size / GIB);
 }
 
+void print_devices_of(clutil_context *context)
+{
+    for (size_t i = 0; i < clutil_device_count(context); i++)
+        print_device(i, clutil_device_describe(clutil_device_at(context, i)));
+}
+
 /* $CLUTIL_DEVICES is not consulted: the indices shown are the ones to put in it. */
 static int list_devices(const struct arguments *arguments)
 {
     clutil_context *const context = clutil_open(arguments->devices ? arguments->devices : "all");
     if (!context)
         return fail_in_library();
-    for (size_t i = 0; i < clutil_device_count(context); i++)
-        print_device(i, clutil_device_describe(clutil_device_at(context, i)));
+    print_devices_of(context);
     return close_context(context, SUCCESS);
 }
 

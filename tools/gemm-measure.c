@@ -3,32 +3,9 @@
 #include "gemm.h"
 #include "verify.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
-
-/* "N" or "MxNxK", all above zero. */
-static bool parse_size(const char *text, size_t sizes[static 3])
-{
-    size_t count = 0;
-    char *end;
-    do {
-        errno = 0;
-        if (count == 3 || !isdigit((unsigned char)*text))
-            return false;
-        sizes[count] = strtoul(text, &end, 10);
-        if (errno || sizes[count++] == 0)
-            return false;
-        text = end + 1;
-    } while (*end == 'x' || *end == 'X');
-    if (count == 1)
-        sizes[1] = sizes[2] = sizes[0];
-    return *end == '\0' && count != 2;
-}
 
 static double now(void)
 {
@@ -50,8 +27,7 @@ static void print_rate(const char *label, const clutil_gemm_problem *p, double s
 static int timed_multiply(clutil_context *context, const clutil_gemm_problem *problem,
                           clutil_gemm_stats *stats, const char *label)
 {
-    /* All NaN, so that an element that is never written fails the check. */
-    memset(problem->c, 0xff, problem->m * problem->n * clutil_type_size(problem->type));
+    verify_clear_result(problem);
     if (clutil_trace_clear(context) != CLUTIL_OK)
         return fail_in_library();
     const double start = now();
@@ -63,13 +39,9 @@ static int timed_multiply(clutil_context *context, const clutil_gemm_problem *pr
 
 static int check(const clutil_gemm_problem *problem)
 {
-    const char *const mode = getenv("CLUTIL_GEMM");
     struct verdict verdict;
-    if (!verify_product(problem, mode && strcasestr(mode, "tf32"), &verdict))
-        return fail("out of memory for the check");
-    if (!(verdict.error <= verdict.limit))
-        return fail("the result is wrong: its error is %.1e, and rounding explains only %.1e",
-                    verdict.error, verdict.limit);
+    if (verify_result(problem, &verdict) != CLUTIL_OK)
+        return fail_in_library();
     printf("result      correct: error %.1e, limit %.1e\n", verdict.error, verdict.limit);
     return SUCCESS;
 }
@@ -113,38 +85,21 @@ static int measure(clutil_context *context, const clutil_gemm_problem *problem)
 
 static int measure_on_random_inputs(clutil_context *context, clutil_gemm_problem *problem)
 {
-    const size_t size = clutil_type_size(problem->type);
-    void *const a = calloc(problem->m * problem->k, size);
-    void *const b = calloc(problem->k * problem->n, size);
-    void *const c = calloc(problem->m * problem->n, size);
-    int outcome;
-    if (a && b && c) {
-        verify_fill(problem->type, a, problem->m * problem->k, 1);
-        verify_fill(problem->type, b, problem->k * problem->n, 2);
-        problem->a = a, problem->b = b, problem->c = c;
-        outcome = measure(context, problem);
-    } else {
-        outcome = fail("out of memory for the matrices");
-    }
-    free(a), free(b), free(c);
+    const int outcome = verify_allocate(problem) ? fail_in_library() : measure(context, problem);
+    verify_free(problem);
     return outcome;
 }
 
 int gemm_measure(const struct arguments *arguments)
 {
     size_t sizes[3];
-    if (!parse_size(arguments->size, sizes))
-        return bad_usage("--size is '%s', not N or MxNxK in numbers above zero", arguments->size);
+    if (read_size(arguments->size, sizes) != SUCCESS)
+        return BAD_USAGE;
     const clutil_type type = arguments->type ? arguments->type : CLUTIL_FLOAT;
     clutil_gemm_problem problem = gemm_product(type, sizes[0], sizes[1], sizes[2]);
 
-    /* Better an error now than the kernel's OOM killer later. */
-    const double m = (double)problem.m, n = (double)problem.n, k = (double)problem.k;
-    const double needed = (m * k + k * n + m * n) * (double)clutil_type_size(type);
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (needed > memory)
-        return fail("--size %s needs %.3g GiB, and this machine has %.3g GiB of memory",
-                    arguments->size, needed * 0x1p-30, memory * 0x1p-30);
+    if (require_memory(arguments->size, sizes, type) != SUCCESS)
+        return FAILURE;
 
     clutil_context *const context = clutil_open_with(&(clutil_open_options){
         .size = sizeof(clutil_open_options), .devices = arguments->devices, .trace = true});

@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double next_random(uint64_t *state)
 {
@@ -66,4 +67,46 @@ bool verify_product(const clutil_gemm_problem *problem, bool rounded_inputs,
     if (rounded_inputs && type == CLUTIL_FLOAT)
         verdict->limit += 0x1p-8;
     return true;
+}
+
+static void *allocate(clutil_type type, size_t rows, size_t columns)
+{
+    return calloc(rows, columns * clutil_type_size(type));
+}
+
+clutil_status verify_allocate(clutil_gemm_problem *problem)
+{
+    const clutil_type type = problem->type;
+    void *const a = allocate(type, problem->m, problem->k);
+    void *const b = allocate(type, problem->k, problem->n);
+    problem->a = a, problem->b = b, problem->c = allocate(type, problem->m, problem->n);
+    if (!a || !b || !problem->c)
+        return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of memory for the matrices");
+    verify_fill(type, a, problem->m * problem->k, 1);
+    verify_fill(type, b, problem->k * problem->n, 2);
+    verify_clear_result(problem);
+    return CLUTIL_OK;
+}
+
+void verify_free(const clutil_gemm_problem *problem)
+{
+    free((void *)problem->a), free((void *)problem->b), free(problem->c);
+}
+
+void verify_clear_result(const clutil_gemm_problem *problem)
+{
+    memset(problem->c, 0xff, problem->m * problem->n * clutil_type_size(problem->type));
+}
+
+clutil_status verify_result(const clutil_gemm_problem *problem, struct verdict *verdict)
+{
+    const char *const mode = getenv("CLUTIL_GEMM");
+    if (!verify_product(problem, mode && strcasestr(mode, "tf32"), verdict))
+        return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of memory for the check");
+    if (!(verdict->error <= verdict->limit))
+        return clutil_fail(
+            CLUTIL_ERROR_USER,
+            "the result is wrong: its error is %.1e, and rounding explains only %.1e",
+            verdict->error, verdict->limit);
+    return CLUTIL_OK;
 }

@@ -16,4 +16,12 @@ struct verdict {
 bool verify_product(const clutil_gemm_problem *problem, bool rounded_inputs,
                     struct verdict *verdict);
 
+/* Gives a dense problem random inputs and a cleared result. Call verify_free even if it fails. */
+clutil_status verify_allocate(clutil_gemm_problem *problem);
+void verify_free(const clutil_gemm_problem *problem);
+/* Makes C all NaN, so that an element that is never written is noticed. */
+void verify_clear_result(const clutil_gemm_problem *problem);
+/* verify_product for the mode in $CLUTIL_GEMM. Fails if the error is above the limit. */
+clutil_status verify_result(const clutil_gemm_problem *problem, struct verdict *verdict);
+
 #endif

@@ -18,7 +18,7 @@ fails() {
 
 succeeds --version
 expect out '^clutil [0-9]+\.[0-9]+\.[0-9]+$'
-for command in devices gemm tune run; do
+for command in devices check gemm tune run; do
     succeeds --help
     expect out "^  $command "
     succeeds "$command" --help
@@ -38,6 +38,8 @@ for size in 0 -1 8x 8x8 8x8x8x8 1e3 99999999999999999999; do
     fails 2 "--size is '$size'" gemm --size "$size"
 done
 fails 1 "GiB of memory" gemm --size 4294967296
+fails 1 "GiB of memory" check --size 4294967296
+fails 2 "--size is '0'" check --size 0
 fails 1 "matches no device" gemm --size 8 --devices no-such-device
 CLUTIL_MEMORY=lots fails 1 CLUTIL_MEMORY devices
 ! "$clutil" --help >/dev/full 2>err || die "a failed write went unnoticed"
