@@ -21,6 +21,7 @@ libclutil_libruntime_la_SOURCES = \
 	libclutil/base/bulk-copy.c libclutil/base/bulk-copy.h \
 	libclutil/base/callback.c libclutil/base/callback.h \
 	libclutil/base/cause.c libclutil/base/cause.h \
+	libclutil/base/critical.c libclutil/base/critical.h \
 	libclutil/base/error.c libclutil/base/error.h \
 	libclutil/base/escape.c libclutil/base/escape.h \
 	libclutil/base/interval.c libclutil/base/interval.h \

@@ -11,6 +11,9 @@
 
 /* Long enough for a driver to compile a kernel; a kernel that never ends must not hold up exit. */
 #define EXIT_WAIT (30 * CLU_SECOND)
+/* Other threads stay out of the drivers while the destructors run. An exit that takes longer than
+ * this may be joining one of them. */
+#define OTHER_THREADS_DELAY CLU_SECOND
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct clu_link open_contexts = {&open_contexts, &open_contexts};
@@ -21,18 +24,34 @@ static _Atomic pid_t owner; /* a child of fork has the list, but none of the thr
 extern int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library)
     __attribute__((weak));
 
-static void bring_to_rest(void)
+static void for_each_engine(void (*function)(struct clu_engine *, clu_time), clu_time time)
 {
-    if (owner != getpid() || clu_inside_command())
-        return;
-    pthread_mutex_lock(&lock);
     CLU_EACH (at, &open_contexts) {
         struct clu_engine *const engine = &CLU_OWNER(at, clutil_context, open)->engine;
         clu_lock(engine);
-        clu_pause(engine, EXIT_WAIT);
+        function(engine, time);
         clu_unlock(engine);
     }
+}
+
+static void bring_to_rest(void)
+{
+    static clu_time patience = EXIT_WAIT; /* for all calls together */
+    /* A signal handler or a foreign function has called exit, and may hold what we would wait for.
+     */
+    if (owner != getpid() || clu_in_critical_section())
+        return;
+    CLU_NO_CANCELLATION;
+    const bool in_host_call = clu_inside_command();
+    clu_set_inside_command(false);
+    pthread_mutex_lock(&lock);
+    const clu_time start = clu_now();
+    for_each_engine(clu_pause, INT64_MAX);
+    for_each_engine(clu_drain, start + patience);
+    for_each_engine(clu_pause, clu_now() + OTHER_THREADS_DELAY);
+    patience -= clu_now() - start;
     pthread_mutex_unlock(&lock);
+    clu_set_inside_command(in_host_call);
 }
 
 static void bring_to_rest_early(void *unused)
@@ -41,9 +60,19 @@ static void bring_to_rest_early(void *unused)
     bring_to_rest();
 }
 
+/* A driver's compiler registers destructors as it goes, and those would run before our handler.
+ * The main thread's own destructors run before them all, but only it can register one. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    static bool watched;
+    if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid() && !watched)
+        watched = __cxa_thread_atexit_impl(bring_to_rest_early, NULL, &lock) == 0;
+}
+
 void clu_exit_watch(clutil_context *context)
 {
-    static bool handler_set, early_handler_set;
+    static bool handler_set;
+    CLU_CRITICAL_SECTION;
     pthread_mutex_lock(&lock);
     if (owner != getpid())
         clu_list_init(&open_contexts);
@@ -51,15 +80,13 @@ void clu_exit_watch(clutil_context *context)
     clu_list_append(&open_contexts, &context->open);
     if (!handler_set)
         handler_set = atexit(bring_to_rest) == 0;
-    /* A driver's compiler registers destructors as it goes, and those would run before our handler.
-     * The main thread's destructors run before them all. */
-    if (!early_handler_set && __cxa_thread_atexit_impl && syscall(SYS_gettid) == owner)
-        early_handler_set = __cxa_thread_atexit_impl(bring_to_rest_early, NULL, &lock) == 0;
+    watch_main_thread();
     pthread_mutex_unlock(&lock);
 }
 
 void clu_exit_unwatch(clutil_context *context)
 {
+    CLU_CRITICAL_SECTION;
     pthread_mutex_lock(&lock);
     clu_list_remove(&context->open);
     pthread_mutex_unlock(&lock);

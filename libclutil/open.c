@@ -1,5 +1,6 @@
 /* Opening and closing a context. */
 #include "base/callback.h"
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "device/process-state.h"
@@ -31,17 +32,18 @@ static void destroy(clutil_context *context)
     free(context);
 }
 
-/* The threads that drivers start here inherit the mask, and so take none of the program's signals.
- */
+/* Drivers start their threads here. */
 static clutil_status open_hardware(clutil_context *context)
 {
     struct clu_process_state state;
-    const sigset_t mask = clu_block_signals();
+    struct clu_inheritance own;
+    clu_note_process_cores();
+    clu_inheritance_set_aside(&own);
     clu_process_state_save(&state);
     const clutil_status status =
         clu_hardware_open(&context->settings, &context->hardware, &context->device_count);
     clu_process_state_restore(&state);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    clu_inheritance_restore(&own);
     return status;
 }
 
@@ -75,6 +77,7 @@ static clutil_status start(clutil_context *context)
 
 static clutil_context *open_context(const clutil_open_options *options)
 {
+    CLU_NO_CANCELLATION;
     clutil_open_options given;
     struct clu_settings settings;
     if (clutil_read_options(&given, sizeof given, options, "clutil_open_options") != CLUTIL_OK ||
@@ -157,6 +160,7 @@ clutil_status clutil_close(clutil_context *context)
     clutil_status status = check_can_close(context);
     if (!context || status != CLUTIL_OK)
         return status;
+    CLU_NO_CANCELLATION;
     CLU_CALLBACK_SCOPE(context); /* for the attachments' destroy functions */
     status = finish_and_write_trace(context);
     const struct clu_error_state outcome = clu_error_set_aside();

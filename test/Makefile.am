@@ -80,8 +80,8 @@ if HAVE_CHECK
 
 check_LTLIBRARIES += test/libsupport.la
 test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c \
-	test/support/runtime.h test/support/runtime.c
-test_libsupport_la_LIBADD = $(CHECK_LIBS)
+	test/support/runtime.h test/support/runtime.c test/support/fp-modes.h test/support/fp-modes.c
+test_libsupport_la_LIBADD = $(CHECK_LIBS) -lm
 
 # The runtime again, calling support/growth.c from every basic block. Built only when linked.
 EXTRA_LIBRARIES = test/libcounted.a

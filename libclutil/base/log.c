@@ -1,6 +1,7 @@
 #include "base/log.h"
 
 #include "base/callback.h"
+#include "base/critical.h"
 #include "base/error.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ void clu_vlog(const struct clu_settings *settings, clutil_log_level level, const
 {
     if (!settings->logger || level > settings->log_level)
         return;
+    CLU_NO_CANCELLATION;
     CLU_CALLBACK_SCOPE(NULL);
     char *const message = clu_vformat(format, arguments);
     if (message)

@@ -4,6 +4,7 @@
 
 #include <clutil.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 
 /* Nanoseconds on the monotonic clock. */
@@ -15,15 +16,29 @@ typedef int64_t clu_time;
 
 clu_time clu_now(void);
 
-/* The cores that this process may run on. */
+/* The process's cores are those that its main thread had when they were last noted. */
+void clu_note_process_cores(void);
 size_t clu_core_count(void);
 
-/* Blocks all but faults on this thread, and returns the mask that it had. */
-sigset_t clu_block_signals(void);
+/* What a thread passes on to those that it starts, which outlive the call that started them. */
+struct clu_inheritance {
+    sigset_t signals;
+    cpu_set_t cores;
+    bool moved;
+};
 
-/* The thread takes no signals: those are the program's. */
+/* Threads that start between these, ours or a driver's, take none of the program's signals, run on
+ * the process's cores, and have the default floating-point mode. It is a critical section. */
+void clu_inheritance_set_aside(struct clu_inheritance *own);
+void clu_inheritance_restore(const struct clu_inheritance *own);
+
+/* Starts such a thread, with the main thread's scheduling policy where that is permitted. */
 clutil_status clu_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
                                void *argument);
+
+/* Blocks the signals whose handlers may end the program, and returns the mask that it had. One that
+ * has no handler stays as it is, so that it can still end a process whose driver hangs. */
+sigset_t clu_defer_handlers(void);
 
 /* A condition for clu_nap. */
 void clu_condition_init(pthread_cond_t *condition);

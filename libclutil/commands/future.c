@@ -172,7 +172,7 @@ clutil_status clutil_future_wait_any(clutil_future *const *futures, size_t count
     struct clu_engine *const engine = lock_engine(futures[first]);
     const clutil_status status = check_choice(&choice, futures[first]->context);
     if (status == CLUTIL_OK) {
-        clu_wait(engine, any_done, &choice, (clu_time)(seconds * (double)CLU_SECOND));
+        clu_wait_cancellably(engine, any_done, &choice, (clu_time)(seconds * (double)CLU_SECOND));
         *index = first_done(&choice);
     }
     clu_unlock(engine);

@@ -1,5 +1,6 @@
 #include "commands/program.h"
 
+#include "base/critical.h"
 #include "base/error.h"
 #include "device/process-state.h"
 
@@ -70,6 +71,7 @@ static clutil_status fail_no_type(const struct clu_hardware *device, clutil_type
 static clutil_status build_for(clutil_program *program, const struct clu_source *source,
                                const struct clu_hardware *device)
 {
+    CLU_CRITICAL_SECTION;
     struct clu_process_state state;
     clu_process_state_save(&state);
     const clutil_status status = clu_build_create(&program->builds[device->index], source, device,

@@ -31,16 +31,21 @@ static bool search_users(struct clu_engine *engine, const struct clu_storage *st
     return !storage->evictions || clu_search_add(engine, storage->evictions);
 }
 
+static void release_marker(struct clu_command *const *marker)
+{
+    clu_command_release(*marker);
+}
+
 static void wait_for_users(struct clu_engine *engine, const struct clu_storage *storage,
                            const clutil_region *range)
 {
+    CLU_CLEANUP(release_marker)
     struct clu_command *const marker =
         search_users(engine, storage, range) ? clu_mark_found(engine) : NULL;
     if (marker)
         clu_wait_for(engine, marker);
     else
         clu_wait_for_all(engine); /* which needs no memory */
-    clu_command_release(marker);
 }
 
 /* Taint counts only where a replica is valid: elsewhere, those bytes have been overwritten. */

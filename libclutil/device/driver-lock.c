@@ -1,5 +1,7 @@
 #include "device/driver-lock.h"
 
+#include "base/critical.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -14,6 +16,7 @@ void clu_driver_lock_require(void)
 
 void clu_driver_lock(void)
 {
+    clu_critical_enter();
     if (needed && depth++ == 0)
         pthread_mutex_lock(&lock);
 }
@@ -22,6 +25,7 @@ void clu_driver_unlock(void)
 {
     if (needed && depth > 0 && --depth == 0)
         pthread_mutex_unlock(&lock);
+    clu_critical_leave();
 }
 
 cl_int clu_driver_unlock_with_code(cl_int code)

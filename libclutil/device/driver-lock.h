@@ -1,5 +1,5 @@
-/* Oclgrind is not thread-safe. Once a process has opened it, the runtime holds one lock
- * around every driver call. Until then, that costs the test of a flag.
+/* Every driver call is a critical section. And Oclgrind is not thread-safe: once a process has
+ * opened it, the runtime holds one lock around them all.
  *
  * The lock is taken after all others. No call that blocks needs another thread of ours to
  * act, because whatever it waits for has been flushed. */

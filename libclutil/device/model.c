@@ -1,5 +1,6 @@
 #include "device/model.h"
 
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "device/model-file.h"
@@ -130,6 +131,7 @@ static bool has_unsaved(const clutil_model *model)
 
 void clutil_model_save(clutil_model *model)
 {
+    CLU_NO_CANCELLATION;
     if (!model)
         return;
     pthread_mutex_lock(&model->lock);
@@ -152,6 +154,7 @@ void clutil_model_save(clutil_model *model)
 
 clutil_model *clutil_model_open(const char *cache_dir)
 {
+    CLU_NO_CANCELLATION;
     struct clu_settings settings;
     if (clu_settings_read(&settings, &(clutil_open_options){.cache_dir = cache_dir}) != CLUTIL_OK)
         return clutil_null_handle("model");

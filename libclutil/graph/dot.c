@@ -1,4 +1,5 @@
 /* The plan, drawn for Graphviz. */
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "graph/graph.h"
@@ -131,6 +132,7 @@ static clutil_status write_file(clutil_graph *graph, const char *path)
 
 clutil_status clutil_graph_write(clutil_graph *graph, const char *path)
 {
+    CLU_NO_CANCELLATION;
     const clutil_status status = clu_graph_enter(graph);
     return status == CLUTIL_OK ? clu_graph_leave(graph, write_file(graph, path)) : status;
 }

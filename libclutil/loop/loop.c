@@ -2,6 +2,7 @@
 #include "loop/loop.h"
 
 #include "base/callback.h"
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/system.h"
@@ -256,6 +257,7 @@ static clutil_status dispatch(struct run *run)
 /* Chunks are still in flight only if the thread is unwinding, and they may use its memory. */
 static void end_run(struct run *run)
 {
+    CLU_NO_CANCELLATION;
     if (run->open_marker)
         clutil_future_end(run->open_marker);
     for (size_t i = 0; run->in_flight > 0 && i < run->slot_count; i++) {

@@ -1,5 +1,6 @@
 #include "program/source.h"
 
+#include "base/critical.h"
 #include "base/error.h"
 #include "program/build.h"
 
@@ -12,6 +13,7 @@
 
 int clu_file_read(const char *path, struct clu_bytes *text)
 {
+    CLU_NO_CANCELLATION;
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would block */
     if (file < 0)
         return errno;

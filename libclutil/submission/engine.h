@@ -13,6 +13,7 @@
 #ifndef CLU_ENGINE_H
 #define CLU_ENGINE_H
 
+#include "base/critical.h"
 #include "submission/command.h"
 #include "submission/staging.h"
 #include "submission/workers.h"
@@ -70,7 +71,9 @@ struct clu_engine {
     clu_time hurried_at; /* polls are frequent just after this */
     clu_time tended_at;  /* by the submitter, or by a poll */
     bool polling;
-    bool paused; /* the process is exiting, so nothing new starts */
+    bool paused;           /* the process is exiting, so nothing new starts */
+    uint64_t paused_by;    /* that thread's number */
+    clu_time paused_until; /* for the others */
     bool stopping;
 
     struct clu_workers workers;
@@ -84,12 +87,14 @@ void clu_engine_stop(struct clu_engine *engine);
 
 static inline void clu_lock(struct clu_engine *engine)
 {
+    clu_critical_enter();
     pthread_mutex_lock(&engine->lock);
 }
 
 static inline void clu_unlock(struct clu_engine *engine)
 {
     pthread_mutex_unlock(&engine->lock);
+    clu_critical_leave();
 }
 
 /* The id of the oldest command in flight, or the next id if there is none. */

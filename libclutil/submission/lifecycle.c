@@ -1,6 +1,7 @@
 #include "submission/lifecycle.h"
 
 #include "base/callback.h"
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "submission/eventless.h"
@@ -211,6 +212,7 @@ static void fail_if_thrown(const struct submitting *submitting)
 
 static clutil_status start(struct clu_engine *engine, struct clu_command *command, bool answer)
 {
+    CLU_CRITICAL_SECTION;
     if (command->unretired > 0 && clu_tainted_input(engine, command)) {
         hold_until_dependencies_retire(command);
         clu_hurry(engine);

@@ -13,6 +13,8 @@ enum {
 #define FLUSH_DELAY CLU_MILLISECOND
 #define LONGEST_FLUSH_DELAY (10 * CLU_MILLISECOND)
 #define LONGEST_POLL_INTERVAL (5 * CLU_MILLISECOND)
+/* A wait lets signal handlers run and cancellation act this often. */
+#define WAIT_SLICE (5 * CLU_MILLISECOND)
 /* A held command starts only after a poll, and its device may be idle until then. */
 #define POLL_INTERVAL_WHILE_HOLDING (700 * CLU_MICROSECOND)
 
@@ -122,6 +124,7 @@ static void release_retired(struct clu_engine *engine)
 {
     if (clu_list_empty(&engine->retired))
         return;
+    CLU_CRITICAL_SECTION;
     struct clu_link retired;
     clu_list_init(&retired);
     clu_list_splice(&retired, &engine->retired);
@@ -139,6 +142,7 @@ void clu_poll(struct clu_engine *engine)
     /* A foreign function holds its stream's lock, which a poll may need. */
     if (engine->polling || clu_inside_command())
         return;
+    CLU_CRITICAL_SECTION;
     engine->polling = true;
     engine->tended_at = clu_now();
     clu_start_yielding(engine);
@@ -180,38 +184,94 @@ void clu_hurry(struct clu_engine *engine)
 
 void clu_resume(struct clu_engine *engine)
 {
-    if (engine->paused)
-        pthread_cond_signal(&engine->submitter_needed);
+    if (!engine->paused ||
+        (engine->paused_by != clu_thread_number() && clu_now() < engine->paused_until))
+        return;
     engine->paused = false;
+    pthread_cond_signal(&engine->submitter_needed);
+    pthread_cond_broadcast(&engine->changed);
 }
 
-static void poll_until(struct clu_engine *engine, clu_condition holds, const void *argument,
-                       clu_time poll_interval)
+struct wait {
+    clu_condition holds;
+    const void *argument;
+    clu_time poll_interval;
+    bool cancellable;
+    bool drains; /* it is exit's own, and goes on during a pause */
+};
+
+static bool is_over(struct clu_engine *engine, const struct wait *wait)
 {
-    if (holds(engine, argument))
-        return;
+    if (!wait->drains)
+        clu_resume(engine);
+    return (wait->drains || !engine->paused) && wait->holds(engine, wait->argument);
+}
+
+static clu_time nap_of(const struct clu_engine *engine, clu_time poll_interval)
+{
+    /* With nothing in the driver, whoever makes progress says so. */
+    if (clu_list_empty(&engine->busy_streams))
+        return LONGEST_POLL_INTERVAL;
+    const clu_time most =
+        engine->held_count > 0 ? POLL_INTERVAL_WHILE_HOLDING : LONGEST_POLL_INTERVAL;
+    const clu_time least = poll_interval < most ? poll_interval : most;
+    const clu_time backoff = clu_backoff(clu_now() - engine->hurried_at);
+    return backoff > least ? backoff : least;
+}
+
+/* A thread that leaves a wait by a handler's exit or by cancellation must leave nothing behind: not
+ * the lock, nor its place on the condition, which would block every broadcast. So from its first
+ * sleep, handlers wait for the slice's end. A wait that only spins pays nothing for that. */
+static void poll_for_slice(struct clu_engine *engine, const struct wait *wait)
+{
+    const clu_time end = clu_now() + WAIT_SLICE;
+    sigset_t mask;
+    bool deferring = false;
     engine->waiters++;
-    engine->hurried_at = clu_now();
-    for (clu_poll(engine); !holds(engine, argument); clu_poll(engine)) {
-        /* With nothing in the driver, whoever makes progress says so. */
-        const clu_time backoff = clu_list_empty(&engine->busy_streams)
-                                     ? LONGEST_POLL_INTERVAL
-                                     : clu_backoff(clu_now() - engine->hurried_at);
-        const bool holding = engine->held_count > 0 && poll_interval > POLL_INTERVAL_WHILE_HOLDING;
-        const clu_time least = holding ? POLL_INTERVAL_WHILE_HOLDING : poll_interval;
-        clu_nap(&engine->changed, &engine->lock, backoff > least ? backoff : least);
+    for (clu_poll(engine); !is_over(engine, wait) && clu_now() < end; clu_poll(engine)) {
+        const clu_time nap = nap_of(engine, wait->poll_interval);
+        if (nap > 0 && !deferring) {
+            mask = clu_defer_handlers();
+            deferring = true;
+        }
+        clu_nap(&engine->changed, &engine->lock, nap);
     }
     engine->waiters--;
     if (engine->held_count > 0 || has_unflushed(engine))
         clu_wake_submitter(engine);
+    if (deferring) {
+        clu_unlock(engine);
+        pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        clu_lock(engine);
+    }
+}
+
+static void poll_until(struct clu_engine *engine, const struct wait *wait)
+{
+    for (bool first = true; first || !is_over(engine, wait); first = false) {
+        if (wait->cancellable) {
+            clu_unlock(engine);
+            pthread_testcancel();
+            clu_lock(engine);
+        }
+        if (is_over(engine, wait))
+            return;
+        if (first)
+            engine->hurried_at = clu_now();
+        poll_for_slice(engine, wait);
+    }
 }
 
 void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
               clu_time poll_interval)
 {
-    clu_resume(engine);
-    poll_until(engine, holds, argument,
-               poll_interval < LONGEST_POLL_INTERVAL ? poll_interval : LONGEST_POLL_INTERVAL);
+    poll_until(engine, &(struct wait){holds, argument, .poll_interval = poll_interval});
+}
+
+void clu_wait_cancellably(struct clu_engine *engine, clu_condition holds, const void *argument,
+                          clu_time poll_interval)
+{
+    poll_until(engine, &(struct wait){holds, argument, poll_interval, .cancellable = true});
 }
 
 static bool has_retired(const struct clu_engine *engine, const void *command)
@@ -222,7 +282,7 @@ static bool has_retired(const struct clu_engine *engine, const void *command)
 
 void clu_wait_for(struct clu_engine *engine, const struct clu_command *command)
 {
-    clu_wait(engine, has_retired, command, 0);
+    clu_wait_cancellably(engine, has_retired, command, 0);
 }
 
 static bool has_reached(const struct clu_engine *engine, const void *id)
@@ -233,7 +293,7 @@ static bool has_reached(const struct clu_engine *engine, const void *id)
 void clu_wait_for_all(struct clu_engine *engine)
 {
     const uint64_t horizon = engine->next_id;
-    clu_wait(engine, has_reached, &horizon, 0);
+    clu_wait_cancellably(engine, has_reached, &horizon, 0);
 }
 
 static bool has_caught_up(const struct clu_engine *engine, const void *unused)
@@ -245,25 +305,29 @@ static bool has_caught_up(const struct clu_engine *engine, const void *unused)
 void clu_throttle(struct clu_engine *engine)
 {
     clu_resume(engine);
-    if (engine->in_flight_count >= MAX_IN_FLIGHT)
-        poll_until(engine, has_caught_up, NULL, 100 * CLU_MICROSECOND);
+    if (engine->paused || engine->in_flight_count >= MAX_IN_FLIGHT)
+        clu_wait(engine, has_caught_up, NULL, 100 * CLU_MICROSECOND);
     release_retired(engine);
+}
+
+void clu_pause(struct clu_engine *engine, clu_time until)
+{
+    engine->paused = true;
+    engine->paused_by = clu_thread_number();
+    engine->paused_until = until;
 }
 
 static bool is_still(const struct clu_engine *engine, const void *deadline)
 {
-    return (engine->running_count == 0 && engine->workers.unfinished == 0 && !engine->polling) ||
+    const size_t own = clu_is_worker(engine); /* a host call that exits never ends */
+    return (engine->running_count <= own && engine->workers.unfinished <= own &&
+            !engine->polling) ||
            clu_now() > *(const clu_time *)deadline;
 }
 
-void clu_pause(struct clu_engine *engine, clu_time limit)
+void clu_drain(struct clu_engine *engine, clu_time deadline)
 {
-    const clu_time deadline = clu_now() + limit;
-    /* An exit handler may join a thread that is waiting now, so its wait must be able to end. */
-    while (engine->waiters > 0 && clu_now() < deadline)
-        clu_nap(&engine->changed, &engine->lock, CLU_MILLISECOND);
-    engine->paused = true;
-    poll_until(engine, is_still, &deadline, 0);
+    poll_until(engine, &(struct wait){is_still, &deadline, .drains = true});
 }
 
 /* How long the submitter may rest before it looks at the streams, or -1 if nothing needs that. */

@@ -14,15 +14,21 @@ typedef bool (*clu_condition)(const struct clu_engine *engine, const void *argum
 /* Polls until the condition holds, napping at least `poll_interval` in between. */
 void clu_wait(struct clu_engine *engine, clu_condition holds, const void *argument,
               clu_time poll_interval);
+/* These three are cancellation points. A thread that is cancelled unwinds without the lock. */
+void clu_wait_cancellably(struct clu_engine *engine, clu_condition holds, const void *argument,
+                          clu_time poll_interval);
 void clu_wait_for(struct clu_engine *engine, const struct clu_command *command);
 /* For all that was issued before the call. */
 void clu_wait_for_all(struct clu_engine *engine);
 /* Holds a caller that has run far ahead of the devices. */
 void clu_throttle(struct clu_engine *engine);
 
-/* Starts nothing more until the next issue or wait, and gives what is running time to end. */
-void clu_pause(struct clu_engine *engine, clu_time limit);
+/* Nothing more starts until this thread next issues or waits, or another does after that time.
+ * Until then, other threads' issues and waits do not return. */
+void clu_pause(struct clu_engine *engine, clu_time until);
 void clu_resume(struct clu_engine *engine);
+/* During a pause, gives what is running time to end. */
+void clu_drain(struct clu_engine *engine, clu_time deadline);
 
 /* There is something to flush or to poll. */
 void clu_wake_submitter(struct clu_engine *engine);

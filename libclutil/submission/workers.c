@@ -67,3 +67,11 @@ void clu_workers_post(struct clu_engine *engine, struct clu_job *job)
     }
     pthread_cond_signal(&workers->posted);
 }
+
+bool clu_is_worker(const struct clu_engine *engine)
+{
+    for (size_t i = 0; i < engine->workers.count; i++)
+        if (pthread_equal(engine->workers.threads[i], pthread_self()))
+            return true;
+    return false;
+}

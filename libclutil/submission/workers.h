@@ -23,5 +23,7 @@ clutil_status clu_workers_start(struct clu_engine *engine);
 void clu_workers_stop(struct clu_engine *engine);
 
 void clu_workers_post(struct clu_engine *engine, struct clu_job *job);
+/* Whether this thread is one of them. */
+bool clu_is_worker(const struct clu_engine *engine);
 
 #endif

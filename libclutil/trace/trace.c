@@ -1,5 +1,6 @@
 #include "trace/trace.h"
 
+#include "base/critical.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "trace/timeline.h"
@@ -185,6 +186,7 @@ static clutil_status write_in_c_locale(const struct clu_timeline *timeline, cons
 
 clutil_status clu_trace_write(struct clu_trace *trace, const char *path)
 {
+    CLU_NO_CANCELLATION;
     if (clu_trace_format_of(path) == CLU_TRACE_UNKNOWN)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "cannot write the trace to \"%s\": the name must end in .json or .svg",

@@ -2,7 +2,7 @@ check_LTLIBRARIES += test/librandom.la
 test_librandom_la_SOURCES = test/random/random.h test/random/world.h test/random/compute.c \
 	test/random/gemms.c test/random/lifetime.c test/random/run.c test/random/transfers.c \
 	test/random/world.c test/random/failures.c test/random/loops.c test/random/mix.c \
-	test/random/mix.h test/random/replays.c
+	test/random/mix.h test/random/replays.c test/random/waits.c
 
 SUITES += test/random/test-random
 test_random_test_random_LDADD = test/librandom.la $(SUITE_LIBS) blas/libclutil-blas.la

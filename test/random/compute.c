@@ -13,6 +13,7 @@ static void launch(struct world *world)
     note(world, "launch %s", kernel_names[declared]);
     if (!draw_step(world, draw_buffer(world), &step))
         return;
+    maybe_empty(world, &step);
     expect_ok(world, launch_mix(draw_queue(world), world, declared, step));
     model_mix(step);
 }
@@ -26,6 +27,7 @@ static void launch_chains(struct world *world)
     for (size_t i = 0; i < width; i++)
         if (!draw_step(world, draw_buffer(world), &steps[i]))
             return;
+    maybe_empty(world, &steps[0]);
     clutil_queue *queue = draw_queue(world);
     const size_t length = draw_size(world, one_in(world, 8) ? LONGEST_CHAIN : 6);
     note(world, ", %zu launches", length);

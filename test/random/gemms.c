@@ -1,10 +1,12 @@
-/* Multiplies, on small positive integers so that every kernel gives the same bits. */
+/* Multiplies, on small positive integers so that every kernel gives the same bits. Some of C is
+ * instead so small that it vanishes from a sum, unless that is rounded in a caller's mode. */
 #include "world.h"
 
 #include <clutil-blas.h>
 #include <string.h>
 
 enum { LARGEST_SIDE = 12, LARGEST_ELEMENT = 8, OPERANDS = 3 };
+#define NEGLIGIBLE 0x1p-40F
 
 struct product {
     size_t m, n, k;
@@ -28,13 +30,15 @@ static struct product draw_product(struct world *world)
         for (size_t at = 0; at < counts[i]; at++)
             p.matrices[i][at] = (float)(1 + draw(world, LARGEST_ELEMENT));
     }
+    for (size_t at = 0; at < counts[2]; at += 2)
+        p.matrices[2][at] *= at % 4 ? NEGLIGIBLE : -NEGLIGIBLE;
     return p;
 }
 
 static void multiply_on_host(const struct product *p, uint8_t *result)
 {
     for (size_t at = 0; at < p->m * p->n; at++) {
-        float sum = p->beta * p->matrices[2][at];
+        float sum = p->matrices[2][at] >= 1 ? p->beta * p->matrices[2][at] : 0;
         for (size_t l = 0; l < p->k; l++)
             sum += p->matrices[0][at / p->n * p->k + l] * p->matrices[1][l * p->n + at % p->n];
         memcpy(result + at * sizeof sum, &sum, sizeof sum);

@@ -101,14 +101,6 @@ void world_populate(struct world *world, clutil_buffer *shared)
     }
 }
 
-static void finish(struct world *world)
-{
-    note(world, "finish");
-    expect_waited(world, clutil_finish(world->context));
-    for (const struct place *at = world->arrays; at < world->arrays + WORLD_ARRAYS; at++)
-        expect_same(world, at->name, at->host, at->model, at->size);
-}
-
 void world_verify(struct world *world)
 {
     uint8_t *found[WORLD_BUFFERS];
@@ -119,7 +111,7 @@ void world_verify(struct world *world)
         expect_ok(world, clutil_get(draw_queue(world), place->buffer, 0, place->size, found[i]));
         note(world, ", ");
     }
-    finish(world);
+    finish_and_compare(world);
     for (size_t i = 0; i < WORLD_BUFFERS; i++) {
         const struct place *place = &world->buffers[i];
         expect_same(world, place->name, found[i], place->model, place->size);
@@ -155,5 +147,8 @@ static void new_array(struct world *world)
 }
 
 const struct operation lifetime_operations[] = {
-    {3, new_buffer}, {3, new_view}, {2, new_array}, {1, finish}, {0, NULL},
+    {3, new_buffer},
+    {3, new_view},
+    {2, new_array},
+    {0, NULL},
 };

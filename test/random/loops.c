@@ -38,6 +38,7 @@ static void parallel_for(struct world *world)
     note(world, "loop");
     if (!draw_step(world, draw_buffer(world), &loop.step))
         return;
+    maybe_empty(world, &loop.step);
     loop.step.in.region = loop.step.mix.in = clutil_range(loop.step.in.region.offset, 1);
 
     const clutil_region out = loop.step.out.region;

@@ -1,5 +1,7 @@
 #include "mix.h"
 
+#include "../support/fp-modes.h"
+
 #include <clutil-ext.h>
 
 enum { KEEP = 5, FEW_GROUPS = 4, MANY_GROUPS = 20 };
@@ -37,7 +39,14 @@ static clutil_status mix_on_host(void *const *pointers, void *data)
 
 void model_mix(struct step step)
 {
-    mix_on_host((void *const[]){step.out.place->model, step.in.place->model}, &step.mix);
+    if (!step.empty)
+        mix_on_host((void *const[]){step.out.place->model, step.in.place->model}, &step.mix);
+}
+
+void maybe_empty(struct world *world, struct step *step)
+{
+    step->empty = one_in(world, 10);
+    note(world, "%s", step->empty ? " with an empty grid" : "");
 }
 
 bool are_apart(struct world *world, struct operand a, struct operand b)
@@ -57,6 +66,7 @@ bool draw_step(struct world *world, struct place *out, struct step *step)
     step->in = one_in(world, 2) ? whole(world, in) : draw_range(world, in, SIZE_MAX);
     step->mix = (struct mix){step->out.region, step->in.region, one_in(world, 4) ? 0 : KEEP, 0};
     step->mix.salt = (uint8_t)draw(world, 256);
+    step->empty = false;
     note(world, "%s", step->mix.keep ? "" : " overwriting");
     return are_apart(world, step->out, step->in);
 }
@@ -77,7 +87,7 @@ struct mix_launch launch_of(bool declared, struct step step)
 {
     const clutil_access out = access_to(step.out), in = access_to(step.in);
     const struct mix mix = step.mix;
-    const size_t groups = mix.salt % 4 ? FEW_GROUPS : MANY_GROUPS;
+    const size_t groups = step.empty ? 0 : mix.salt % 4 ? FEW_GROUPS : MANY_GROUPS;
     return (struct mix_launch){
         clutil_grid_1d(groups * MIX_GROUP, MIX_GROUP),
         {CLUTIL_ARG(mix.keep ? out : CLUTIL_OVERWRITE(out)), CLUTIL_ARG(mix.out.offset),
@@ -101,9 +111,16 @@ static clutil_status call(clutil_queue *queue, clutil_host_function function, st
     return clutil_host_call(queue, "mix", uses, 2, function, &step.mix, sizeof step.mix);
 }
 
+static clutil_status mix_in_default_mode(void *const *pointers, void *data)
+{
+    if (fp_mode_get() != FP_DEFAULT)
+        return clutil_fail(CLUTIL_ERROR_USER, "it ran %s", fp_mode_name(fp_mode_get()));
+    return mix_on_host(pointers, data);
+}
+
 clutil_status call_mix(clutil_queue *queue, struct step step)
 {
-    return call(queue, mix_on_host, step);
+    return call(queue, mix_in_default_mode, step);
 }
 
 static clutil_status botch_on_host(void *const *pointers, void *data)

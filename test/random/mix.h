@@ -16,6 +16,7 @@ struct mix {
 struct step {
     struct operand out, in;
     struct mix mix;
+    bool empty; /* a launch of no work-items, which must change nothing */
 };
 
 struct mix_launch {
@@ -26,6 +27,8 @@ struct mix_launch {
 /* Both note it if the operands overlap, and return false: the step must then be left out. */
 bool are_apart(struct world *world, struct operand a, struct operand b);
 bool draw_step(struct world *world, struct place *out, struct step *step);
+/* For a step that will be a launch. */
+void maybe_empty(struct world *world, struct step *step);
 
 clutil_access access_to(struct operand operand);
 /* `declared` picks the kernel whose input is not const, and says that it is only read. */

@@ -64,11 +64,14 @@ static void record_mix(struct world *world, struct recording *recording)
     if (!draw_node(world, recording, &step))
         return;
     const size_t node = recording->count++;
+    const bool on_host = !step.empty && one_in(world, 8);
+    if (!on_host)
+        maybe_empty(world, &step);
     recording->steps[node] = step;
     clutil_device *device = one_in(world, 4) ? clutil_queue_device(draw_queue(world)) : NULL;
     clutil_queue *queue = device ? clutil_graph_device_queue(recording->graph, device)
                                  : clutil_graph_queue(recording->graph);
-    if (one_in(world, 8)) {
+    if (on_host) {
         note(world, " as a host call");
         expect_ok(world, call_mix(queue, step));
         return;
@@ -162,6 +165,7 @@ static void bind_kernel(struct world *world)
     note(world, "bind");
     if (!draw_step(world, draw_buffer(world), &step))
         return;
+    maybe_empty(world, &step);
     if (world->binding)
         clutil_bound_release(world->binding->bound);
     const struct mix_launch launch = launch_of(false, step);

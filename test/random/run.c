@@ -1,6 +1,7 @@
 /* Runs programs. A program is one world for each thread; the threads wander between the worlds, so
  * each world's steps are in a fixed order, come from any thread, and race with the other worlds'.
  */
+#include "../support/fp-modes.h"
 #include "../support/support.h"
 #include "world.h"
 
@@ -55,13 +56,11 @@ static void report_fatal_signals(void)
 
 static const struct operation *draw_operation(struct world *world)
 {
-    const struct operation *const lists[] = {transfer_operations,
-                                             compute_operations,
-                                             loop_operations,
-                                             replay_operations,
-                                             lifetime_operations,
-                                             world->scenario->gemms,
-                                             world->tolerant ? failure_operations : NULL};
+    const struct operation *const lists[] = {
+        transfer_operations,    compute_operations,
+        loop_operations,        replay_operations,
+        lifetime_operations,    wait_operations,
+        world->scenario->gemms, world->tolerant ? failure_operations : NULL};
     const struct operation *chosen = transfer_operations;
     size_t total = 0;
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
@@ -71,13 +70,26 @@ static const struct operation *draw_operation(struct world *world)
     return chosen;
 }
 
+/* No result depends on the caller's floating-point mode, and no call changes it. */
+static void perform_in_any_mode(struct world *world)
+{
+    fp_mode_set(one_in(world, 3) ? (enum fp_mode)draw(world, FP_MODES) : FP_DEFAULT);
+    const enum fp_mode mode = fp_mode_get();
+    if (mode != FP_DEFAULT)
+        note(world, "%s: ", fp_mode_name(mode));
+    draw_operation(world)->perform(world);
+    if (fp_mode_get() != mode)
+        expect_ok(world, clutil_fail(CLUTIL_ERROR_USER, "the floating-point mode changed"));
+    fp_mode_set(FP_DEFAULT);
+}
+
 static bool take_step(struct world *world)
 {
     pthread_mutex_lock(&world->turn);
     const bool more = world->steps_left > 0 && !world->failed;
     if (more) {
         world->steps_left--;
-        draw_operation(world)->perform(world);
+        perform_in_any_mode(world);
         world_recover(world);
         note(world, "\n");
     }
@@ -137,6 +149,8 @@ static bool run_worlds(struct program *program)
     wander(program);
     while (started > 0)
         pthread_join(threads[--started], NULL);
+    for (size_t i = 0; i < program->world_count; i++)
+        join_finisher(&program->worlds[i]);
 
     for (size_t i = 0; i < program->world_count; i++) {
         if (program->worlds[i].tolerant)
@@ -156,6 +170,7 @@ static struct world open_prototype(const struct scenario *scenario)
              TIGHT_BUFFERS * clutil_buffer_footprint(scenario->largest));
     const clutil_open_options options = {.size = sizeof options,
                                          .memory = scenario->tight ? budget : NULL};
+    fp_mode_set(FP_UP); /* for the threads that start here to inherit */
     struct world prototype = {.scenario = scenario,
                               .context = clutil_open_with(&options),
                               .tolerant = scenario->failures,
@@ -166,6 +181,7 @@ static struct world open_prototype(const struct scenario *scenario)
         prototype.kernels[i] = clutil_program_kernel(program, kernel_names[i]);
         ASSERT_HANDLE(prototype.kernels[i]);
     }
+    fp_mode_set(FP_DEFAULT);
     return prototype;
 }
 

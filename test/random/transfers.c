@@ -83,19 +83,6 @@ static void get_then_put(struct world *world)
     issue_put(world, transfer);
 }
 
-void wait_for_last(struct world *world, clutil_buffer *buffer)
-{
-    if (one_in(world, 2)) {
-        note(world, ", wait for the buffer");
-        expect_waited(world, clutil_buffer_wait(buffer));
-        return;
-    }
-    note(world, ", wait for the future");
-    clutil_future *future = clutil_last_future(world->context);
-    expect_waited(world, clutil_future_wait(future));
-    clutil_future_release(future);
-}
-
 static void get_and_look(struct world *world)
 {
     const struct transfer get = any_transfer(world, "get");

@@ -39,6 +39,8 @@ struct world {
     size_t text_size;
     struct recording *recording;
     struct binding *binding;
+    pthread_t finisher;
+    bool has_finisher;
     bool failed;
     bool tolerant;             /* of the errors that an injected failure causes, */
     bool refused, wait_failed; /* which an issuing call, or a wait, has returned in this step */
@@ -46,7 +48,7 @@ struct world {
 
 /* Each list ends with a weight of 0. */
 extern const struct operation transfer_operations[], compute_operations[], loop_operations[],
-    replay_operations[], lifetime_operations[], failure_operations[];
+    replay_operations[], lifetime_operations[], wait_operations[], failure_operations[];
 
 extern const char *const kernel_source;
 extern const char *const kernel_names[WORLD_KERNELS];
@@ -86,6 +88,8 @@ void free_kept(struct world *world);
 
 /* One of the waits that cover the command just issued. */
 void wait_for_last(struct world *world, clutil_buffer *buffer);
+void finish_and_compare(struct world *world);
+void join_finisher(struct world *world);
 
 /* ---- A world's life -------------------------------------------------------------------------- */
 
