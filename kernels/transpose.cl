@@ -1,12 +1,12 @@
 /* Transposes a column-major matrix of ELEMENT into one without gaps.
  *
- * A group of EDGE x ROWS work-items turns an EDGE x EDGE square round in local memory, so that its
+ * A group of EDGE x ROWS work-items transposes an EDGE x EDGE square in local memory, so that its
  * reads and its writes both run along columns. */
 
 kernel void transpose(global const ELEMENT *source, ulong offset, ulong ld, uint rows, uint columns,
                       global ELEMENT *target)
 {
-    local ELEMENT square[EDGE][EDGE + 1]; /* the spare element staggers the banks */
+    local ELEMENT square[EDGE][EDGE + 1]; /* the padding avoids bank conflicts */
     const uint top = get_group_id(0) * EDGE, left = get_group_id(1) * EDGE;
     const uint x = get_local_id(0);
 

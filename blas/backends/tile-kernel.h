@@ -52,7 +52,7 @@ struct clb_tile_kernel {
 };
 
 struct clb_tile_functions {
-    /* Both look at shapes and leading dimensions, and not at buffers. */
+    /* These two look at shapes and leading dimensions, and not at buffers. */
     size_t (*packed_bytes)(const struct clb_tile_kernel *kernel, const struct clb_factor *factor);
     size_t (*scratch_bytes)(const struct clb_tile_kernel *kernel,
                             const struct clb_product *product);
@@ -63,10 +63,9 @@ struct clb_tile_functions {
                           const struct clb_factor *factor);
     /* Touches no element of C's buffer outside the m x n matrix. The same inputs give the same
      * bits. */
-    clutil_status (*multiply)(
-        const struct clb_tile_kernel *kernel, clutil_queue *queue,
-        const struct clb_product *product); /* From now on, large products run the code for small
-                                               ones. Only if large_edge is not 0. */
+    clutil_status (*multiply)(const struct clb_tile_kernel *kernel, clutil_queue *queue,
+                              const struct clb_product *product);
+    /* From now on, large products run the code for small ones. Only if large_edge is not 0. */
     clutil_status (*avoid_large)(const struct clb_tile_kernel *kernel);
 
     void (*close)(struct clb_tile_kernel *kernel);

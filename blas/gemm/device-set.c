@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A device with half the best one's rate gets a partition. One with a tenth may help with a long
- * multiply. A slower one would cost more in compiling and in host bandwidth than it could add. */
+ * multiply. A slower one would cost more in compiling and in host bandwidth than it would add. */
 #define PARTITION_SHARE 0.5
 #define HELPER_SHARE 0.1
 #define HELPER_SECONDS 0.05
@@ -17,7 +17,7 @@
 /* A plan is compute-bound if its arithmetic alone would take this share of its time. */
 #define COMPUTE_BOUND_SHARE 0.7
 
-enum { MOST_SHORTAGES = 3, CPU_SLOTS = 3 };
+enum { MOST_ALLOCATION_FAILURES = 3, CPU_SLOTS = 3 };
 
 clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
                                   const struct clb_problem *problem)
@@ -83,9 +83,9 @@ static void drop_for_budget(struct clb_device_set *set, struct clb_device_state 
 void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
                             const struct clb_plan *plan, clutil_status status)
 {
-    const bool shortage =
+    const bool out_of_memory =
         status == CLUTIL_ERROR_DEVICE_MEMORY || status == CLUTIL_ERROR_HOST_MEMORY;
-    if (!shortage || ++state->shortages > MOST_SHORTAGES) {
+    if (!out_of_memory || ++state->allocation_failures > MOST_ALLOCATION_FAILURES) {
         drop_out(set, state, status);
         return;
     }
@@ -132,9 +132,9 @@ static bool ready_kernels(struct clb_device_set *set, const struct clb_problem *
 {
     for (size_t i = 0; i < set->chosen_count; i++) {
         struct clb_device_state *const state = set->chosen[i];
-        /* Refuse a hopeless budget before compiling. */
+        /* Check the budget first, since compiling is slow. */
         if (state->budget < 3 * clutil_buffer_footprint(1) ||
-            clb_problem_crawls_in(problem, clutil_device_budget(state->device))) {
+            clb_problem_needs_more_than(problem, clutil_device_budget(state->device))) {
             drop_for_budget(set, state);
             return false;
         }
@@ -254,21 +254,21 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
         .measure = measure_k_block,
         .user = &sizing,
     };
-    struct clb_device_state *poorest = set->chosen[0];
+    struct clb_device_state *smallest = set->chosen[0];
     for (size_t i = 0; i < set->chosen_count; i++) {
         struct clb_device_state *const state = set->chosen[i];
         const size_t largest = clutil_device_describe(state->device)->max_buffer_size;
         request.max_allocation = clb_min(request.max_allocation, largest);
-        if (state->budget < poorest->budget)
-            poorest = state;
+        if (state->budget < smallest->budget)
+            smallest = state;
     }
-    request.budget = poorest->budget;
+    request.budget = smallest->budget;
     if (make_plan(set, &request, problem, plan)) {
         if (plan->devices < partitions) /* the planner found that more would not help */
             set->chosen_count = plan->devices;
         return true;
     }
-    drop_for_budget(set, poorest);
+    drop_for_budget(set, smallest);
     return false;
 }
 

@@ -11,7 +11,7 @@ struct clb_device_state {
     double measured_flops;                /* or 0 */
     double flops;                         /* that, or else a guess */
     size_t budget;
-    unsigned shortages; /* how often it has run out of memory */
+    unsigned allocation_failures; /* how often it has run out of memory */
     clutil_gemm_stats stats;
 };
 
@@ -24,7 +24,7 @@ struct clb_device_set {
     size_t count;
     struct clb_device_state **chosen; /* for the latest plan, fastest first */
     size_t chosen_count;
-    bool compute_bound; /* whether that plan's time tells of the devices' arithmetic */
+    bool compute_bound; /* if so, that plan's time measures the devices' arithmetic */
     /* The first reason that a device dropped out for. */
     clutil_status status;
     char *message;

@@ -208,7 +208,7 @@ static clutil_status multiply(struct task *task)
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */
     const size_t spare = spare_bytes(task);
     const bool fits = choose_panel(task, spare / 2) || choose_panel(task, spare);
-    if (!fits || (is_cut(task) && clb_problem_crawls_in(&task->problem, spare)))
+    if (!fits || (is_cut(task) && clb_problem_needs_more_than(&task->problem, spare)))
         return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
                            "a, b and c leave %zu bytes of the device's budget, which is too little "
                            "to work in: see CLUTIL_MEMORY",

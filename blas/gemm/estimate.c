@@ -11,7 +11,7 @@ enum {
     REARRANGE_EDGE = 200, /* a kernel that does not pack loses this many rows, columns and terms */
 };
 
-#define ISSUE_WEIGHT 0.25
+#define ISSUE_WEIGHT 0.25 /* a penalty on the host's time, even where it is hidden */
 
 /* Unlike libm's, these are inlined, and a search makes thousands of estimates. */
 static double least(double a, double b)
@@ -60,7 +60,7 @@ static double issue_seconds(const struct clb_plan *plan)
     return (double)plan->jobs * (k_blocks_of(plan) + 1) * CLB_ISSUE_SECONDS;
 }
 
-/* The host starts the devices one after another. */
+/* When the last device starts, since the host issues to one after another. */
 static double last_to_start(const struct clb_plan *plan)
 {
     return (double)(plan->devices - 1) * FIRST_COMMANDS * CLB_ISSUE_SECONDS;
@@ -104,8 +104,7 @@ struct load {
 
 static double job_seconds(const struct clb_plan *plan, const struct clb_rates *rates)
 {
-    /* A second queue's kernel may fill a partial wave. No GPU has confirmed that it always does, so
-     * this is the mean of the times with and without. */
+    /* A second queue's kernel may or may not fill a partial wave, so take the mean. */
     const double full = clb_product_seconds(rates, plan->tile[0], plan->tile[1], plan->kc);
     const double lone = clb_lone_product_seconds(rates, plan->tile[0], plan->tile[1], plan->kc);
     const double k_block = (lone + most(full, lone / (double)plan->queues)) / 2;
@@ -113,7 +112,7 @@ static double job_seconds(const struct clb_plan *plan, const struct clb_rates *r
            k_blocks_of(plan) * rates->command;
 }
 
-/* For a device in a strip of `stacked`. */
+/* For a device in a strip that has `stacked` partitions. */
 static struct load load_of(const struct clb_plan *plan, const struct clb_plan_request *request,
                            size_t stacked)
 {
@@ -135,8 +134,9 @@ static struct load load_of(const struct clb_plan *plan, const struct clb_plan_re
         load.upload[side] = (double)plan->tile[side] * (double)plan->slice_depth * element +
                             load.k_blocks * rates->command;
         /* A partition too narrow for the prologue makes it longer on the other side. */
-        const size_t line = clb_divide_up(clb_plan_prologue_jobs(plan), partition[!side]);
-        load.prologue[side] = (double)clb_min(clb_max(plan->prologue[side], line), partition[side]);
+        const size_t length = clb_divide_up(clb_plan_prologue_jobs(plan), partition[!side]);
+        load.prologue[side] =
+            (double)clb_min(clb_max(plan->prologue[side], length), partition[side]);
     }
     const size_t kept = plan->kept, bands = clb_divide_up(partition[kept], plan->band);
     const bool stays = plan->by_squares || (double)plan->cached[kept] >= load.k_blocks;
@@ -165,12 +165,12 @@ static double square_wait(const struct clb_plan *plan, const struct load *load, 
     return first > last ? 0 : edge * upload - edge * (edge - 1) * compute;
 }
 
-/* How long the device idles for want of panels: until its prologue ends, and in all. */
-struct starvation {
+/* How long the device waits for panels: until its prologue ends, and in all. */
+struct idle_time {
     double prologue, all;
 };
 
-static struct starvation starvation(const struct clb_plan *plan, const struct load *load)
+static struct idle_time idle_time(const struct clb_plan *plan, const struct load *load)
 {
     const size_t kept = plan->kept;
     const double jobs = (double)clb_plan_prologue_jobs(plan), edge = load->prologue[kept];
@@ -183,13 +183,13 @@ static struct starvation starvation(const struct clb_plan *plan, const struct lo
     const double prologue = most(first_round / load->k_blocks, last_round);
     if (!plan->by_squares) {
         const double panels = (double)clb_round_up(plan->partition[kept], plan->band);
-        return (struct starvation){
+        return (struct idle_time){
             prologue, both / load->k_blocks + panels * most(load->upload[kept] - load->compute, 0)};
     }
     const double gain = load->compute - load->contention * load->download;
     const double later =
         square_wait(plan, load, gain, edge + 1, load->band) - (load->compute - k_block);
-    return (struct starvation){prologue, most(prologue, later)};
+    return (struct idle_time){prologue, most(prologue, later)};
 }
 
 /* The longest of three critical paths:
@@ -201,7 +201,7 @@ static double device_seconds(const struct clb_plan *plan, const struct clb_plan_
                              const struct load *load)
 {
     const struct clb_rates *const rates = &request->rates;
-    const struct starvation idle = starvation(plan, load);
+    const struct idle_time idle = idle_time(plan, load);
     const double uploads = load->uploads, downloads = load->downloads;
     const double k_block = load->compute / load->k_blocks;
     const double prologue = (double)clb_plan_prologue_jobs(plan);
@@ -213,21 +213,20 @@ static double device_seconds(const struct clb_plan *plan, const struct clb_plan_
     const double computing = load->jobs * load->compute + load->packing +
                              copying * (uploads + downloads) + (1 - copying) * (idle.all + drain);
 
-    /* `line` jobs need the last panel. Of the others, `early` end while uploads are still going,
+    /* `last_jobs` need the last panel. Of the others, `early` end while uploads are still going,
      * and their downloads compete with those for `overlap` seconds. */
-    const double line = prologue < load->jobs ? load->band : 1;
-    const double early = least(load->jobs - line, (uploads - idle.all) / load->compute);
+    const double last_jobs = prologue < load->jobs ? load->band : 1;
+    const double early = least(load->jobs - last_jobs, (uploads - idle.all) / load->compute);
     const double overlap = most(least(early * load->download, uploads - first_result), 0);
     const double uploading = uploads + load->contention * overlap + k_block + drain +
-                             (line - 1) * most(load->compute, load->download);
+                             (last_jobs - 1) * most(load->compute, load->download);
 
     const double shared = most(least(uploads - first_result, downloads), 0);
     const double downloading = first_result + downloads + load->contention * shared;
     return most(computing, most(uploading, downloading));
 }
 
-/* max(max(slowest device, host's memory traffic) + merges + start-up, time to issue the commands)
- */
+/* max(max(slowest device, host's memory traffic) + merges + start-up, time to issue commands) */
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request)
 {
     const struct clb_rates *const rates = &request->rates;
@@ -258,8 +257,7 @@ double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_requ
         issue_seconds(plan) + transfers * devices * (rates->packs ? 2 : 1) * CLB_ISSUE_SECONDS;
     const double seconds = most(most(slowest, host) + merges + last_to_start(plan), issue);
 
-    /* Between plans that are nearly as fast, prefer fewer commands, less traffic and no prologue.
-     */
+    /* Small penalties break ties towards fewer commands, less traffic and no prologue. */
     return seconds * (clb_plan_prologue_jobs(plan) > 1 ? 1.01 : 1) + ISSUE_WEIGHT * issue +
            (uploads + downloads) / 50;
 }

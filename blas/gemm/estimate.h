@@ -9,8 +9,8 @@
 
 double clb_plan_estimate(const struct clb_plan *plan, const struct clb_plan_request *request);
 
-/* No plan on these devices and strips has a lower estimate, unless it has fewer jobs or k-blocks.
- */
+/* A lower bound on the estimate of any plan with these devices and strips, and at least as many
+ * jobs and k-blocks. The search prunes by it. */
 double clb_plan_least_seconds(const struct clb_plan *plan, const struct clb_plan_request *request);
 
 /* Whether some results must be merged into C, and so go through a staging buffer. */

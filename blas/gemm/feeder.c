@@ -128,7 +128,7 @@ static clutil_status open_cache(struct clb_tile_cache *cache, size_t count)
     return CLUTIL_OK;
 }
 
-/* Names the factor's buffer, after filling it if the tile is not in the cache. */
+/* Sets the factor's buffer. A tile that is not in the cache is uploaded and packed first. */
 static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor, size_t panel,
                             size_t k_begin, const struct clb_matrix *tile)
 {

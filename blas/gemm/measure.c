@@ -7,11 +7,11 @@
 #include <string.h>
 #include <time.h>
 
-/* The first multiplies also pin memory, for up to 0.15 s. A shorter sample could pass a large GPU
- * off as a CPU. */
+/* The first multiplies also pin memory, for up to 0.15 s. A shorter sample would mostly measure
+ * that. */
 #define SAMPLE_SECONDS 0.5
 
-#define PROBE_BYTES (32 * CLB_MIB) /* beside so many, the latency is a few percent */
+#define PROBE_BYTES (32 * CLB_MIB) /* so that latency is a few percent of the time */
 enum { PROBES = 3 };               /* the first also allocates, and the model keeps the best */
 
 double clb_now(void)
@@ -89,7 +89,7 @@ static bool time_upload(clutil_device *device, clutil_buffer *buffer, const void
         clutil_put(clutil_device_queue(device, CLUTIL_AUTO), buffer, 0, PROBE_BYTES, host);
     clutil_future_end(future);
     clutil_future_handle_failure(future);
-    clutil_future_wait_any(&future, 1, 0, &(size_t){0}); /* a plain wait would learn of it late */
+    clutil_future_wait_any(&future, 1, 0, &(size_t){0}); /* polls without sleeping */
     const bool arrived = clutil_future_wait(future) == CLUTIL_OK && issued == CLUTIL_OK;
     if (arrived)
         clutil_model_record(model_of(device), device, CLUTIL_WORK_PINNED_UPLOAD, PROBE_BYTES,
@@ -98,7 +98,7 @@ static bool time_upload(clutil_device *device, clutil_buffer *buffer, const void
     return arrived;
 }
 
-/* Other bytes of the same array may be in use on another thread. */
+/* The probe may read only the matrix: another thread may be writing between its columns. */
 static bool starts_with_own_bytes(const struct clb_matrix *matrix)
 {
     const clutil_region own = clb_matrix_access(matrix, CLUTIL_ACCESS_READ).region;

@@ -1,4 +1,4 @@
-/* What gemm asks of the context's performance model, and what it tells it. */
+/* gemm's reads and updates of the context's performance model. */
 #ifndef CLB_MEASURE_H
 #define CLB_MEASURE_H
 

@@ -6,8 +6,8 @@
 
 #define LEAST_STRIP_BYTES (CLB_MIB / 2)
 
-/* Here a count is of reals. A real beta scales each alone, so that an Inf makes no NaN beside it.
- */
+/* `count` is in reals. A real beta scales real and imaginary parts separately, because the complex
+ * formula would turn Inf * 0 into NaN. */
 #define DEFINE_UPDATE(name, real_type)                                                             \
     static void name(void *restrict to, const void *restrict from, size_t count,                   \
                      struct clb_scalar beta)                                                       \

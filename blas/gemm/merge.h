@@ -1,4 +1,4 @@
-/* The host's arithmetic: C = tile + beta C, in strips that run beside each other. */
+/* The host's arithmetic: C = tile + beta C, in parallel strips. */
 #ifndef CLB_MERGE_H
 #define CLB_MERGE_H
 
@@ -6,7 +6,7 @@
 
 enum { CLB_MERGE_STRIPS = 8 };
 
-/* Stays where it is from start to finish. */
+/* Must not move between start and finish. */
 struct clb_merge {
     struct clb_problem problem; /* for its C, beta and triangle */
     const char *tile;           /* dense; NULL for C = beta C */
@@ -15,8 +15,8 @@ struct clb_merge {
     clutil_future *future; /* NULL if the finish has nothing to wait for */
 };
 
-/* C must have settled. A merge cannot fail, so beta is never half applied: a strip that the runtime
- * does not run is left to the finish. */
+/* No command may be in flight on C. A merge cannot fail, so beta is never half applied: a strip
+ * that the runtime does not run is left to the finish. */
 void clb_merge_start(struct clb_merge *merge, clutil_device *device,
                      const struct clb_problem *problem, const void *tile);
 void clb_merge_finish(struct clb_merge *merge);

@@ -1,4 +1,4 @@
-/* What a plan says of its jobs: their order, and where each lies. */
+/* The traversal order of a plan's jobs, and the block of C and range of k that each covers. */
 #include "gemm/plan.h"
 #include "matrix/sizes.h"
 
@@ -8,7 +8,7 @@ bool clb_plan_has_tile(const struct clb_plan *plan, size_t row, size_t column)
            (plan->triangle == CLUTIL_UPPER ? row <= column : row >= column);
 }
 
-/* A rectangle of jobs that grows from a corner, a line at a time. */
+/* A rectangle of jobs that grows from a corner, a row or column at a time. */
 struct growth {
     const struct clb_plan *plan;
     struct clb_job corner;
@@ -31,11 +31,11 @@ static void grow(struct growth *growth, size_t side)
 enum clb_side clb_plan_growing_side(const struct clb_plan *plan, const size_t size[2],
                                     const size_t limit[2])
 {
-    const enum clb_side kept = plan->kept, passing = !kept;
-    const bool narrow = size[passing] * plan->tile[passing] < size[kept] * plan->tile[kept];
+    const enum clb_side kept = plan->kept, streamed = !kept;
+    const bool narrow = size[streamed] * plan->tile[streamed] < size[kept] * plan->tile[kept];
     return size[kept] == limit[kept] ||
-                   (plan->by_squares && narrow && size[passing] < limit[passing])
-               ? passing
+                   (plan->by_squares && narrow && size[streamed] < limit[streamed])
+               ? streamed
                : kept;
 }
 

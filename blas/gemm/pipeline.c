@@ -23,7 +23,7 @@ struct slot {
     struct clb_merge merge;
 };
 
-struct flight {
+struct issued_k_block {
     clutil_future *future;
     double jobs; /* the k-block's share of its job */
     double flops;
@@ -34,8 +34,8 @@ struct worker {
     struct clb_feeder feeder;
     struct clb_worker_queue *queue;
     struct slot slots[CLB_MOST_SLOTS];
-    struct slot *open[CLB_LARGEST_PROLOGUE];       /* of the jobs with k-blocks still to issue */
-    struct flight flights[CLB_K_BLOCKS_IN_FLIGHT]; /* a ring */
+    struct slot *open[CLB_LARGEST_PROLOGUE]; /* of the jobs with k-blocks still to issue */
+    struct issued_k_block in_flight[CLB_K_BLOCKS_IN_FLIGHT]; /* a ring */
     size_t issued, retired;
     bool failed;
     double busy_since, busy_seconds, jobs_done, flops_done;
@@ -67,8 +67,8 @@ static double observed_flops(const struct worker *worker)
     return known ? worker->flops_done / worker->busy_seconds : 0;
 }
 
-/* This run's rates replace the model's once there is one of each device. Like devices stay equal:
- * their backlogs show any drift. */
+/* Rates observed in this run replace the model's once every device has one. Like devices keep equal
+ * speeds: if one falls behind, the scheduler sees that in its backlog. */
 static void set_speeds(struct pipeline *pipeline)
 {
     struct clb_device_state *const *const chosen = pipeline->set->chosen;
@@ -161,10 +161,10 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
     clutil_future_end(future);
     clutil_future_handle_failure(future);
 
-    worker->flights[worker->issued++ % CLB_K_BLOCKS_IN_FLIGHT] =
-        (struct flight){future, 1 / (double)k_blocks,
-                        clb_box_flops(clb_plan_k_block_box(pipeline->plan, next.job, next.k_block)),
-                        last ? slot : NULL};
+    worker->in_flight[worker->issued++ % CLB_K_BLOCKS_IN_FLIGHT] = (struct issued_k_block){
+        future, 1 / (double)k_blocks,
+        clb_box_flops(clb_plan_k_block_box(pipeline->plan, next.job, next.k_block)),
+        last ? slot : NULL};
     return true;
 }
 
@@ -191,40 +191,41 @@ static void complete(struct pipeline *pipeline, struct worker *worker, struct sl
                           options->progress_user);
 }
 
-static void clock_k_block(struct worker *worker, const struct flight *flight)
+static void record_time(struct worker *worker, const struct issued_k_block *k_block)
 {
     const double time = clb_now();
     worker->busy_seconds += time - worker->busy_since;
     worker->busy_since = time;
-    worker->jobs_done += flight->jobs;
-    worker->flops_done += flight->flops;
+    worker->jobs_done += k_block->jobs;
+    worker->flops_done += k_block->flops;
     /* Shares of a job need not add up to exactly 1. */
     const bool idle = worker->retired == worker->issued && worker->queue->open_count == 0;
-    worker->queue->backlog = idle ? 0 : worker->queue->backlog - flight->jobs;
+    worker->queue->backlog = idle ? 0 : worker->queue->backlog - k_block->jobs;
 }
 
 static clutil_future *oldest_k_block(const struct worker *worker)
 {
     return worker->retired < worker->issued
-               ? worker->flights[worker->retired % CLB_K_BLOCKS_IN_FLIGHT].future
+               ? worker->in_flight[worker->retired % CLB_K_BLOCKS_IN_FLIGHT].future
                : NULL;
 }
 
 /* Waits for the oldest k-block. Nothing that follows a failure on its device is trusted. */
 static void retire(struct pipeline *pipeline, struct worker *worker)
 {
-    const struct flight flight = worker->flights[worker->retired++ % CLB_K_BLOCKS_IN_FLIGHT];
-    const clutil_status status = clutil_future_wait(flight.future);
+    const struct issued_k_block k_block =
+        worker->in_flight[worker->retired++ % CLB_K_BLOCKS_IN_FLIGHT];
+    const clutil_status status = clutil_future_wait(k_block.future);
     if (status != CLUTIL_OK)
         fail(pipeline, worker, status);
-    clutil_future_release(flight.future);
+    clutil_future_release(k_block.future);
     if (worker->failed)
         return;
-    clock_k_block(worker, &flight);
-    if (flight.ending && flight.ending->staging)
-        flight.ending->state = STAGED;
-    else if (flight.ending)
-        complete(pipeline, worker, flight.ending);
+    record_time(worker, &k_block);
+    if (k_block.ending && k_block.ending->staging)
+        k_block.ending->state = STAGED;
+    else if (k_block.ending)
+        complete(pipeline, worker, k_block.ending);
 }
 
 static bool advance_merge(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
@@ -306,7 +307,7 @@ static void stop_workers(struct pipeline *const *pipeline)
         stop_worker(&(*pipeline)->workers[i]);
 }
 
-static void tell_model(const struct pipeline *pipeline, const struct worker *worker)
+static void update_model(const struct pipeline *pipeline, const struct worker *worker)
 {
     clutil_device *const device = worker->feeder.state->device;
     struct clb_device_record *const record = &pipeline->workspace->records[device_of(worker)];
@@ -362,6 +363,6 @@ clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_prob
         return clb_fail_memory();
     run_workers(&pipeline);
     for (size_t i = 0; i < count && !pipeline.draining; i++)
-        tell_model(&pipeline, &pipeline.workers[i]);
+        update_model(&pipeline, &pipeline.workers[i]);
     return CLUTIL_OK;
 }

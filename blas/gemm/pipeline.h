@@ -11,9 +11,8 @@ struct clb_outcome {
     size_t jobs_done;
 };
 
-/* A device's failure goes to clb_device_set_recover, and leaves jobs undone; the status is for
- * failures of the host's. Nothing is in flight on return. `options` is for its progress callback.
- */
+/* A device's failure goes to clb_device_set_recover, and leaves jobs undone; only a failure on the
+ * host is returned. Nothing is in flight on return. `options` gives the progress callback. */
 clutil_status clb_pipeline_run(struct clb_device_set *set, const struct clb_problem *problem,
                                const struct clb_plan *plan, const clutil_gemm_options *options,
                                struct clb_outcome *outcome);

@@ -10,13 +10,14 @@ enum { LOOKAHEAD = 4 }; /* tiles held of a side that has no reuse, so that uploa
 #define PROLOGUE_GAIN 1.25 /* a prologue speeds a plan up by no more than this */
 
 #define REFINED_SHARE 0.85 /* of the time: a smaller gain is within the estimate's error */
-#define MOST_PADDING                                                                               \
-    (32 * CLB_MIB) /* on one device, or a quarter of the matrices if that is more */
+
+/* On one device, or a quarter of the matrices if that is more. */
+#define MOST_PADDING (32 * CLB_MIB)
 
 struct search {
     const struct clb_plan_request *request;
     size_t slices, partitions, strips; /* partitions in each slice */
-    const struct clb_plan *original;   /* whose bits to keep; or NULL */
+    const struct clb_plan *original;   /* a plan whose results must not change; or NULL */
     struct clb_plan best;
 };
 
@@ -27,29 +28,30 @@ static size_t sum_of_products(size_t a, size_t b, size_t c, size_t d)
 
 /* Sets the cache's sizes. Returns whether they fit beside `fixed` bytes. */
 static bool try_cache(struct clb_plan *plan, const size_t held[2], size_t fixed, size_t budget,
-                      size_t kept_tiles, size_t passing_tiles)
+                      size_t kept_tiles, size_t streamed_tiles)
 {
     plan->cached[plan->kept] = kept_tiles;
-    plan->cached[!plan->kept] = passing_tiles;
+    plan->cached[!plan->kept] = streamed_tiles;
     plan->bytes =
         clb_add(fixed, sum_of_products(plan->cached[0], held[0], plan->cached[1], held[1]));
     return plan->bytes <= budget;
 }
 
-/* Takes the order with the most reuse whose tiles fit. `held` is the size of one, by side. */
+/* Takes the traversal order with the most reuse that fits: growing squares; then bands, as tall as
+ * fit; then one panel at a time. `held` is the size of a cached tile, by side. */
 static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fixed, size_t budget)
 {
-    const enum clb_side kept = plan->kept, passing = !kept;
+    const enum clb_side kept = plan->kept, streamed = !kept;
     const size_t k_blocks = clb_divide_up(plan->slice_depth, plan->kc);
-    const size_t panels = plan->partition[kept], others = plan->partition[passing];
+    const size_t panels = plan->partition[kept], others = plan->partition[streamed];
     const size_t all_kept = clb_multiply(panels, k_blocks);
-    const size_t kept_stream = clb_min(all_kept, LOOKAHEAD);
-    const size_t passing_stream = clb_min(clb_multiply(others, k_blocks), LOOKAHEAD);
+    const size_t kept_lookahead = clb_min(all_kept, LOOKAHEAD);
+    const size_t streamed_lookahead = clb_min(clb_multiply(others, k_blocks), LOOKAHEAD);
 
-    const size_t square = clb_divide_up(panels * plan->tile[kept], plan->tile[passing]);
+    const size_t square = clb_divide_up(panels * plan->tile[kept], plan->tile[streamed]);
     const size_t square_tiles = clb_multiply(clb_min(others, square + 2), k_blocks);
-    if (try_cache(plan, held, fixed, budget, others > 1 ? all_kept : kept_stream,
-                  panels > 1 ? square_tiles : passing_stream))
+    if (try_cache(plan, held, fixed, budget, others > 1 ? all_kept : kept_lookahead,
+                  panels > 1 ? square_tiles : streamed_lookahead))
         return true;
 
     if (clb_plan_prologue_jobs(plan) > 1)
@@ -62,10 +64,11 @@ static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fix
         return try_cache(plan, held, fixed, budget, plan->band * k_blocks, 2 * k_blocks);
     }
     plan->band = 1;
-    return try_cache(plan, held, fixed, budget, clb_max(k_blocks, kept_stream), passing_stream) ||
-           try_cache(plan, held, fixed, budget, kept_stream, passing_stream) ||
-           try_cache(plan, held, fixed, budget, clb_min(kept_stream, 2),
-                     clb_min(passing_stream, 2));
+    return try_cache(plan, held, fixed, budget, clb_max(k_blocks, kept_lookahead),
+                     streamed_lookahead) ||
+           try_cache(plan, held, fixed, budget, kept_lookahead, streamed_lookahead) ||
+           try_cache(plan, held, fixed, budget, clb_min(kept_lookahead, 2),
+                     clb_min(streamed_lookahead, 2));
 }
 
 /* Packing pads a thin tile to whole blocks: 4 rows may become 128. Short k-blocks bound the waste.
@@ -120,7 +123,7 @@ static bool fit_memory(struct clb_plan *plan, const struct clb_plan_request *req
 }
 
 /* A plan with these tiles, ordered as if memory had no limit. */
-static struct clb_plan sketch(const struct search *search, size_t rows, size_t columns)
+static struct clb_plan initial_plan(const struct search *search, size_t rows, size_t columns)
 {
     const struct clb_plan_request *const request = search->request;
     struct clb_plan plan = {
@@ -205,10 +208,10 @@ static bool may_retile(const struct search *search)
 static bool try_tile(struct search *search, size_t rows, size_t columns)
 {
     const struct clb_plan_request *const request = search->request;
-    const struct clb_plan outline = sketch(search, rows, columns);
-    if (outline.jobs < outline.devices)
+    const struct clb_plan initial = initial_plan(search, rows, columns);
+    if (initial.jobs < initial.devices)
         return true;
-    struct clb_plan plan = outline;
+    struct clb_plan plan = initial;
     if (search->original) {
         plan.kc = search->original->kc;
         if (clb_plan_least_seconds(&plan, request) >= search->best.seconds)

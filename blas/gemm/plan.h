@@ -94,8 +94,7 @@ void clb_plan_refine(struct clb_plan *plan, const struct clb_plan_request *reque
 void clb_plan_order(const struct clb_plan *plan, struct clb_job *jobs);
 size_t clb_plan_partition_begin(const struct clb_plan *plan, size_t partition);
 
-/* How many of a slice's devices lie in the strips before this one. The first strips have the most.
- */
+/* How many of a slice's devices lie in earlier strips. The first strips have the most. */
 size_t clb_plan_devices_before(const struct clb_plan *plan, size_t strip);
 
 /* The side on which a block of jobs of this size gains its next row or column, within a limit. */

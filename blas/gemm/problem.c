@@ -137,7 +137,7 @@ bool clb_problem_changes_nothing(const struct clb_problem *problem)
            (clb_problem_only_scales(problem) && clb_scalar_is(problem->beta, 1));
 }
 
-bool clb_problem_crawls_in(const struct clb_problem *problem, size_t bytes)
+bool clb_problem_needs_more_than(const struct clb_problem *problem, size_t bytes)
 {
     enum { LEAST_BYTES = 32 << 10, SMALL_EDGE = 64 };
     return bytes < LEAST_BYTES && clb_multiply(clb_multiply(problem->m, problem->n), problem->k) >

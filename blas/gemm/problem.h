@@ -24,7 +24,7 @@ struct clb_problem {
     clutil_triangle triangle;
 };
 
-/* A block of C, and a stretch of its sum. */
+/* A block of C, and a range of k. */
 struct clb_box {
     struct clb_rect rect;
     size_t k_begin, depth;
@@ -50,11 +50,11 @@ clutil_status clb_problem_read(struct clb_problem *problem, const clutil_gemm_pr
 bool clb_problem_only_scales(const struct clb_problem *problem);
 bool clb_problem_changes_nothing(const struct clb_problem *problem);
 
-/* Whether the multiply would crawl, in pieces that fit so few bytes. */
-bool clb_problem_crawls_in(const struct clb_problem *problem, size_t bytes);
+/* Whether so few bytes would cut the multiply into unreasonably many pieces. */
+bool clb_problem_needs_more_than(const struct clb_problem *problem, size_t bytes);
 
-/* The part that a box covers. Only the first stretch of a sum applies beta. A box of a triangle is
- * a square on the diagonal, or else lies wholly inside. */
+/* The part that a box covers. Only the part that starts at k = 0 applies beta. A box of a triangle
+ * is a square on the diagonal, or else lies wholly inside. */
 struct clb_problem clb_problem_part(const struct clb_problem *problem, struct clb_box box);
 
 /* The rows of C that the problem touches in a column: from *first, as many as it returns. */
@@ -64,8 +64,7 @@ size_t clb_problem_rows_in(const struct clb_problem *problem, size_t column, siz
 bool clb_problem_overlaps(const struct clb_problem *problem, enum clb_side side, uintptr_t operand,
                           uintptr_t c);
 
-/* The problem for a tile kernel, with each matrix dense at the start of a buffer yet to be named.
- */
+/* The problem for a tile kernel, with dense matrices at offset 0. The caller sets the buffers. */
 struct clb_product clb_problem_product(const struct clb_problem *problem);
 
 #endif

@@ -65,15 +65,15 @@ static double efficiency(const clutil_device_facts *facts, bool packs)
 
 /* The runtime gives a device up to 12 copy threads, and all of them three quarters of the cores. */
 enum { COPY_THREADS = 12 };
-#define THREAD_RATE 7e9    /* bytes per second of one */
+#define THREAD_RATE 7e9    /* bytes per second of one thread */
 #define STAGED_RATE 48e9   /* and of twelve, one way */
 #define STAGED_DUPLEX 58e9 /* both ways, on the best of hosts */
 #define HOST_RATE 200e9    /* what a host's memory gives to all transfers: an assumption */
 
 struct clb_rates clb_gpu_rates(bool pinned, size_t devices)
 {
-    /* Hoping for the best duplex rate keeps one device's transfers overlapped, but is no reason to
-     * take on more devices. */
+    /* With one device, assume the best duplex rate, so that the plan overlaps uploads and
+     * downloads. With several, that guess could enlist devices that the host cannot feed. */
     const double staged = devices == 1 ? STAGED_DUPLEX : STAGED_RATE;
     return (struct clb_rates){.flops = 120e12,
                               .link = pinned ? 54e9 : STAGED_RATE,
@@ -126,16 +126,16 @@ void clb_rates_limit_to_cores(struct clb_rates *rates, size_t cores, size_t gpus
 
 /* ---- Measurements ---------------------------------------------------------------------------- */
 
-static bool is_news(double measured, double guess, double noise)
+static bool is_significant(double measured, double guess, double noise)
 {
     return measured > 0 && (measured > guess * noise || measured < guess / noise);
 }
 
 void clb_rates_correct(struct clb_rates *rates, double flops, double link)
 {
-    if (is_news(flops, rates->flops, FLOPS_NOISE))
+    if (is_significant(flops, rates->flops, FLOPS_NOISE))
         rates->flops = flops;
-    if (is_news(link, rates->link, LINK_NOISE)) {
+    if (is_significant(link, rates->link, LINK_NOISE)) {
         rates->duplex *= link / rates->link;
         rates->link = link;
         rates->host = fmax(rates->host, rates->duplex);

@@ -1,5 +1,5 @@
-/* The rates that the planner works with: a first guess from a device's facts, and what measurements
- * make of it. All pure, so that bench/gemm-model can run it too. */
+/* The rates that the planner works with: a first guess from a device's facts, and its correction by
+ * measurements. All pure, so that bench/gemm-model can run it too. */
 #ifndef CLB_RATES_H
 #define CLB_RATES_H
 

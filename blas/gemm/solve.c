@@ -115,7 +115,7 @@ static clutil_status fall_back_by_pieces(struct call *call, const struct clb_pro
     return CLUTIL_OK;
 }
 
-static clutil_status settle(struct call *call, const struct clb_problem *problem)
+static clutil_status await_matrices(struct call *call, const struct clb_problem *problem)
 {
     const bool reads_c = !clb_scalar_is(problem->beta, 0);
     clutil_access accesses[3] = {clb_matrix_access(&problem->c, reads_c ? CLUTIL_ACCESS_READ_WRITE
@@ -123,15 +123,15 @@ static clutil_status settle(struct call *call, const struct clb_problem *problem
     size_t count = 1;
     for (size_t side = 0; side < 2 && !clb_problem_only_scales(problem); side++)
         accesses[count++] = clb_matrix_access(&problem->operands[side].matrix, CLUTIL_ACCESS_READ);
-    return clb_settle(call->set.context, accesses, count);
+    return clb_await_host(call->set.context, accesses, count);
 }
 
 static clutil_status fall_back(struct call *call, const struct clb_problem *problem)
 {
     clutil_log(call->set.context, CLUTIL_LOG_INFO, "gemm: the fallback takes %zu x %zu x %zu",
                problem->m, problem->n, problem->k);
-    /* Settling anew also clears the taint that a failed get left on C. */
-    const clutil_status status = settle(call, problem);
+    /* This wait also clears the taint that a failed get left on C. */
+    const clutil_status status = await_matrices(call, problem);
     return status ? status : fall_back_by_pieces(call, problem);
 }
 
@@ -149,37 +149,38 @@ static size_t *slices_done(const struct unfinished *unfinished, size_t row, size
 }
 
 /* Whether these tiles of a column have each this many slices done, and may share a box. */
-static bool are_level(const struct unfinished *unfinished, size_t row, size_t rows, size_t column,
-                      size_t level)
+static bool have_equal_progress(const struct unfinished *unfinished, size_t row, size_t rows,
+                                size_t column, size_t done)
 {
     const struct clb_plan *const plan = unfinished->plan;
     if (row + rows > plan->tiles[0] || column >= plan->tiles[1])
         return false;
     for (size_t i = row; i < row + rows; i++)
-        if (!clb_plan_has_tile(plan, i, column) || *slices_done(unfinished, i, column) != level ||
+        if (!clb_plan_has_tile(plan, i, column) || *slices_done(unfinished, i, column) != done ||
             (plan->triangle != CLB_WHOLE && i == column))
             return false;
     return true;
 }
 
-/* Marks as done the largest block of like tiles from this corner, and returns what it lacked. */
+/* Marks as done the largest block of tiles with equal progress from this corner, and returns the
+ * work that remains in it. */
 static struct clb_box claim_block(struct unfinished *unfinished, size_t row, size_t column)
 {
     const struct clb_plan *const plan = unfinished->plan;
-    const size_t level = *slices_done(unfinished, row, column);
+    const size_t done = *slices_done(unfinished, row, column);
     size_t rows = 1, columns = 1;
-    if (are_level(unfinished, row, 1, column, level)) {
-        while (are_level(unfinished, row + rows, 1, column, level))
+    if (have_equal_progress(unfinished, row, 1, column, done)) {
+        while (have_equal_progress(unfinished, row + rows, 1, column, done))
             rows++;
-        while (are_level(unfinished, row, rows, column + columns, level))
+        while (have_equal_progress(unfinished, row, rows, column + columns, done))
             columns++;
     }
     for (size_t j = 0; j < columns; j++)
         for (size_t i = 0; i < rows; i++)
             *slices_done(unfinished, row + i, column + j) = plan->slices;
-    unfinished->outcome.jobs_done += rows * columns * (plan->slices - level);
+    unfinished->outcome.jobs_done += rows * columns * (plan->slices - done);
 
-    struct clb_box box = clb_plan_job_box(plan, (struct clb_job){{row, column}, level});
+    struct clb_box box = clb_plan_job_box(plan, (struct clb_job){{row, column}, done});
     box.rect.rows = clb_min(rows * plan->tile[0], plan->extent[0] - box.rect.row);
     box.rect.columns = clb_min(columns * plan->tile[1], plan->extent[1] - box.rect.column);
     box.depth = plan->k - box.k_begin;
@@ -244,7 +245,7 @@ static clutil_status solve(struct call *call, const struct clb_problem *problem,
 
     /* The runtime orders puts and gets. Merges name no accesses, so they need this wait. */
     if (!clb_scalar_is(problem->beta, 0) || problem->triangle != CLB_WHOLE) {
-        const clutil_status status = settle(call, problem);
+        const clutil_status status = await_matrices(call, problem);
         if (status != CLUTIL_OK)
             return status;
     }
@@ -266,7 +267,7 @@ static clutil_status solve(struct call *call, const struct clb_problem *problem,
 
 static clutil_status scale(struct call *call, const struct clb_problem *problem)
 {
-    const clutil_status status = settle(call, problem);
+    const clutil_status status = await_matrices(call, problem);
     if (status == CLUTIL_OK) {
         struct clb_merge merge;
         clb_merge_start(&merge, clutil_device_at(call->set.context, 0), problem, NULL);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* A mutex that notices when its holder asks for it again. */
+/* An error-checking mutex, so that a multiply inside a callback fails and does not deadlock. */
 static bool init_lock(pthread_mutex_t *lock)
 {
     pthread_mutexattr_t kind;

@@ -200,7 +200,7 @@ typedef struct clutil_tune_result {
     bool chosen;
 } clutil_tune_result;
 
-/* Hears of each candidate. The result lasts for the call. */
+/* Called for each candidate. The result lasts for the call. */
 typedef void (*clutil_tune_report)(const clutil_tune_result *result, void *user);
 
 /* Times and checks the kernels that suit the device, and stores the winner in the cache folder for

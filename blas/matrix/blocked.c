@@ -189,7 +189,7 @@ static clutil_status copy(const clutil_matrix *matrix, clutil_layout layout, con
         clb_matrix_access(inwards ? &array : blocks, CLUTIL_ACCESS_READ),
         clb_matrix_access(inwards ? blocks : &array, CLUTIL_ACCESS_OVERWRITE),
     };
-    const clutil_status status = clb_settle(matrix->context, accesses, 2);
+    const clutil_status status = clb_await_host(matrix->context, accesses, 2);
     if (status != CLUTIL_OK)
         return status;
     for (struct clb_piece piece = {0}; clb_matrix_next_piece(blocks, &piece);)

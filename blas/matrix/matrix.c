@@ -90,7 +90,7 @@ static clutil_status do_nothing(void *const *pointers, void *data)
     return CLUTIL_OK;
 }
 
-clutil_status clb_settle(clutil_context *context, const clutil_access *accesses, size_t count)
+clutil_status clb_await_host(clutil_context *context, const clutil_access *accesses, size_t count)
 {
     CLB_NO_CANCELLATION;
     clutil_queue *const queue = clutil_device_queue(clutil_device_at(context, 0), CLUTIL_AUTO);
@@ -104,6 +104,6 @@ clutil_status clb_settle(clutil_context *context, const clutil_access *accesses,
             status = clutil_future_wait(future);
         clutil_future_release(future);
     }
-    /* A wait for everything needs no memory. */
+    /* Out of memory, wait for everything instead: that allocates nothing. */
     return status == CLUTIL_ERROR_HOST_MEMORY ? clutil_finish(context) : status;
 }

@@ -47,6 +47,6 @@ size_t clb_matrix_span(const struct clb_matrix *matrix);
 clutil_status clb_check_layout(const char *function, clutil_layout layout);
 
 /* Waits for the commands in flight on some host memory, after which this thread may use it. */
-clutil_status clb_settle(clutil_context *context, const clutil_access *accesses, size_t count);
+clutil_status clb_await_host(clutil_context *context, const clutil_access *accesses, size_t count);
 
 #endif

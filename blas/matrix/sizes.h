@@ -23,7 +23,7 @@ static inline size_t clb_divide_up(size_t value, size_t divisor)
     return value / divisor + (value % divisor != 0);
 }
 
-/* These three stick at SIZE_MAX, which then fits no budget and no memory. */
+/* These three saturate at SIZE_MAX, which then fits no budget and no memory. */
 static inline size_t clb_add(size_t a, size_t b)
 {
     return a > SIZE_MAX - b ? SIZE_MAX : a + b;

@@ -43,8 +43,8 @@ INLINE uint round_up(uint x, uint multiple)
     return (x + multiple - 1) / multiple * multiple;
 }
 
-/* The groups cover lines of `length` in steps of `step`. Returns this group's line, and stores its
- * start there. A remainder would be plainer, but compiles to a `freeze`, which Oclgrind lacks. */
+/* Unflattens the group's id, with ceil(length / step) groups to a line: returns the line, and
+ * stores the position in it. A remainder would compile to a `freeze`, which Oclgrind lacks. */
 INLINE uint locate_group(uint length, uint step, uint *start)
 {
     const ulong position = (ulong)get_group_id(0) * step;
@@ -53,7 +53,7 @@ INLINE uint locate_group(uint length, uint step, uint *start)
     return line;
 }
 
-/* Where the chunk that holds `count` rows from `first` on, from depth `d` on, starts. */
+/* The offset of the chunk that has rows `first` to `first + count`, and starts at depth `d`. */
 INLINE ulong chunk_start(uint first, uint count, uint width, uint d, uint depth)
 {
     return (ulong)first * depth + (ulong)round_up(count, width) * d;
@@ -71,7 +71,7 @@ INLINE void pack(global const REAL *source, ulong extent_stride, ulong depth_str
     source += first * extent_stride + d0 * depth_stride;
     packed += chunk_start(first, count, width, d0, depth);
 
-    /* Follow the source's runs, whichever way they lie. */
+    /* Read along the source's contiguous dimension. */
     if (extent_stride == 1) {
         for (size_t d = 0; d < length; d++)
             for (size_t e = 0; e < whole; e += width)

@@ -1,4 +1,4 @@
-/* What the GPU kernels share. blas/tiles/config.h has their contract. */
+/* What the GPU kernels share. blas/backends/packed/config.h has their contract. */
 #if REAL_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -39,7 +39,7 @@ INLINE REAL element(chunk_source chunk, uint e, uint d)
                : 0;
 }
 
-/* The head of pack_a or pack_b; and, in its body, its group's chunk before and after. */
+/* The signature of pack_a and pack_b. In their bodies, this group's input and output. */
 #define PACK_KERNEL(name)                                                                          \
     kernel GROUP_OF(PACK_THREADS) void name(global const REAL *restrict source, ulong offset,      \
                                             ulong extent_stride, ulong depth_stride, uint extent,  \

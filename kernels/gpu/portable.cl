@@ -41,14 +41,14 @@ PACK_KERNEL(pack_b)
 /* A work-item's share of one step's chunks, on its way to local memory. */
 typedef struct {
     quad a[A_QUADS / THREADS], b[B_QUADS / THREADS];
-} share;
+} prefetched;
 
 /* Its operands at one depth. */
 typedef struct {
     quad a[QUADS_M], b[QUADS_N];
 } operands;
 
-INLINE void fetch(share *next, block_task task, uint step)
+INLINE void fetch(prefetched *next, block_task task, uint step)
 {
     global const quad *const a = (global const quad *)task.a + (ulong)step * A_QUADS;
     global const quad *const b = (global const quad *)task.b + (ulong)step * B_QUADS;
@@ -58,7 +58,7 @@ INLINE void fetch(share *next, block_task task, uint step)
         next->b[i] = (b + get_local_id(0))[i * THREADS];
 }
 
-INLINE void publish(local quad *stage, const share *next)
+INLINE void store_stage(local quad *stage, const prefetched *next)
 {
     local quad *const own = stage + get_local_id(0);
     UNROLLED (uint i = 0; i < A_QUADS / THREADS; i++)
@@ -76,18 +76,19 @@ INLINE void load(operands *into, local const quad *stage, uint x, uint y, uint d
         into->b[j] = (stage + y)[A_QUADS + d * (BLOCK_N / 4) + j * ITEMS_N];
 }
 
-INLINE REAL lane(quad q, uint i)
+INLINE REAL component(quad q, uint i)
 {
     return i == 0 ? q.s0 : i == 1 ? q.s1 : i == 2 ? q.s2 : q.s3;
 }
 
-/* Back and forth, so that each multiply-add shares an operand with the one before. */
+/* In serpentine order, so that each multiply-add shares an operand with the one before. */
 INLINE void accumulate(REAL sum[4 * QUADS_N][4 * QUADS_M], const operands *from)
 {
     UNROLLED (uint j = 0; j < 4 * QUADS_N; j++)
-        UNROLLED (uint turn = 0; turn < 4 * QUADS_M; turn++) {
-            const uint i = j % 2 ? 4 * QUADS_M - 1 - turn : turn;
-            sum[j][i] = fma(lane(from->a[i / 4], i % 4), lane(from->b[j / 4], j % 4), sum[j][i]);
+        UNROLLED (uint nth = 0; nth < 4 * QUADS_M; nth++) {
+            const uint i = j % 2 ? 4 * QUADS_M - 1 - nth : nth;
+            sum[j][i] =
+                fma(component(from->a[i / 4], i % 4), component(from->b[j / 4], j % 4), sum[j][i]);
         }
 }
 
@@ -107,16 +108,16 @@ MULTIPLY_KERNEL
 {
     local quad stages[2][A_QUADS + B_QUADS];
     const block_task task = THIS_BLOCK;
-    /* Each 32 work-items take 8 x 4 places, which keeps what they load together small. */
-    const uint item = get_local_id(0), team = item / 32;
-    const uint x = team % (ITEMS_M / 8) * 8 + item / 2 % 8;
-    const uint y = team / (ITEMS_M / 8) * 4 + item % 32 / 16 * 2 + item % 2;
+    /* A warp covers 8 x 4 quads, so that it reads only 12 distinct ones from local memory. */
+    const uint item = get_local_id(0), warp = item / 32;
+    const uint x = warp % (ITEMS_M / 8) * 8 + item / 2 % 8;
+    const uint y = warp / (ITEMS_M / 8) * 4 + item % 32 / 16 * 2 + item % 2;
 
     REAL sum[4 * QUADS_N][4 * QUADS_M] = {{0}};
-    share next;
+    prefetched next;
     operands now[2];
     fetch(&next, task, 0);
-    publish(stages[0], &next);
+    store_stage(stages[0], &next);
     load(&now[0], stages[0], x, y, 0);
 
     /* Each load is a step ahead of its use. The last step fetches itself again, to save a branch. */
@@ -127,7 +128,7 @@ MULTIPLY_KERNEL
             load(&now[(d + 1) % 2], stage, x, y, d + 1);
             accumulate(sum, &now[d % 2]);
         }
-        publish(other, &next);
+        store_stage(other, &next);
         load(&now[0], other, x, y, 0);
         accumulate(sum, &now[1]);
     }

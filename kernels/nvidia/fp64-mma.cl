@@ -12,8 +12,8 @@
 INLINE void pack(chunk_source chunk, global double2 *packed, bool is_a)
 {
     const uint fragments = (is_a ? BLOCK_M : BLOCK_N) / 8;
-    UNROLLED (uint turn = 0; turn < BLOCK_K / 8 * fragments * WARP / PACK_THREADS; turn++) {
-        const uint at = turn * PACK_THREADS + (uint)get_local_id(0);
+    UNROLLED (uint pass = 0; pass < BLOCK_K / 8 * fragments * WARP / PACK_THREADS; pass++) {
+        const uint at = pass * PACK_THREADS + (uint)get_local_id(0);
         const uint fragment = at / WARP % fragments;
         const uint e = this_lane() / 4 + (is_a ? fragment / 2 * 16 : fragment * 8);
         const uint d = at / WARP / fragments * 8 + this_lane() % 4 + (is_a ? fragment % 2 * 4 : 0);

@@ -62,7 +62,7 @@ MULTIPLY_KERNEL
             add_by_tensor_cores(sum, stage, top, left);
         else
             UNROLLED (uint strip = 0; strip < STRIPS; strip++)
-                add_plainly(sum[strip], stage, top + 16 * strip, left);
+                add_by_fma(sum[strip], stage, top + 16 * strip, left);
     }
     UNROLLED (uint strip = 0; strip < STRIPS; strip++)
         store_strip(task, top + 16 * strip, left, sum[strip]);

@@ -1,6 +1,6 @@
 /* sgemm by wgmma, on Hopper. Follows split.cl.
  *
- * Two warpgroups take 64 x 128 each, and turns at the tensor cores: while one multiplies, the other
+ * Two warpgroups take 64 x 128 each, in a ping-pong schedule: while one multiplies, the other
  * adds its last total to its sums and loads its next A. One thread keeps the ring of stages full
  * with bulk copies, which need no tensor map because chunks are packed as local memory wants them. */
 #if THREADS != 256 || TILES != 16
@@ -13,10 +13,10 @@
 
 #if PIECES == 3
 #define WGMMA "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16"
-#define AS_THEY_ARE "1, 1, 0"
+#define NO_NEGATE_OR_TRANSPOSE "1, 1, 0"
 #else
 #define WGMMA "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32"
-#define AS_THEY_ARE "1, 1"
+#define NO_NEGATE_OR_TRANSPOSE "1, 1"
 #endif
 
 /* ---- The ring. A stage is full once its bytes have come, and empty once every warp has left. -- */
@@ -91,14 +91,14 @@ INLINE void leave_stage(ring r, block_task task, uint step)
     sync_warp();
 }
 
-/* ---- Turns, by named barriers. Barrier 0 is OpenCL's own. ---- */
+/* ---- The ping-pong schedule, by named barriers. Barrier 0 is OpenCL's own. ---- */
 
-INLINE void await_turn(uint warpgroup)
+INLINE void await_tensor_cores(uint warpgroup)
 {
     __asm__ volatile("bar.sync %0, %1;" ::"r"(1 + warpgroup), "n"(THREADS) : "memory");
 }
 
-INLINE void pass_turn(uint warpgroup)
+INLINE void yield_tensor_cores(uint warpgroup)
 {
     __asm__ volatile("bar.arrive %0, %1;" ::"r"(2 - warpgroup), "n"(THREADS) : "memory");
 }
@@ -116,7 +116,7 @@ INLINE void pass_turn(uint warpgroup)
                  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
                  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
                  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, " \
-                 "{%64, %65, %66, %67}, %68, " keep ", " AS_THEY_ARE ";\n"
+                 "{%64, %65, %66, %67}, %68, " keep ", " NO_NEGATE_OR_TRANSPOSE ";\n"
 
 /* Starts total += a b, or total = a b if it is the first. */
 INLINE void start_product(float total[STRIP_SUMS], uint4 a, ulong b, bool first)
@@ -133,7 +133,8 @@ INLINE void start_product(float total[STRIP_SUMS], uint4 a, ulong b, bool first)
                          : "memory");
 }
 
-/* In units of 16 bytes: the address, the way to the next slab, and the way to the next 8 rows. */
+/* wgmma's matrix descriptor. In units of 16 bytes:
+ * the address, the stride between slabs, and that between groups of 8 rows. */
 INLINE ulong describe_slice(uint address)
 {
     return upsample(128u / 16, (SLAB_BYTES / 16) << 16 | (address & 0x3ffff) / 16);
@@ -147,14 +148,14 @@ INLINE void add_by_tensor_cores(float sum[STRIP_SUMS], local const uchar *stage,
     const ulong b = describe_slice(shared_address(stage + CHUNK_BYTES));
     float total[STRIP_SUMS];
 
-    await_turn(warpgroup);
+    await_tensor_cores(warpgroup);
     __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;\n" ::: "memory");
     EACH_PRODUCT (a_piece, b_piece, slice)
         start_product(total, a[a_piece][slice],
                       b + (b_piece * PIECE_BYTES + 2 * slice * SLAB_BYTES) / 16,
                       b_piece == PIECES - 1 && slice == 0);
     __asm__ volatile(SM_90A "wgmma.commit_group.sync.aligned;\n" ::: "memory");
-    pass_turn(warpgroup);
+    yield_tensor_cores(warpgroup);
     __asm__ volatile(SM_90A "wgmma.wait_group.sync.aligned 0;\n" : ALL("+f", total) : : "memory");
 
     UNROLLED (uint i = 0; i < STRIP_SUMS; i++)
@@ -173,20 +174,20 @@ MULTIPLY_KERNEL
 
     start_ring(r, task);
     if (warpgroup == 1)
-        pass_turn(warpgroup);
+        yield_tensor_cores(warpgroup);
     ROLLED (uint step = 0; step < task.steps; step++) {
         local const uchar *const stage = stages + step % STAGES * STAGE_BYTES;
         await(r.full, step);
         if (suits_tensor_cores(stage)) {
             add_by_tensor_cores(sum, stage, top, warpgroup);
         } else {
-            await_turn(warpgroup);
-            pass_turn(warpgroup);
-            add_plainly(sum, stage, top, 0);
+            await_tensor_cores(warpgroup);
+            yield_tensor_cores(warpgroup);
+            add_by_fma(sum, stage, top, 0);
         }
         leave_stage(r, task, step);
     }
     if (warpgroup == 0)
-        await_turn(warpgroup); /* no barrier may be left half met */
+        await_tensor_cores(warpgroup); /* consumes the other's last arrival */
     store_strip(task, top, 0, sum);
 }

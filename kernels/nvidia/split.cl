@@ -27,9 +27,9 @@
 #define UNITS_EACH (ROWS * SLABS / PACK_THREADS)
 
 /* Returns its place in a piece. Neighbours read along whichever way the source runs. */
-INLINE uint read_unit(float values[SLAB_DEPTH], chunk_source chunk, uint turn)
+INLINE uint read_unit(float values[SLAB_DEPTH], chunk_source chunk, uint pass)
 {
-    const uint unit = turn * PACK_THREADS + (uint)get_local_id(0);
+    const uint unit = pass * PACK_THREADS + (uint)get_local_id(0);
     const uint row = chunk.extent_stride == 1 ? unit % ROWS : unit / SLABS;
     const uint slab = chunk.extent_stride == 1 ? unit / ROWS : unit % SLABS;
     UNROLLED (uint d = 0; d < SLAB_DEPTH; d++)
@@ -74,9 +74,9 @@ INLINE uint to_tf32(float value)
 
 INLINE void pack(chunk_source chunk, global uchar *packed, local uint *extremes)
 {
-    UNROLLED (uint turn = 0; turn < UNITS_EACH; turn++) {
+    UNROLLED (uint pass = 0; pass < UNITS_EACH; pass++) {
         float v[SLAB_DEPTH];
-        const uint place = read_unit(v, chunk, turn);
+        const uint place = read_unit(v, chunk, pass);
         *(global uint4 *)(packed + place) =
             (uint4)(to_tf32(v[0]), to_tf32(v[1]), to_tf32(v[2]), to_tf32(v[3])) & 0xffffe000;
     }
@@ -87,7 +87,7 @@ INLINE bool suits_tensor_cores(local const uchar *stage)
     return true;
 }
 
-INLINE void add_plainly(float sum[STRIP_SUMS], local const uchar *stage, uint top, uint left)
+INLINE void add_by_fma(float sum[STRIP_SUMS], local const uchar *stage, uint top, uint left)
 {
 }
 
@@ -99,7 +99,8 @@ INLINE void add_plainly(float sum[STRIP_SUMS], local const uchar *stage, uint to
 #define GREATEST_SPLIT_EXPONENT 253
 #define LEAST_PRODUCT_EXPONENT (2 * 127 - 100)
 #define GREATEST_PRODUCT_EXPONENT (2 * 127 + 119)
-/* As a chunk's least exponent: its first two pieces are the halves of each float's bits. */
+/* Stored as the least exponent of a chunk that cannot be split. Its first two pieces then hold the
+ * high and low 16 bits of each float. */
 #define NOT_SPLIT (-1024)
 
 INLINE float low_half(uint pair)
@@ -112,7 +113,7 @@ INLINE float high_half(uint pair)
     return as_float(pair & 0xffff0000);
 }
 
-/* Rounds two floats to BF16, and leaves them what that missed. */
+/* Rounds two floats to BF16, and replaces them with the remainders. */
 INLINE uint take_piece(float *pair)
 {
     uint piece;
@@ -134,7 +135,7 @@ INLINE int2 exponent_range(float values[UNITS_EACH][SLAB_DEPTH], local uint *ext
     uint least = UINT_MAX, greatest = 0;
     UNROLLED (uint i = 0; i < UNITS_EACH * SLAB_DEPTH; i++) {
         const uint magnitude = as_uint(values[i / SLAB_DEPTH][i % SLAB_DEPTH]) & 0x7fffffff;
-        least = min(least, magnitude - 1); /* a zero wraps round, out of the way */
+        least = min(least, magnitude - 1); /* a zero wraps to UINT_MAX, and is ignored */
         greatest = max(greatest, magnitude);
     }
     __asm__ volatile("redux.sync.min.u32 %0, %0, 0xffffffff;" : "+r"(least));
@@ -153,18 +154,18 @@ INLINE void pack(chunk_source chunk, global uchar *packed, local uint *extremes)
 {
     float values[UNITS_EACH][SLAB_DEPTH];
     uint places[UNITS_EACH];
-    UNROLLED (uint turn = 0; turn < UNITS_EACH; turn++)
-        places[turn] = read_unit(values[turn], chunk, turn);
+    UNROLLED (uint pass = 0; pass < UNITS_EACH; pass++)
+        places[pass] = read_unit(values[pass], chunk, pass);
     const int2 range = exponent_range(values, extremes);
     const bool splits = range.x >= LEAST_SPLIT_EXPONENT && range.y <= GREATEST_SPLIT_EXPONENT;
 
-    UNROLLED (uint turn = 0; turn < UNITS_EACH; turn++)
+    UNROLLED (uint pass = 0; pass < UNITS_EACH; pass++)
         UNROLLED (uint piece = 0; piece < PIECES; piece++) {
             uint pairs[4];
             UNROLLED (uint i = 0; i < 4; i++)
-                pairs[i] = splits ? take_piece(&values[turn][2 * i])
-                                  : take_bits(&values[turn][2 * i], piece);
-            *(global uint4 *)(packed + piece * PIECE_BYTES + places[turn]) =
+                pairs[i] = splits ? take_piece(&values[pass][2 * i])
+                                  : take_bits(&values[pass][2 * i], piece);
+            *(global uint4 *)(packed + piece * PIECE_BYTES + places[pass]) =
                 (uint4)(pairs[0], pairs[1], pairs[2], pairs[3]);
         }
     if (get_local_id(0) < (CHUNK_BYTES - RANGE_OFFSET) / sizeof(int2))
@@ -202,7 +203,7 @@ INLINE float2 rejoin(local const uchar *pair, bool split)
 }
 
 /* One step of a strip, without the tensor cores. */
-INLINE void add_plainly(float sum[STRIP_SUMS], local const uchar *stage, uint top, uint left)
+INLINE void add_by_fma(float sum[STRIP_SUMS], local const uchar *stage, uint top, uint left)
 {
     local const uchar *const a = stage + (top + row_of_sum(0)) * 16;
     local const uchar *const b = stage + CHUNK_BYTES + (left + column_of_sum(0)) * 16;

@@ -1,6 +1,7 @@
 /* CLBlast's caches serve the whole process. Two threads may read them at once, but not fill them.
  * They keep a cl_context alive until they are cleared, and clearing costs every other context its
- * programs. So they are cleared when the last user leaves, or when too many have left. */
+ * programs. So they are cleared when the last user leaves, or when they hold too many programs of
+ * closed contexts. */
 #include "backends/clblast/calls.h"
 
 #include "backends/clblast/guard.h"
@@ -63,7 +64,7 @@ static clutil_status enqueue_gemm(enum clb_precision precision,
     return translate(call_gemm(precision, arguments, queue, event));
 }
 
-/* The caller reads `clearing`. */
+/* The caller holds `clearing` for reading. */
 static clutil_status compile_if_missing(struct clb_clblast *clblast)
 {
     if (clblast->generation == generation)
@@ -98,7 +99,7 @@ clutil_status clb_clblast_gemm(struct clb_clblast *clblast,
                                cl_command_queue queue, cl_event *event)
 {
     pthread_rwlock_rdlock(&clearing);
-    clutil_status status = compile_if_missing(clblast); /* if cleared while this call was held */
+    clutil_status status = compile_if_missing(clblast); /* in case of a clear since the issue */
     if (status == CLUTIL_OK)
         status = clblast->guarded
                      ? clb_guard_call(enqueue_gemm, clblast->precision, arguments, queue, event)

@@ -29,7 +29,7 @@ struct clb_clblast_arguments {
     cl_mem scratch;
 };
 
-/* Compiles. On failure there is nothing to leave. */
+/* Compiles. Call clb_clblast_leave only if this succeeds. */
 clutil_status clb_clblast_join(struct clb_clblast *clblast, const clutil_device *device,
                                enum clb_precision precision);
 void clb_clblast_leave(struct clb_clblast *clblast);

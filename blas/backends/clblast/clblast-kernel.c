@@ -1,8 +1,8 @@
 /* CLBlast as a tile kernel.
  *
- * On a large product CLBlast first copies each matrix that does not lie as its kernel wants. So we
- * ask for the form of the product that leaves C in place, and `pack` turns a large factor round
- * once, where CLBlast would do so for every product. */
+ * On a large product CLBlast first copies each matrix that is not in its kernel's layout. So we ask
+ * for the form of the product that leaves C in place, and `pack` transposes a large factor once,
+ * where CLBlast would do so for every product. */
 #include "backends/clblast/clblast-kernel.h"
 #include "backends/clblast/calls.h"
 #include "backends/operands.h"
@@ -15,10 +15,9 @@
 #include <stdlib.h>
 
 enum {
-    GRANULE = 128, /* the largest block in CLBlast's tuning database */
-    MIN_PACKED_EDGE = 1024,
-    /* about where it starts to copy */ LARGEST_EDGE =
-        8192, /* beyond where it starts to copy on any device */
+    GRANULE = 128,          /* the largest block in CLBlast's tuning database */
+    MIN_PACKED_EDGE = 1024, /* about where it starts to copy */
+    LARGEST_EDGE = 8192,    /* beyond where it starts to copy on any device */
     TRANSPOSE_EDGE = 32,
     TRANSPOSE_ROWS = 2,
 };
@@ -26,8 +25,8 @@ enum {
 struct clblast_kernel {
     struct clb_tile_kernel base;
     struct clb_clblast *clblast;
-    /* Its kernel for this device is row-major, so it gets C' = op(B)' op(A)'. Either way it wants A
-     * as it comes; it wants B transposed unless this is set. */
+    /* CLBlast's kernel for this device is row-major, so it gets C' = op(B)' op(A)'. A row-major
+     * kernel needs no copy for A B, and a column-major one needs none for A B'. */
     bool row_major;
     clutil_program *program;
     clutil_kernel *transpose;
@@ -248,7 +247,8 @@ static const struct clb_tile_functions functions = {
     .close = close_kernel,
 };
 
-/* CLBlast's C interface does not tell, but it asks for no scratch when it has nothing to copy. */
+/* CLBlast's C interface does not give its kernel's layout. But it asks for no scratch when the
+ * matrices are already in that layout. */
 static bool prefers_row_major(const struct clb_clblast *clblast)
 {
     const size_t edge = LARGEST_EDGE;

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { /* PoCL unloads all but the last 128 kernels that it used, and a shape loads up to five. */
-       KNOWN_SHAPES = 16,
-};
+/* PoCL unloads all but the last 128 kernels that it used, and a shape loads up to five. */
+enum { KNOWN_SHAPES = 16 };
 
 /* All that decides which kernels CLBlast launches, and on what grids. */
 struct shape {
@@ -17,17 +16,17 @@ struct shape {
 };
 
 /* A call that may still be running. */
-struct flight {
-    struct flight *next;
+struct pending {
+    struct pending *next;
     cl_command_queue queue;
     cl_event event;
-    bool alone;
+    bool exclusive;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shape known[KNOWN_SHAPES];
 static size_t shapes_seen;
-static struct flight *flights;
+static struct pending *pending_calls;
 
 static struct shape shape_of(enum clb_precision precision, const struct clb_clblast_arguments *x)
 {
@@ -49,48 +48,49 @@ static bool is_known(const struct shape *shape)
     return false;
 }
 
-static bool has_ended(const struct flight *flight)
+static bool has_ended(const struct pending *pending)
 {
-    cl_int state = CL_COMPLETE; /* if the driver will not say, as it would be kept for ever */
-    clGetEventInfo(flight->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    cl_int state = CL_COMPLETE; /* if the query fails: else the entry would stay for ever */
+    clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     return state <= CL_COMPLETE;
 }
 
-static bool stands_for(const struct flight *later, const struct flight *earlier)
+/* Whether a wait for the later call makes one for the earlier needless. */
+static bool supersedes(const struct pending *later, const struct pending *earlier)
 {
-    return later->alone || (later->queue == earlier->queue && !earlier->alone);
+    return later->exclusive || (later->queue == earlier->queue && !earlier->exclusive);
 }
 
-/* Drops those that have ended, and those that `latest` stands for unless it is NULL. */
-static void drop_flights(const struct flight *latest)
+/* Drops those that have ended, and those that `latest` supersedes unless it is NULL. */
+static void drop_pending(const struct pending *latest)
 {
-    for (struct flight **at = &flights, *flight = NULL; (flight = *at);) {
-        if ((latest && stands_for(latest, flight)) || has_ended(flight)) {
-            *at = flight->next;
-            clReleaseEvent(flight->event);
-            free(flight);
+    for (struct pending **at = &pending_calls, *pending = NULL; (pending = *at);) {
+        if ((latest && supersedes(latest, pending)) || has_ended(pending)) {
+            *at = pending->next;
+            clReleaseEvent(pending->event);
+            free(pending);
         } else {
-            at = &flight->next;
+            at = &pending->next;
         }
     }
 }
 
-static clutil_status add_flight(cl_command_queue queue, cl_event event, bool alone)
+static clutil_status add_pending(cl_command_queue queue, cl_event event, bool exclusive)
 {
-    struct flight *const flight = malloc(sizeof *flight);
-    if (!flight)
+    struct pending *const pending = malloc(sizeof *pending);
+    if (!pending)
         return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory to keep track of CLBlast's gemm");
     cl_int code = clFlush(queue);
     if (code == CL_SUCCESS)
         code = clRetainEvent(event);
     if (code != CL_SUCCESS) {
-        free(flight);
+        free(pending);
         return clutil_fail_cl(code, "keeping track of CLBlast's gemm");
     }
-    *flight = (struct flight){.queue = queue, .event = event, .alone = alone};
-    drop_flights(flight);
-    flight->next = flights;
-    flights = flight;
+    *pending = (struct pending){.queue = queue, .event = event, .exclusive = exclusive};
+    drop_pending(pending);
+    pending->next = pending_calls;
+    pending_calls = pending;
     return CLUTIL_OK;
 }
 
@@ -100,16 +100,16 @@ clutil_status clb_guard_call(clb_clblast_call call, enum clb_precision precision
 {
     const struct shape shape = shape_of(precision, arguments);
     pthread_mutex_lock(&lock);
-    const bool alone = !is_known(&shape);
-    /* A call that failed has ended too, and its failure is for its own issuer to hear. */
-    for (const struct flight *flight = flights; flight; flight = flight->next)
-        if (flight->queue != queue && (alone || flight->alone))
-            clWaitForEvents(1, &flight->event);
+    const bool exclusive = !is_known(&shape);
+    /* A call that failed has ended too, and its own issuer reports the failure. */
+    for (const struct pending *pending = pending_calls; pending; pending = pending->next)
+        if (pending->queue != queue && (exclusive || pending->exclusive))
+            clWaitForEvents(1, &pending->event);
 
     clutil_status status = call(precision, arguments, queue, event);
     if (status == CLUTIL_OK)
-        status = add_flight(queue, *event, alone);
-    if (status == CLUTIL_OK && alone)
+        status = add_pending(queue, *event, exclusive);
+    if (status == CLUTIL_OK && exclusive)
         known[shapes_seen++ % KNOWN_SHAPES] = shape;
     pthread_mutex_unlock(&lock);
     return status;
@@ -118,6 +118,6 @@ clutil_status clb_guard_call(clb_clblast_call call, enum clb_precision precision
 void clb_guard_tidy(void)
 {
     pthread_mutex_lock(&lock);
-    drop_flights(NULL);
+    drop_pending(NULL);
     pthread_mutex_unlock(&lock);
 }

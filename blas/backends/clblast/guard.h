@@ -1,4 +1,5 @@
-/* Keeping CLBlast from tripping the fault of PoCL before 6 that the runtime's grid guard describes.
+/* Keeps CLBlast from aborting PoCL before 6, where launches of one kernel on different grids must
+ * not overlap. The runtime guards its own launches against that.
  *
  * The runtime cannot see CLBlast's grids, and cannot give each device its own copy of CLBlast's
  * program. But CLBlast uses no offsets, so only a grid wider than any before it does harm. Hence a
@@ -18,7 +19,7 @@ clutil_status clb_guard_call(clb_clblast_call call, enum clb_precision precision
                              const struct clb_clblast_arguments *arguments, cl_command_queue queue,
                              cl_event *event);
 
-/* Lets go of the calls that have ended, whose events keep their cl_contexts alive. */
+/* Releases the events of the calls that have ended, which keep their cl_contexts alive. */
 void clb_guard_tidy(void);
 
 #endif

@@ -15,14 +15,14 @@
  * the strides is 1. A panel is BLOCK_M (for B, BLOCK_N) values of e, and a chunk is BLOCK_K values
  * of d in one panel. There is one group of PACK_THREADS for each chunk. Group
  * g = panel * chunks_per_panel + step writes all of chunk g, padded with zeros, at
- * packed + g * chunk bytes. The layout inside a chunk is the source's own affair.
+ * packed + g * chunk bytes. Each kernel chooses the layout inside a chunk.
  *
  *   multiply (uint m, uint n, uint k, REAL alpha, global const uchar *a, global const uchar *b,
  *             REAL beta, global REAL *c, ulong c_offset, ulong ldc)
  *
- * There is one group of THREADS for each BLOCK_M x BLOCK_N block of C, in whatever order the source
- * likes. Element (i, j) is c[c_offset + i + j * ldc], and none outside m x n may be touched. With
- * beta = 0, C holds rubbish.
+ * There is one group of THREADS for each BLOCK_M x BLOCK_N block of C, in any order. Element (i, j)
+ * is c[c_offset + i + j * ldc], and none outside m x n may be touched. With beta = 0, C must not be
+ * read.
  *
  * `a`, `b` and `packed` are aligned as a buffer is. `source` and `c` are aligned to one REAL. */
 #ifndef CLB_CONFIG_H
@@ -40,7 +40,7 @@ enum clb_family {
     CLB_ANY_CPU,
     CLB_ANY_GPU,
     CLB_NVIDIA,
-    CLB_NVIDIA_DATA_CENTRE, /* 8.0, 9.0 and 10.x, whose tensor cores far outrun their other units */
+    CLB_NVIDIA_DATA_CENTRE, /* 8.0, 9.0 and 10.x, which have the fast tensor cores */
     CLB_NVIDIA_OTHER,
 };
 
@@ -73,9 +73,8 @@ struct clb_kernel_config {
     size_t block_m, block_n, block_k;
     size_t threads, pack_threads;
     size_t a_chunk_bytes, b_chunk_bytes; /* 0 for one REAL an element */
-    /* The micro-tile, as in BLIS. If not 0, the chunks at the edges are cut short: a packed factor
-     * is one REAL an element, with its extent rounded up to a multiple of this and its depth exact.
-     */
+    /* The micro-tile, as in BLIS. If not 0, chunks are not padded to whole blocks: a packed factor
+     * is round_up(extent, mr or nr) x depth REALs. */
     size_t mr, nr;
 };
 

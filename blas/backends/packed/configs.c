@@ -29,7 +29,7 @@
     .accuracy = CLB_STRICT, .is_default = true, .block_m = 128, .block_n = 64, .block_k = 16,      \
     .threads = 128, .pack_threads = 256
 
-/* In a short sum, the tensor cores' truncation shows beside multiply-add's rounding. */
+/* Tensor cores truncate as they add, so on short sums plain multiply-add is more accurate. */
 #define SPLIT                                                                                      \
     .accuracy = CLB_ACCURATE, .min_depth = 512, .a_chunk_bytes = SPLIT_CHUNK_BYTES,                \
     .b_chunk_bytes = SPLIT_CHUNK_BYTES
@@ -46,8 +46,7 @@ static const struct clb_kernel_config rows[] = {
     {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT,
      .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
-    /* Six products pay where tensor cores outrun FP32 many times over. Elsewhere, tuning decides.
-     */
+    /* A default only where tensor cores do six products faster than FP32 units do one. */
     {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0},
      .is_default = true},

@@ -10,9 +10,8 @@ struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision 
 /* As CLUTIL_GEMM spells it; "" if it cannot be read, which clb_tile_kernel_for reports. */
 const char *clb_mode_name(clutil_context *context);
 
-/* The kernel that the context's mode picks for a multiply of m x n x k, or NULL
- * on failure. The first call for a device and precision compiles. It lasts until the context
- * closes. */
+/* The kernel that the context's mode picks for a multiply of m x n x k, or NULL on failure. The
+ * first call for a device and precision compiles. The kernel lasts until the context closes. */
 const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
                                                   enum clb_precision precision, size_t m, size_t n,
                                                   size_t k);

@@ -24,7 +24,7 @@ struct clb_registry {
     clutil_device *device;
     enum clb_precision precision;
     pthread_mutex_t opening;   /* an entry that has a kernel or a fault is read without it */
-    atomic_bool large_is_safe; /* for the one kernel that has code for large products */
+    atomic_bool large_is_safe; /* CLBlast's indirect kernel has passed, or is switched off */
     size_t count;
     struct entry entries[];
 };
@@ -82,7 +82,8 @@ static void log_unknown_names(const struct clb_registry *registry, const char *r
     }
 }
 
-/* Lower comes first. The modes that do not allow tf32 pass over it. */
+/* The sort key: the tuning file's rank, then the default order. tf32 kernels lead, since only the
+ * mode that prefers them allows them. */
 static size_t place_of(const struct clb_kernel_config *config, const struct clb_traits *traits,
                        const char *ranking)
 {
@@ -269,6 +270,6 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
         if (kernel || is_transient(clutil_last_status()))
             return kernel;
     }
-    /* CLBlast stands in for a strict kernel: it too only multiplies and adds. */
+    /* The last resort in strict mode too, since CLBlast uses only multiply-add. */
     return mode == CLUTIL_GEMM_STRICT ? clb_registry_kernel(registry, clblast) : NULL;
 }

@@ -21,7 +21,7 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
                                                 clutil_gemm_mode mode, size_t depth);
 
 /* Before one of its kernels multiplies m n k = `volume` terms: tests any code that only products so
- * large reach, and steers them round it if it is wrong. */
+ * large reach, and switches it off if it is wrong. */
 clutil_status clb_registry_ready_for(struct clb_registry *registry,
                                      const struct clb_tile_kernel *kernel, double volume);
 

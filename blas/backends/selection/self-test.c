@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-/* Enough for a pipeline of chunks to wrap round, and for a partial sum to be moved. */
+/* Deep enough that a kernel reuses its stages of local memory, and adds partial sums. */
 enum { MIN_DEPTH = 256 };
 enum { CHECKED_ROWS = 8 }; /* of a large product */
 

@@ -1,4 +1,4 @@
-/* Timing the kernels on a registry. */
+/* Timing the kernels of a registry. */
 #ifndef CLB_TUNE_H
 #define CLB_TUNE_H
 

@@ -355,10 +355,10 @@ static float *add_fractions(clutil_context *context, size_t edge, int rounding)
 START_TEST(the_callers_rounding_mode_changes_no_bit)
 {
     const size_t edge = _i ? 1100 : 90;
-    clutil_context *const first = product_context(NULL, NULL), *const second =
-                                                                   product_context(NULL, NULL);
-    float *const upward = add_fractions(first, edge, FE_UPWARD), *const later = add_fractions(
-                                                                     first, edge, FE_TONEAREST);
+    clutil_context *const first = product_context(NULL, NULL);
+    clutil_context *const second = product_context(NULL, NULL);
+    float *const upward = add_fractions(first, edge, FE_UPWARD);
+    float *const later = add_fractions(first, edge, FE_TONEAREST);
     float *const expected = add_fractions(second, edge, FE_TONEAREST);
     ck_assert_mem_eq(upward, expected, edge * edge * sizeof(float));
     ck_assert_mem_eq(later, expected, edge * edge * sizeof(float));
