@@ -38,10 +38,8 @@ static void *create_choice(clutil_context *context)
     choice->registry_count = count;
     if (clb_tuning_read(&choice->tuning, clutil_cache_dir(context)))
         clutil_log(context, CLUTIL_LOG_INFO, "gemm goes untuned: %s", clutil_last_error());
-    else if (choice->tuning.lacks_heading)
-        clutil_log(context, CLUTIL_LOG_INFO,
-                   "gemm goes untuned: the tuning file in %s has no version line",
-                   clutil_cache_dir(context));
+    else
+        clb_tuning_log_mistakes(&choice->tuning, context);
     return choice;
 }
 

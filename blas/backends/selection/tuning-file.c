@@ -63,6 +63,30 @@ clutil_status clb_tuning_find(const struct clb_tuning *tuning, const clutil_devi
     return CLUTIL_OK;
 }
 
+/* Blank, a comment, or a type and three more fields. */
+static bool is_well_formed(const char *line)
+{
+    const char *const start = clb_after_words(line, "");
+    const char *const single = clb_after_words(line, "float |");
+    const char *const fields = single ? single : clb_after_words(line, "double |");
+    return *start == '\0' || *start == '#' ||
+           (fields && strchr(fields, '|') != strrchr(fields, '|'));
+}
+
+void clb_tuning_log_mistakes(const struct clb_tuning *tuning, const clutil_context *context)
+{
+    const char *const folder = clutil_cache_dir(context);
+    if (tuning->lacks_heading)
+        clutil_log(context, CLUTIL_LOG_INFO,
+                   "gemm goes untuned: %s/" FILE_NAME " has no version line", folder);
+    for (size_t i = 0; i < tuning->count; i++)
+        if (!is_well_formed(tuning->lines[i]))
+            clutil_log(context, CLUTIL_LOG_INFO,
+                       "%s/%s: \"%s\" is ignored, since it is not "
+                       "\"float | device | driver | kernels\" or the same for double",
+                       folder, FILE_NAME, tuning->lines[i]);
+}
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 void clb_tuning_free(struct clb_tuning *tuning)

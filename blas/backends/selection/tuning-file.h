@@ -15,6 +15,9 @@ struct clb_tuning {
 clutil_status clb_tuning_read(struct clb_tuning *tuning, const char *folder);
 void clb_tuning_free(struct clb_tuning *tuning);
 
+/* Logs a missing heading, and each line that can match no device. */
+void clb_tuning_log_mistakes(const struct clb_tuning *tuning, const clutil_context *context);
+
 /* Stores kernels' names between spaces, the fastest first, from malloc; or NULL if there is no
  * line. */
 clutil_status clb_tuning_find(const struct clb_tuning *tuning, const clutil_device_facts *device,

@@ -114,6 +114,29 @@ START_TEST(utf16_reads_the_same)
 }
 END_TEST
 
+static void count_ignored(clutil_log_level level, const char *message, void *count)
+{
+    (void)level;
+    *(int *)count += strstr(message, "is ignored") != NULL && strstr(message, "Bad") != NULL;
+    ck_assert_ptr_null(strstr(message, "Good"));
+}
+
+START_TEST(a_line_that_can_match_no_device_is_logged)
+{
+    write_file("clutil gemm tuning 1\n\n # Good\n Double|Good|1.0|clblast\nfloat | Good | 1.0 |\n"
+               "float\tBad\t1.0\tclblast\nfloat | Bad | clblast\nsingle | Bad | 1.0 | clblast\n");
+    int count = 0;
+    const clutil_open_options options = {.size = sizeof options,
+                                         .cache_dir = folder,
+                                         .logger = count_ignored,
+                                         .logger_user = &count};
+    clutil_context *const context = clutil_open_with(&options);
+    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_AUTO));
+    ASSERT_OK(clutil_close(context));
+    ck_assert_int_eq(count, 3);
+}
+END_TEST
+
 START_TEST(a_damaged_file_is_replaced)
 {
     write_file(_i ? "" : "\x01rubbish\nfloat | Card | 1.0 | a\n");
@@ -266,6 +289,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(file, a_file_reads_the_same_however_it_is_typed, 0,
                         sizeof typed / sizeof *typed);
     tcase_add_loop_test(file, utf16_reads_the_same, 0, 2);
+    tcase_add_test(file, a_line_that_can_match_no_device_is_logged);
     tcase_add_loop_test(file, a_damaged_file_is_replaced, 0, 2);
     tcase_add_test(file, a_newer_file_is_left_alone);
     tcase_add_test(file, the_folder_is_made_or_the_error_names_it);
