@@ -90,8 +90,7 @@ static const char *const typed[] = {
     "CLUTIL Gemm Tuning 1\nFloat | CARD | 1.0 | CPU-256 CLBlast\n",
     "\n# a note\n  clutil  gemm\ttuning 1 \n\n\tfloat|Card\t|\t1.0|cpu-256 clblast",
     "clutil gemm tuning 1\rfloat | Card | 1.0 | cpu-256 clblast\r",
-    "clutil gemm tuning 1\nfloat\xc2\xa0| Card | 1.0 | cpu-256\xc2\xa0"
-    "clblast\n",
+    "clutil gemm tuning 1\nfloat\302\240| Card | 1.0 | cpu-256\302\240clblast\n",
 };
 
 START_TEST(a_file_reads_the_same_however_it_is_typed)
