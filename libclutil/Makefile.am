@@ -24,6 +24,7 @@ libclutil_libruntime_la_SOURCES = \
 	libclutil/base/critical.c libclutil/base/critical.h \
 	libclutil/base/error.c libclutil/base/error.h \
 	libclutil/base/escape.c libclutil/base/escape.h \
+	libclutil/base/exit-handler.c libclutil/base/exit-handler.h \
 	libclutil/base/interval.c libclutil/base/interval.h \
 	libclutil/base/list.h \
 	libclutil/base/log.c libclutil/base/log.h \

@@ -2,11 +2,10 @@
  * program's own exit handlers may yet use them. */
 #include "exit.h"
 
+#include "base/exit-handler.h"
 #include "handles/context.h"
 #include "submission/progress.h"
 
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Long enough for a driver to compile a kernel; a kernel that never ends must not hold up exit. */
@@ -18,11 +17,6 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct clu_link open_contexts = {&open_contexts, &open_contexts};
 static _Atomic pid_t owner; /* a child of fork has the list, but none of the threads */
-
-/* glibc's hook for C++'s thread_local destructors. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-extern int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library)
-    __attribute__((weak));
 
 static void for_each_engine(void (*function)(struct clu_engine *, clu_time), clu_time time)
 {
@@ -37,8 +31,7 @@ static void for_each_engine(void (*function)(struct clu_engine *, clu_time), clu
 static void bring_to_rest(void)
 {
     static clu_time patience = EXIT_WAIT; /* for all calls together */
-    /* A signal handler or a foreign function has called exit, and may hold what we would wait for.
-     */
+    /* A signal handler or a foreign function that calls exit may hold what we would wait for. */
     if (owner != getpid() || clu_in_critical_section())
         return;
     CLU_NO_CANCELLATION;
@@ -54,34 +47,17 @@ static void bring_to_rest(void)
     clu_set_inside_command(in_host_call);
 }
 
-static void bring_to_rest_early(void *unused)
-{
-    (void)unused;
-    bring_to_rest();
-}
-
-/* A driver's compiler registers destructors as it goes, and those would run before our handler.
- * The main thread's own destructors run before them all, but only it can register one. */
-__attribute__((constructor)) static void watch_main_thread(void)
-{
-    static bool watched;
-    if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid() && !watched)
-        watched = __cxa_thread_atexit_impl(bring_to_rest_early, NULL, &lock) == 0;
-}
-
 void clu_exit_watch(clutil_context *context)
 {
-    static bool handler_set;
     CLU_CRITICAL_SECTION;
     pthread_mutex_lock(&lock);
     if (owner != getpid())
         clu_list_init(&open_contexts);
     owner = getpid();
     clu_list_append(&open_contexts, &context->open);
-    if (!handler_set)
-        handler_set = atexit(bring_to_rest) == 0;
-    watch_main_thread();
     pthread_mutex_unlock(&lock);
+    clu_exit_handler_set(bring_to_rest);
+    clu_exit_handler_renew();
 }
 
 void clu_exit_unwatch(clutil_context *context)

@@ -2,6 +2,7 @@
 
 #include "base/critical.h"
 #include "base/error.h"
+#include "base/exit-handler.h"
 #include "device/process-state.h"
 
 #include <stdlib.h>
@@ -77,6 +78,7 @@ static clutil_status build_for(clutil_program *program, const struct clu_source 
     const clutil_status status = clu_build_create(&program->builds[device->index], source, device,
                                                   &program->context->settings);
     clu_process_state_restore(&state);
+    clu_exit_handler_renew();
     if (!status && device->facts.kind == CLUTIL_DEVICE_CPU && !source->no_division_by_zero)
         clu_give_driver_sigfpe();
     return status;

@@ -13,6 +13,12 @@ test_commands_test_callbacks_LDADD = $(SUITE_LIBS)
 SUITES += test/commands/test-process
 test_commands_test_process_LDADD = $(SUITE_LIBS)
 
+SUITES += test/commands/test-exit
+test_commands_test_exit_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-threads
+test_commands_test_threads_LDADD = $(SUITE_LIBS)
+
 SUITES += test/commands/test-cxx
 test_commands_test_cxx_SOURCES = test/commands/test-cxx.cpp
 test_commands_test_cxx_CXXFLAGS = -std=c++17 -pedantic-errors -Wall -Wextra -Wconversion -Wshadow -Werror
