@@ -2,7 +2,6 @@
 
 #include "fingerprint.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -11,8 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
+
+#define BLANKS " \t\n\v\f\r"
 
 enum { MESSAGE_SIZE = 1024 };
 
@@ -38,16 +38,25 @@ static void read_offload_min(const char *text)
     errno = 0;
     settings.offload_min = strtoul(text, &end, 10);
     settings.rule = CLB_BY_SIZE;
-    if (!isdigit((unsigned char)*text) || *end || errno) {
+    if (*text < '0' || *text > '9' || *end || errno) {
         clb_explain("CLUTIL_OFFLOAD_MIN is \"%s\", not a whole number such as 0 or 2048", text);
         settings.rule = CLB_NEVER;
     }
 }
 
+/* strcasecmp follows the locale, and in Turkish I is not the capital of i. */
+static bool is_word(const char *text, const char *lower_case)
+{
+    for (; *lower_case; text++, lower_case++)
+        if (*text != *lower_case && *text != *lower_case - 'a' + 'A')
+            return false;
+    return *text == '\0';
+}
+
 static void read_log(const char *text)
 {
-    settings.log = strcasecmp(text, "info") == 0 || strcasecmp(text, "debug") == 0;
-    if (!settings.log && strcasecmp(text, "off") != 0) {
+    settings.log = is_word(text, "info") || is_word(text, "debug");
+    if (!settings.log && !is_word(text, "off")) {
         clb_explain("CLUTIL_LOG is \"%s\", not info, debug or off", text);
         settings.rule = CLB_NEVER;
     }
@@ -68,10 +77,9 @@ static void read_variable(const char *name, void (*read_value)(const char *text)
     const char *text = secure_getenv(name);
     if (!text)
         return;
-    while (isspace((unsigned char)*text))
-        text++;
+    text += strspn(text, BLANKS);
     size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
         length--;
     char value[MESSAGE_SIZE / 2];
     snprintf(value, sizeof value, "%.*s", (int)length, text);

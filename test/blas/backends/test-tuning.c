@@ -102,6 +102,15 @@ START_TEST(a_file_reads_the_same_however_it_is_typed)
 }
 END_TEST
 
+/* In Turkish, I is not the capital of i. */
+START_TEST(the_locale_changes_nothing)
+{
+    test_set_locale("tr_TR", "ISO-8859-9");
+    write_file("CLUTIL GEMM TUNING 1\nfloat | Card | 1.0 | SPLIT-MMA\n");
+    assert_ranking(card, CLB_SINGLE, "split-mma");
+}
+END_TEST
+
 START_TEST(utf16_reads_the_same)
 {
     FILE *const file = open_file("w");
@@ -287,6 +296,7 @@ Suite *test_suite(void)
     tcase_add_test(file, storing_keeps_the_other_lines_of_an_edited_file);
     tcase_add_loop_test(file, a_file_reads_the_same_however_it_is_typed, 0,
                         sizeof typed / sizeof *typed);
+    tcase_add_test(file, the_locale_changes_nothing);
     tcase_add_loop_test(file, utf16_reads_the_same, 0, 2);
     tcase_add_test(file, a_line_that_can_match_no_device_is_logged);
     tcase_add_loop_test(file, a_damaged_file_is_replaced, 0, 2);

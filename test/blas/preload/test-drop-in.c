@@ -411,6 +411,21 @@ static void *multiply_once(void *host)
 }
 
 /* The host's cblas_dgemm calls dgemm_, so a rescue on another thread must not offload again. */
+/* Turkish has a decimal comma, and its I is not the capital of i. */
+START_TEST(the_locale_changes_nothing)
+{
+    struct test_host *const host = load_host("32");
+    test_set_locale("tr_TR", "ISO-8859-9");
+    offload_everything();
+    setenv("CLUTIL_LOG", "INFO", 1);
+    setenv("CLUTIL_GEMM", "STRICT", 1);
+    setenv("CLUTIL_MEMORY", "0.5 GIB", 1);
+    capture_stderr();
+    ck_assert(is_right(host, 33, false));
+    ck_assert_msg(host->calls == 0, "stderr has \"%s\"", said());
+}
+END_TEST
+
 START_TEST(a_small_stack_is_enough)
 {
     struct test_host *const host = load_host("32");
@@ -574,6 +589,7 @@ Suite *test_suite(void)
     tcase_add_test(cost, a_slow_gpu_is_measured_once_for_each_selection);
     TCase *const process = test_case(suite, "process");
     tcase_add_test(process, no_signal_gets_a_handler);
+    tcase_add_test(process, the_locale_changes_nothing);
     tcase_add_test(process, a_small_stack_is_enough);
     tcase_add_loop_test(process, a_tight_address_space_keeps_the_drivers_out, 0, 2);
     tcase_add_test(process, other_floating_point_modes_stay_on_the_host);
