@@ -10,6 +10,7 @@
 #include "program/probe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static clutil_status build_filtered(const struct clu_unit *unit, const struct clu_bytes *binary,
                                     cl_program *program)
@@ -35,6 +36,23 @@ static clutil_status build_filtered(const struct clu_unit *unit, const struct cl
     return status;
 }
 
+/* PoCL before 6 needs a program to have another name on each device (submission/grid-guard.h). The
+ * name is a hash in the binary's header, in hexadecimal with the digits A to P. This XORs the
+ * device's serial into it, on the way into the cache and on the way out: so like devices share an
+ * entry, and the one that compiled it gets its own name back. Returns false if it finds no name. */
+static bool toggle_serial(struct clu_bytes *binary, unsigned serial)
+{
+    enum { NAME_AT = 36, NAME_LENGTH = 40 };
+    if (serial == 0)
+        return true;
+    if (binary->size <= NAME_AT + NAME_LENGTH || strcmp(binary->data, "poclbin") != 0 ||
+        strspn(binary->data + NAME_AT, "ABCDEFGHIJKLMNOP/") != NAME_LENGTH)
+        return false;
+    for (char *digit = binary->data + NAME_AT + NAME_LENGTH - 1; serial > 0; digit--, serial /= 16)
+        *digit = (char)('A' + ((unsigned)(*digit - 'A') ^ serial % 16));
+    return true;
+}
+
 enum lookup { ABSENT, UNUSABLE, LOADED };
 
 static enum lookup load(struct clu_build *build, const struct clu_cache *cache)
@@ -44,7 +62,8 @@ static enum lookup load(struct clu_build *build, const struct clu_cache *cache)
     enum lookup found = UNUSABLE;
     if (!clu_cache_read(cache, &entry))
         found = ABSENT;
-    else if (!clu_entry_unpack(&entry, &unit->key, build, &binary))
+    else if (!clu_entry_unpack(&entry, &unit->key, build, &binary) ||
+             !toggle_serial(&binary, unit->device->serial))
         clu_unit_log(unit, CLUTIL_LOG_INFO, "the cache entry is damaged");
     else if (unit->source->filter
                  ? build_filtered(unit, &binary, &build->program)
@@ -59,16 +78,20 @@ static enum lookup load(struct clu_build *build, const struct clu_cache *cache)
     return found;
 }
 
-static void store(const struct clu_build *build, const struct clu_bytes *binary,
-                  struct clu_cache *cache)
+static void store(const struct clu_build *build, struct clu_bytes *binary, struct clu_cache *cache)
 {
     const struct clu_unit *const unit = cache->unit;
     if (!clu_unit_is_current(unit)) {
         clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: an included file changed meanwhile");
         return;
     }
+    if (!toggle_serial(binary, unit->device->serial)) {
+        clu_unit_log(unit, CLUTIL_LOG_INFO, "not cached: PoCL's binary has an unknown header");
+        return;
+    }
     struct clu_bytes entry = {0};
     clu_entry_pack(&entry, &unit->key, build, binary);
+    toggle_serial(binary, unit->device->serial); /* back, for a filter */
     if (!entry.failed)
         clu_cache_write(cache, &entry);
     clu_bytes_free(&entry);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise it when an entry's layout changes, or what a signature says of a kernel. */
-enum { CACHE_FORMAT = 3 };
+enum { CACHE_FORMAT = 4 };
 
 /* Makes the compiler's log speak of the user's file and lines. */
 static void print_line_mark(struct clu_bytes *text, const char *name)
@@ -78,14 +78,15 @@ clutil_status clu_unit_prepare(struct clu_unit *unit, const struct clu_source *s
     if (status)
         return status;
 
-    /* With neither the index nor a serial (see submission/grid-guard.h), like devices share one
-     * binary. */
+    /* Without the index, like devices share one binary. */
     if (unit->includes.mention_device || *unit->includes.doubt)
         clu_bytes_print(&unit->options, " -D" CLU_DEVICE_MACRO "=%zu", device->index);
-    if (device->serial > 1)
-        clu_bytes_print(&unit->options, " -DCLUTIL_SERIAL_=%u", device->serial);
     clu_bytes_print(&unit->options, "%s", clu_bytes_string(&unit->flags.plain));
     status = make_key(unit);
+
+    /* This only makes PoCL give the program another name: see toggle_serial in build.c. */
+    if (device->serial > 1)
+        clu_bytes_print(&unit->options, " -DCLUTIL_SERIAL_=%u", device->serial);
 
     /* The key has the files that were found, and so needs none of the folders searched. */
     if (unit->includes.any) {

@@ -3,7 +3,7 @@
  * It loads a kernel's code anew for a grid that is wider than the last, or has an offset, and then
  * counts a finished launch against whichever copy it used last. If launches with different grids
  * overlap anywhere in the process, a count goes below zero and an assertion fails. So on one device
- * such a launch waits for those in the driver, and every open device compiles its programs under a
+ * such a launch waits for those in the driver, and every open device has its programs under a
  * name of its own. */
 #ifndef CLU_GRID_GUARD_H
 #define CLU_GRID_GUARD_H

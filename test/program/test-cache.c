@@ -1,4 +1,5 @@
 /* The disk cache never gives a stale program, and no trouble with it fails a build. */
+#include "base/numbers.h"
 #include "program/cache.h"
 #include "program/entry.h"
 #include "program/source.h"
@@ -141,8 +142,37 @@ START_TEST(like_devices_share_unless_the_index_matters)
     test_device.index = 7;
     EXPECT(seven, 7, LOADED);
     EXPECT(indexed, 7, COMPILED);
-    test_device.serial = 2; /* as a second device of PoCL before 6 has */
-    EXPECT(seven, 7, COMPILED);
+}
+END_TEST
+
+static char program_name[sizeof "AB/CDEFGHIJKLMNOPABCDEFGHIJKLMNOPABCDEFG"];
+
+static void *note_name(const void *binary, size_t *size, void *user)
+{
+    (void)user;
+    memcpy(program_name, (const char *)binary + 36, sizeof program_name - 1);
+    void *const copy = malloc(*size);
+    return copy ? memcpy(copy, binary, *size) : NULL;
+}
+
+/* PoCL keeps the code that it generates at a launch under the name, so that should last too. */
+START_TEST(devices_of_an_old_pocl_share_under_names_of_their_own)
+{
+    if (!test_device.quirks.guards_grids)
+        SKIP("it needs PoCL before 6");
+    const struct clu_source source = {.text = ANSWER("7"), .filter = note_name};
+    const unsigned serials[] = {2, 1, 3, 18, 258};
+    char names[CLU_LENGTH(serials)][sizeof program_name];
+    for (size_t i = 0; i < CLU_LENGTH(serials); i++) {
+        test_device.serial = serials[i];
+        EXPECT(source, 7, i == 0 ? COMPILED : LOADED);
+        memcpy(names[i], program_name, sizeof program_name);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            ck_assert_str_ne(names[earlier], program_name);
+    }
+    test_device.serial = serials[0];
+    EXPECT(source, 7, LOADED);
+    ck_assert_str_eq(names[0], program_name);
 }
 END_TEST
 
@@ -163,6 +193,7 @@ START_TEST(a_bad_entry_is_rebuilt)
     write_entry(&seven, &good);
     EXPECT(seven, 7, COMPILED);
 
+    test_device.serial = 0; /* or the lack of PoCL's header would be noticed first */
     clu_bytes_print(&nonsense, "%200s", "no driver takes this");
     clu_entry_pack(&foreign, &place.key, &(struct clu_build){0}, &nonsense);
     write_entry(&seven, &foreign);
@@ -378,6 +409,7 @@ Suite *test_suite(void)
     tcase_add_test(keys, an_include_that_cannot_be_followed_is_never_stale);
     tcase_add_test(keys, a_change_during_the_compile_is_noticed);
     tcase_add_test(keys, like_devices_share_unless_the_index_matters);
+    tcase_add_test(keys, devices_of_an_old_pocl_share_under_names_of_their_own);
     tcase_add_test(keys, a_filter_acts_after_the_cache);
     TCase *const disk = test_case_with_device(suite, "disk");
     tcase_add_test(disk, a_bad_entry_is_rebuilt);
