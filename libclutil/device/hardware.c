@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "device/facts.h"
+#include "device/process-state.h"
 #include "device/selection.h"
 #include "device/subdevices.h"
 
@@ -140,6 +141,7 @@ clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_
 
     pthread_mutex_lock(&discovery_lock);
     clutil_status status = clu_inventory_take(&inventory, settings);
+    clu_note_driver_sigfpe(); /* now, because clCreateContext on Intel's CPU runtime replaces it */
     if (status == CLUTIL_OK)
         status = select_devices(&selection, &inventory, settings);
     if (status == CLUTIL_OK)

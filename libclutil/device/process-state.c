@@ -10,8 +10,8 @@
 #define HWLOC_PLUGINS "HWLOC_PLUGINS_PATH"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the next three */
-static struct sigaction driver_sigfpe;
-static bool sigfpe_taken, sigfpe_given;
+static struct sigaction pocl_sigfpe;
+static bool sigfpe_noted, sigfpe_given;
 
 static pthread_once_t counted = PTHREAD_ONCE_INIT;
 static size_t program_libraries; /* how many were loaded before any driver */
@@ -69,14 +69,8 @@ static void restore_action(int number, const struct sigaction *saved)
     if (sigaction(number, NULL, &now) != 0 || now.sa_handler == saved->sa_handler ||
         !belongs_to_driver(&now))
         return;
-    if (number == SIGFPE) {
-        if (sigfpe_given && now.sa_handler == driver_sigfpe.sa_handler)
-            return;
-        if (!sigfpe_taken)
-            driver_sigfpe = now;
-        sigfpe_taken = true;
-    }
-    sigaction(number, saved, NULL);
+    if (number != SIGFPE || !sigfpe_given || now.sa_handler != pocl_sigfpe.sa_handler)
+        sigaction(number, saved, NULL);
 }
 
 static void restore_variable(const char *name, const char *saved)
@@ -101,10 +95,24 @@ void clu_process_state_restore(const struct clu_process_state *saved)
         sigaltstack(&saved->stack, NULL);
 }
 
+void clu_note_driver_sigfpe(void)
+{
+    struct sigaction now;
+    if (sigaction(SIGFPE, NULL, &now) != 0)
+        return;
+    struct search search = {.address = (uintptr_t)now.sa_handler};
+    if (!dl_iterate_phdr(match_library, &search) || !strstr(search.path, "libpocl"))
+        return;
+    pthread_mutex_lock(&lock);
+    pocl_sigfpe = now;
+    sigfpe_noted = true;
+    pthread_mutex_unlock(&lock);
+}
+
 void clu_give_driver_sigfpe(void)
 {
     pthread_mutex_lock(&lock);
-    if (sigfpe_taken && !sigfpe_given)
-        sigfpe_given = sigaction(SIGFPE, &driver_sigfpe, NULL) == 0;
+    if (sigfpe_noted && !sigfpe_given)
+        sigfpe_given = sigaction(SIGFPE, &pocl_sigfpe, NULL) == 0;
     pthread_mutex_unlock(&lock);
 }

@@ -16,9 +16,10 @@ struct clu_process_state {
 void clu_process_state_save(struct clu_process_state *saved);
 void clu_process_state_restore(const struct clu_process_state *saved);
 
-/* Installs the SIGFPE handler that a restore took from a driver, if there is one. In OpenCL an
- * integer division by 0 does not trap, so PoCL's handler skips the instruction on x86
- * (pocl_install_sigfpe_handler), in the program's own code too. */
+/* In OpenCL an integer division by 0 does not trap, so PoCL has a SIGFPE handler that skips the
+ * instruction on x86 (pocl_install_sigfpe_handler), in the program's own code too. The first call
+ * remembers that handler if it is installed, and the second installs it for good. */
+void clu_note_driver_sigfpe(void);
 void clu_give_driver_sigfpe(void);
 
 #endif
