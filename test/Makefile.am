@@ -38,6 +38,17 @@ STRICT_TESTS += test/graph/test-graph
 SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
 	test/random/test-random-strict
 
+# Tests that run on other implementations too. The rest use no device, or compile for minutes.
+CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) test/commands/test-process test/device/test-open \
+	test/device/test-quirks test/device/test-signals test/program/test-build test/program/test-cache \
+	test/program/test-programs test/program/test-signature test/submission/test-failure \
+	test/submission/test-submission test/schedule/test-placement test/loop/test-arrays \
+	test/loop/test-loop test/tensor/test-tensor test/trace/test-trace test/random/test-random \
+	test/blas/gemm/test-gemm test/blas/gemm/test-gemm-enqueue test/blas/gemm/test-matmul
+
+check-core:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CORE_TESTS)'
+
 check-strict:
 	STRICT_DISCRETE=1 STRICT_DELAY_US=300 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(STRICT_TESTS)' \
 		LOG_COMPILER='env LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so'
@@ -54,7 +65,7 @@ print-lint-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
 		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
 
-.PHONY: check-kernels check-oclgrind check-soak check-strict check-sanitized print-lint-flags
+.PHONY: check-core check-kernels check-oclgrind check-soak check-strict check-sanitized print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 

@@ -167,8 +167,9 @@ END_TEST
 /* A device's default budget is divided among its repeats, but not with its neighbours. */
 START_TEST(a_large_buffer_goes_where_it_fits)
 {
-    setenv("POCL_DEVICES", "pthread pthread", 1);
     setenv("POCL_MEMORY_LIMIT", "1", 1);
+    if (!test_use_two_pocl_devices())
+        SKIP("it needs PoCL as the first platform");
     test_context = clutil_open("0,0,0,0,0,0,0,0,1");
     ASSERT_HANDLE(test_context);
     const size_t last = clutil_device_count(test_context) - 1;

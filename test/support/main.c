@@ -51,6 +51,16 @@ bool test_is_pocl(const clutil_device_facts *facts)
     return strcmp(facts->platform, "Portable Computing Language") == 0;
 }
 
+bool test_use_two_pocl_devices(void)
+{
+    ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
+    clutil_context *const context = clutil_open("0");
+    ASSERT_HANDLE(context);
+    const bool pocl = test_is_pocl(clutil_device_describe(clutil_device_at(context, 0)));
+    ASSERT_OK(clutil_close(context));
+    return pocl;
+}
+
 void test_run(const char *const *command)
 {
     pid_t child = 0;

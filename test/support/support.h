@@ -27,6 +27,10 @@ size_t test_setting(const char *variable, size_t fallback);
 
 bool test_is_pocl(const clutil_device_facts *facts);
 
+/* Asks PoCL for two devices, which works only before the first OpenCL call. Returns whether they
+ * are the machine's devices 0 and 1. */
+bool test_use_two_pocl_devices(void);
+
 /* Runs a program, which must succeed. The list ends with NULL. */
 void test_run(const char *const *command);
 

@@ -176,7 +176,8 @@ START_TEST(a_device_that_runs_out_of_memory_tries_again_with_less)
 /* The first device passes for a GPU, and so for several times faster than the second. */
 START_TEST(a_slow_device_steps_in_when_the_fast_one_is_lost)
 {
-    ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
+    if (!test_use_two_pocl_devices())
+        SKIP("it needs PoCL as the first platform");
     strict_look_like_gpu(1);
     clutil_context *const context = product_context("0,1", NULL);
     strict_lose_device(0, 0);

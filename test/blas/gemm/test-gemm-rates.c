@@ -124,7 +124,8 @@ START_TEST(the_pinned_link_is_timed_once_and_a_guess_is_no_measurement)
 /* The first device passes for a GPU. Whichever is measured to be slow gets no work. */
 START_TEST(measurements_choose_among_unlike_devices)
 {
-    ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
+    if (!test_use_two_pocl_devices())
+        SKIP("it needs PoCL as the first platform");
     strict_look_like_gpu(1);
     clutil_context *const context = open_in("0,1", test_scratch_dir());
     ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_STRICT));
