@@ -18,7 +18,11 @@ libclutil_libclutil_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
 EXTRA_libclutil_libclutil_la_DEPENDENCIES = libclutil/exports.map
 
 libclutil_libruntime_la_SOURCES = \
+	libclutil/base/array.h \
+	libclutil/base/band.h \
 	libclutil/base/bulk-copy.c libclutil/base/bulk-copy.h \
+	libclutil/base/byte-set-walk.c \
+	libclutil/base/byte-set.c libclutil/base/byte-set.h \
 	libclutil/base/callback.c libclutil/base/callback.h \
 	libclutil/base/cause.c libclutil/base/cause.h \
 	libclutil/base/critical.c libclutil/base/critical.h \
@@ -30,7 +34,6 @@ libclutil_libruntime_la_SOURCES = \
 	libclutil/base/log.c libclutil/base/log.h \
 	libclutil/base/numbers.h \
 	libclutil/base/options.c \
-	libclutil/base/ranges.c libclutil/base/ranges.h \
 	libclutil/base/region.c libclutil/base/region.h \
 	libclutil/base/settings.c libclutil/base/settings.h \
 	libclutil/base/status.c \
@@ -71,7 +74,8 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/program/sha256.c libclutil/program/sha256.h \
 	libclutil/program/signature.h \
 	libclutil/program/source.c libclutil/program/source.h \
-	libclutil/program/unit.c libclutil/program/unit.h
+	libclutil/program/unit.c libclutil/program/unit.h \
+	libclutil/program/wrapper.c libclutil/program/wrapper.h
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/trace/bars.c \
@@ -107,47 +111,71 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/handles/device.c
 
 libclutil_libruntime_la_SOURCES += \
+	libclutil/memory/access.c libclutil/memory/access.h \
 	libclutil/memory/batch.c libclutil/memory/batch.h \
 	libclutil/memory/block.c libclutil/memory/block.h \
 	libclutil/memory/buffer.c libclutil/memory/buffer.h \
+	libclutil/memory/extent.c libclutil/memory/extent.h \
+	libclutil/memory/hints.c \
 	libclutil/memory/issue.c libclutil/memory/issue.h \
+	libclutil/memory/location.c libclutil/memory/location.h \
 	libclutil/memory/migration.c libclutil/memory/migration.h \
 	libclutil/memory/pinned.c libclutil/memory/pinned.h \
 	libclutil/memory/pool.c libclutil/memory/pool.h \
+	libclutil/memory/replica.c libclutil/memory/replica.h \
 	libclutil/memory/residency.c libclutil/memory/residency.h \
-	libclutil/memory/sub-buffer.c libclutil/memory/sub-buffer.h
+	libclutil/memory/sub-buffer.c libclutil/memory/sub-buffer.h \
+	libclutil/memory/write-back.c libclutil/memory/write-back.h
 
 libclutil_libruntime_la_SOURCES += \
+	libclutil/commands/aliasing.c libclutil/commands/aliasing.h \
 	libclutil/commands/argument.c libclutil/commands/argument.h \
 	libclutil/commands/bound.c \
 	libclutil/commands/call.c libclutil/commands/call.h \
 	libclutil/commands/callback.c \
 	libclutil/commands/chain.c libclutil/commands/chain.h \
-	libclutil/commands/copy.c libclutil/commands/copy.h \
+	libclutil/commands/copy.c \
+	libclutil/commands/destination.c libclutil/commands/destination.h \
+	libclutil/commands/fill.c \
 	libclutil/commands/future.c \
 	libclutil/commands/grid.c libclutil/commands/grid.h \
+	libclutil/commands/launch-call.c libclutil/commands/launch-call.h \
 	libclutil/commands/launch.c libclutil/commands/launch.h \
+	libclutil/commands/local-probe.c libclutil/commands/local-probe.h \
+	libclutil/commands/partials.c libclutil/commands/partials.h \
+	libclutil/commands/pieces.c libclutil/commands/pieces.h \
 	libclutil/commands/program.c libclutil/commands/program.h \
+	libclutil/commands/reduction.c libclutil/commands/reduction.h \
 	libclutil/commands/routine.c \
-	libclutil/commands/scratch.c libclutil/commands/scratch.h \
+	libclutil/commands/row-check.c libclutil/commands/row-check.h \
+	libclutil/commands/rows.c libclutil/commands/rows.h \
+	libclutil/commands/steps.c libclutil/commands/steps.h \
 	libclutil/commands/tags.c \
 	libclutil/commands/tracing.c \
 	libclutil/commands/transfer.c \
-	libclutil/commands/wait.c
+	libclutil/commands/wait.c \
+	libclutil/commands/wrapped.c libclutil/commands/wrapped.h
 
 libclutil_libruntime_la_SOURCES += \
-	libclutil/schedule/scheduler.c
+	libclutil/schedule/booking.c libclutil/schedule/booking.h \
+	libclutil/schedule/partition.c libclutil/schedule/partition.h \
+	libclutil/schedule/placement.c libclutil/schedule/placement.h \
+	libclutil/schedule/scheduler.c \
+	libclutil/schedule/sharing.c libclutil/schedule/sharing.h
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/loop/adaptive.c \
+	libclutil/loop/affinity.c libclutil/loop/affinity.h \
+	libclutil/loop/array-chunk.c libclutil/loop/array-chunk.h \
 	libclutil/loop/arrays.c libclutil/loop/arrays.h \
-	libclutil/loop/beliefs.c libclutil/loop/beliefs.h \
 	libclutil/loop/fixed.c \
 	libclutil/loop/guided.c \
+	libclutil/loop/homes.c libclutil/loop/homes.h \
 	libclutil/loop/loop.c libclutil/loop/loop.h \
 	libclutil/loop/options.c \
 	libclutil/loop/parallel-launch.c \
-	libclutil/loop/schedule.c libclutil/loop/schedule.h
+	libclutil/loop/schedule.c libclutil/loop/schedule.h \
+	libclutil/loop/static.c
 
 libclutil_libruntime_la_SOURCES += \
 	libclutil/tensor/shape.c libclutil/tensor/shape.h \

@@ -6,10 +6,11 @@
 #include "device/process-state.h"
 #include "exit.h"
 #include "handles/context.h"
-#include "memory/pool.h"
+#include "memory/replica.h"
 #include "submission/progress.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *clutil_version(void)
 {
@@ -21,7 +22,6 @@ static void destroy(clutil_context *context)
 {
     for (size_t i = 0; context->devices && i < context->device_count; i++)
         clu_device_destroy(&context->devices[i]);
-    clu_spares_trim(&context->spares, 0);
     clutil_model_close(context->model);
     clu_trace_destroy(context->engine.trace);
     if (context->hardware)
@@ -62,7 +62,10 @@ static clutil_status start(clutil_context *context)
         clu_pool_init(&pools[1 + i], &context->hardware[i]);
         clu_device_init(&context->devices[i], context, &context->hardware[i], &pools[1 + i]);
     }
+    const size_t dominant = clu_dominant_device(context->hardware, context->device_count);
+    context->dominant = dominant < context->device_count ? &context->devices[dominant] : NULL;
     clu_list_init(&context->owned);
+    clu_list_init(&context->dirty);
     clu_pool_init(context->host_pool, NULL);
 
     context->model = clu_model_create(context->settings.cache_dir);
@@ -90,6 +93,7 @@ static clutil_context *open_context(const clutil_open_options *options)
         return NULL;
     }
     context->settings = settings;
+    context->host_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     if (start(context) != CLUTIL_OK) {
         destroy(context);
         return NULL;
@@ -145,6 +149,8 @@ static void release_all(clutil_context *context)
     struct clu_engine *const engine = &context->engine;
     clu_lock(engine);
     clu_wait_for_all(engine);
+    for (struct clu_link *link = NULL; (link = clu_list_pop(&context->dirty));)
+        clu_unhold(CLU_OWNER(link, struct clu_storage, dirty));
     while (!clu_list_empty(&context->owned)) {
         struct clu_owned *const newest = CLU_OWNER(context->owned.previous, struct clu_owned, link);
         newest->release(newest);
@@ -167,6 +173,8 @@ clutil_status clutil_close(clutil_context *context)
     clu_exit_unwatch(context);
     clu_attachments_destroy(context);
     release_all(context);
+    for (size_t i = 0; i < context->device_count; i++)
+        clu_stager_stop(&context->devices[i].state.stager);
     clu_engine_stop(&context->engine);
     destroy(context);
     clu_error_restore(outcome);

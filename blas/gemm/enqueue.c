@@ -239,6 +239,20 @@ static clutil_status run(clutil_queue *queue, clutil_buffer *const *buffers, con
     return check_buffers(&task, call->layout) ? clutil_last_status() : multiply(&task);
 }
 
+static bool has_precision(const clutil_device *device, const void *data)
+{
+    const struct call *const call = data;
+    return clutil_device_describe(device)->has_double || !clb_is_double(call->problem.precision);
+}
+
+static bool any_device_has_precision(clutil_context *context, const struct call *call)
+{
+    for (size_t i = 0; i < clutil_device_count(context); i++)
+        if (has_precision(clutil_device_at(context, i), call))
+            return true;
+    return false;
+}
+
 static clutil_access access_to(clutil_buffer *buffer, const struct clb_matrix *matrix,
                                clutil_access_mode mode)
 {
@@ -256,10 +270,16 @@ static clutil_status issue(const struct task *task, clutil_layout layout)
         accesses[ACCESS_OPERANDS + side] =
             access_to(task->operands[side], &problem->operands[side].matrix, CLUTIL_ACCESS_READ);
     const struct call call = {*problem, layout};
-    return clutil_routine(task->queue, "gemm", accesses,
-                          clb_problem_only_scales(problem) ? ACCESS_OPERANDS : ACCESSES, run, &call,
-                          sizeof call,
-                          2.0 * (double)problem->m * (double)problem->n * (double)problem->k);
+    const clutil_task_options options = {sizeof options,
+                                         .operations = 2.0 * (double)problem->m *
+                                                       (double)problem->n * (double)problem->k,
+                                         .can_run = has_precision};
+    clutil_context *const context = clutil_queue_context(task->queue);
+    if (!any_device_has_precision(context, &call))
+        return clb_require_precision(clutil_device_at(context, 0), problem->precision);
+    return clutil_task(task->queue, "gemm", accesses,
+                       clb_problem_only_scales(problem) ? ACCESS_OPERANDS : ACCESSES, run, &call,
+                       sizeof call, &options);
 }
 
 clutil_status clb_enqueue(clutil_queue *queue, const clutil_gemm_problem *given, clutil_buffer *a,

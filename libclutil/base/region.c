@@ -47,6 +47,80 @@ bool clu_region_contains(const clutil_region *outer, const clutil_region *inner)
            (inner->offset - outer->offset) % outer->pitch + inner->width <= outer->width;
 }
 
+size_t clu_region_clip(const clutil_region *region, size_t begin, size_t end,
+                       clutil_region parts[static 3])
+{
+    size_t count = 0;
+    for (size_t row = first_row_after(region, begin); row < region->rows;) {
+        const size_t start = region->offset + row * region->pitch;
+        const size_t first = clu_max(start, begin), last = clu_min(start + region->width, end);
+        if (first >= last)
+            break;
+        const size_t rows = last - first == region->width
+                                ? clu_min(region->rows, first_row_after(region, end)) - row
+                                : 1;
+        parts[count++] = clu_region_tidy((clutil_region){first, last - first, region->pitch, rows});
+        row += rows;
+    }
+    return count;
+}
+
+static bool cut_row(size_t begin, size_t end, struct clu_lines lines, clu_region_visitor visit,
+                    void *user)
+{
+    while (begin < end) {
+        const size_t width = clu_min(end - begin, lines.pitch - clu_column_of(lines, begin));
+        const size_t rows = width == lines.pitch ? (end - begin) / width : 1;
+        if (!visit(&(clutil_region){begin, width, width, rows}, user))
+            return false;
+        begin += width * rows;
+    }
+    return true;
+}
+
+static bool cut_line_by_line(const clutil_region *region, struct clu_lines lines,
+                             clu_region_visitor visit, void *user)
+{
+    for (size_t line = region->offset - clu_column_of(lines, region->offset);
+         line < clu_region_end(region); line += lines.pitch) {
+        clutil_region parts[3];
+        const size_t count = clu_region_clip(region, line, line + lines.pitch, parts);
+        for (size_t i = 0; i < count; i++)
+            if (!visit(&parts[i], user))
+                return false;
+    }
+    return true;
+}
+
+bool clu_region_cut(const clutil_region *region, struct clu_lines lines, clu_region_visitor visit,
+                    void *user)
+{
+    if (region->rows > 1 && region->pitch < lines.pitch)
+        return cut_line_by_line(region, lines, visit, user);
+    if (region->rows > 1 && region->pitch % lines.pitch == 0 && region->width <= lines.pitch) {
+        clutil_region left = *region;
+        left.width = clu_min(left.width, lines.pitch - clu_column_of(lines, left.offset));
+        const clutil_region wrapped = {left.offset + left.width, region->width - left.width,
+                                       left.pitch, left.rows};
+        return visit(&left, user) && (wrapped.width == 0 || visit(&wrapped, user));
+    }
+    for (size_t row = 0, begin = region->offset; row < region->rows; row++, begin += region->pitch)
+        if (!cut_row(begin, begin + region->width, lines, visit, user))
+            return false;
+    return true;
+}
+
+clutil_region clu_region_repitch(const clutil_region *part, struct clu_lines lines, size_t pitch)
+{
+    const size_t line = (part->offset - lines.origin) / lines.pitch;
+    return (clutil_region){
+        .offset = line * pitch + clu_column_of(lines, part->offset),
+        .width = part->width,
+        .pitch = clu_within_one_line(lines, part) ? part->pitch : part->pitch / lines.pitch * pitch,
+        .rows = part->rows,
+    };
+}
+
 clutil_status clu_region_check(const clutil_region *region, size_t size, const char *what)
 {
     const size_t width = region->rows ? region->width : 0;

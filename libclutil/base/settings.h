@@ -11,6 +11,7 @@ struct clu_settings {
     double memory_share;        /* or this share of its memory, or 0 for the default */
     char *cache_dir;            /* NULL if there is no place for one; it may not exist yet */
     bool trace;
+    bool check_rows;
     char *trace_path;     /* to write at close, or NULL */
     clutil_logger logger; /* NULL for silence */
     void *logger_user;

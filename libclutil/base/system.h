@@ -16,6 +16,11 @@ typedef int64_t clu_time;
 
 clu_time clu_now(void);
 
+static inline double clu_seconds(clu_time time)
+{
+    return (double)time / (double)CLU_SECOND;
+}
+
 /* The process's cores are those that its main thread had when they were last noted. */
 void clu_note_process_cores(void);
 size_t clu_core_count(void);

@@ -21,9 +21,10 @@ static const char *describe(const clutil_arg *arg)
         [CLUTIL_ARG_CHUNK_BEGIN] = "CLUTIL_CHUNK_BEGIN, which is for clutil_parallel_launch",
         [CLUTIL_ARG_CHUNK_COUNT] = "CLUTIL_CHUNK_COUNT, which is for clutil_parallel_launch",
         [CLUTIL_ARG_SCALAR] = "a CLUTIL_SCALAR, which is for values in a graph",
+        [CLUTIL_ARG_NO_BUFFER] = "CLUTIL_NO_BUFFER",
     };
     if (arg->kind == CLUTIL_ARG_POINTER && !arg->as.bytes.data)
-        return "NULL";
+        return "NULL; for a null pointer, pass CLUTIL_NO_BUFFER";
     if (arg->kind == CLUTIL_ARG_BUFFER && arg->as.access.host)
         return "host memory";
     return (size_t)arg->kind < CLU_LENGTH(kinds) ? kinds[arg->kind]
@@ -66,6 +67,12 @@ clutil_status clu_argument_to_access(struct clu_access *access, const clutil_arg
 {
     if (arg->kind != CLUTIL_ARG_BUFFER || arg->as.access.host)
         return refuse(arg, "a buffer");
+    if (!arg->as.access.buffer) {
+        clutil_refuse_null("buffer");
+        return clutil_fail(clutil_last_status(),
+                           "for a null pointer, pass CLUTIL_NO_BUFFER; otherwise %s",
+                           clutil_last_error());
+    }
     const clutil_access_mode mode = arg->as.access.mode;
     if (parameter->read_only && mode == CLUTIL_ACCESS_OVERWRITE)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it is const, so it cannot be CLUTIL_OVERWRITE");
@@ -127,13 +134,16 @@ static clutil_status to_real(void *value, const clutil_arg *arg, size_t size)
     const double number = arg->kind == CLUTIL_ARG_REAL     ? arg->as.real
                           : arg->kind == CLUTIL_ARG_SIGNED ? (double)arg->as.signed_integer
                                                            : (double)arg->as.unsigned_integer;
-    const double most = size == 2 ? 65504 : size == 4 ? FLT_MAX : DBL_MAX;
-    if (isfinite(number) && (number > most || number < -most))
+    /* From here on, a number would round to infinity. */
+    const double limit = size == 2 ? 65520 : size == 4 ? 0x1.ffffffp127 : (double)INFINITY;
+    if (isfinite(number) && fabs(number) >= limit)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "%g does not fit its type", number);
     if (size == 2)
         *(uint16_t *)value = to_half(number);
     else if (size == 4)
-        *(float *)value = (float)number;
+        *(float *)value = isfinite(number) && fabs(number) > FLT_MAX
+                              ? (number < 0 ? -FLT_MAX : FLT_MAX)
+                              : (float)number;
     else
         *(double *)value = number;
     return CLUTIL_OK;

@@ -1,6 +1,6 @@
 /* Bound kernels. */
 #include "base/error.h"
-#include "commands/launch.h"
+#include "commands/launch-call.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -18,6 +18,8 @@ static size_t bytes_behind(const clutil_arg *arg)
 {
     if (arg->kind == CLUTIL_ARG_SCALAR)
         return strlen(arg->as.bytes.data) + 1;
+    if (arg->kind == CLUTIL_ARG_CUSTOM_REDUCTION)
+        return arg->as.split.identity_size;
     return arg->kind == CLUTIL_ARG_VALUE ? arg->as.bytes.size : 0;
 }
 
@@ -66,9 +68,13 @@ struct clu_stored *clu_store(clutil_context *context, const struct clu_call *cal
     stored->call.args = args;
     stored->call.label = append(&end, call->label, label_size);
     stored->call.data = append(&end, call->data, call->data_size);
-    for (size_t i = 0; args && i < count; i++)
+    for (size_t i = 0; args && i < count; i++) {
+        const void **const bytes = args[i].kind == CLUTIL_ARG_CUSTOM_REDUCTION
+                                       ? &args[i].as.split.by.combiner.identity
+                                       : &args[i].as.bytes.data;
         if (bytes_behind(&args[i]))
-            args[i].as.bytes.data = append(&end, args[i].as.bytes.data, bytes_behind(&args[i]));
+            *bytes = append(&end, *bytes, bytes_behind(&args[i]));
+    }
 
     clu_lock(&context->engine);
     if (args)
@@ -100,6 +106,7 @@ static clutil_status check_accesses(struct clu_access *checked, const clutil_acc
         const clutil_status status = clu_access_check(&checked[i], &accesses[i], context);
         if (status != CLUTIL_OK)
             return status;
+        checked[i].binding = CLU_BIND_OFFSET;
         /* Views of one buffer share its cl_mem, as they may overlap and be written. */
         for (size_t j = 0; j < i; j++)
             if (checked[i].buffer && checked[j].buffer && checked[i].buffer != checked[j].buffer &&
@@ -122,11 +129,11 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
     return check_accesses(checked, accesses, count, context, on_device);
 }
 
-clutil_status clu_issue_nothing(clutil_queue *queue)
+clutil_status clu_issue_nothing(const clutil_queue *queue)
 {
     if (queue->divert)
         return clutil_succeed();
-    return clu_issue(queue, &(struct clu_step){.command = clu_marker_create()}, 1);
+    return clu_issue(queue->context, &(struct clu_step){.command = clu_marker_create()}, 1);
 }
 
 clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,
@@ -146,19 +153,12 @@ void clu_call_accesses(const struct clu_call *call, clutil_access accesses[CLU_M
         accesses[i] = call->args[i].as.access;
 }
 
-bool clu_call_fits(const struct clu_call *call, const clutil_device *device)
+clutil_status clu_range_check(const clutil_queue *queue, const clutil_buffer *buffer, size_t offset,
+                              size_t bytes, const char *what)
 {
-    size_t needed = 0;
-    for (size_t i = 0; i < call->count; i++) {
-        const clutil_buffer *const buffer = clu_arg_buffer(&call->args[i]);
-        bool counted = !buffer;
-        for (size_t j = 0; j < i && !counted; j++)
-            counted = clu_arg_buffer(&call->args[j]) &&
-                      clu_arg_buffer(&call->args[j])->storage == buffer->storage;
-        const size_t size = counted ? 0 : buffer->storage->whole.size;
-        if (size > device->hardware->facts.max_buffer_size)
-            return false;
-        needed += clu_pool_footprint(device->pool, size);
-    }
-    return needed <= device->hardware->budget;
+    if (!queue)
+        return clutil_refuse_null("queue");
+    const clutil_region range = clu_row(offset, bytes);
+    const clutil_status status = clu_buffer_check(buffer, queue->context);
+    return status == CLUTIL_OK ? clu_region_check(&range, buffer->size, what) : status;
 }

@@ -5,8 +5,6 @@
 
 #include "memory/issue.h"
 
-enum { CLU_MAX_ACCESSES = 256 };
-
 struct clu_call {
     /* Makes the public call, with these arguments. */
     clutil_status (*issue)(clutil_queue *queue, const struct clu_call *call);
@@ -15,9 +13,10 @@ struct clu_call {
     /* A launch has arguments of every kind. The others have accesses alone, and data. */
     const clutil_arg *args;
     size_t count;
+    size_t extra_count; /* accesses that follow a launch's arguments, and have no parameter */
     const void *data;
     size_t data_size;
-    double operations; /* an estimate of its arithmetic, or 0 */
+    clutil_task_options task; /* all zeros unless it is a routine */
     union {
         clutil_foreign_function foreign;
         clutil_host_function host;
@@ -27,14 +26,50 @@ struct clu_call {
     clutil_grid grid;
 };
 
-/* NULL for an argument of another kind. */
-static inline clutil_buffer *clu_arg_buffer(const clutil_arg *arg)
+/* Whether it was made by CLUTIL_ROWS or its kin. */
+static inline bool clu_arg_splits(const clutil_arg *arg)
 {
-    return arg->kind == CLUTIL_ARG_BUFFER ? arg->as.access.buffer : NULL;
+    return arg->kind >= CLUTIL_ARG_ROWS && arg->kind <= CLUTIL_ARG_CUSTOM_REDUCTION;
 }
 
-/* Whether the device could hold all of the call's buffers at once. */
-bool clu_call_fits(const struct clu_call *call, const clutil_device *device);
+static inline bool clu_arg_reduces(const clutil_arg *arg)
+{
+    return arg->kind == CLUTIL_ARG_REDUCTION || arg->kind == CLUTIL_ARG_CUSTOM_REDUCTION;
+}
+
+static inline bool clu_call_splits(const struct clu_call *call)
+{
+    for (size_t i = 0; i < call->count; i++)
+        if (clu_arg_splits(&call->args[i]))
+            return true;
+    return false;
+}
+
+static inline bool clu_launches_nothing(const struct clu_call *call)
+{
+    for (unsigned d = 0; call->kernel && d < call->grid.dimensions; d++)
+        if (call->grid.size[d] == 0)
+            return true;
+    return false;
+}
+
+/* NULL for an argument of another kind. Both kinds of access start with their buffer. */
+static inline clutil_buffer *clu_arg_buffer(const clutil_arg *arg)
+{
+    return arg->kind == CLUTIL_ARG_BUFFER || clu_arg_splits(arg) ? arg->as.access.buffer : NULL;
+}
+
+/* For an argument that names memory. */
+static inline clutil_access_mode clu_arg_mode(const clutil_arg *arg)
+{
+    return clu_arg_splits(arg) ? arg->as.split.mode : arg->as.access.mode;
+}
+
+/* A put, get, fill or copy. */
+static inline bool clu_call_only_moves_data(const struct clu_call *call)
+{
+    return call->activity != CLU_ACTIVITY_COMPUTE && call->activity != CLU_ACTIVITY_HOST;
+}
 
 /* The handle that a stored argument points to. A graph points it at other memory in each run. */
 struct clu_stored_buffer {
@@ -59,8 +94,12 @@ clutil_status clu_operands_check(struct clu_access checked[static CLU_MAX_ACCESS
                                  const clutil_access *accesses, size_t count, const void *data,
                                  size_t data_size, const clutil_context *context, bool on_device);
 
+/* Checks a queue, and a range of a buffer for it. */
+clutil_status clu_range_check(const clutil_queue *queue, const clutil_buffer *buffer, size_t offset,
+                              size_t bytes, const char *what);
+
 /* For a call that turns out to have nothing to do, and still counts as the thread's last. */
-clutil_status clu_issue_nothing(clutil_queue *queue);
+clutil_status clu_issue_nothing(const clutil_queue *queue);
 
 /* Hands a queue that diverts a call that has been checked, with these accesses as its arguments. */
 clutil_status clu_divert(clutil_queue *queue, struct clu_call call, const clutil_access *accesses,

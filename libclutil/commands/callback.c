@@ -142,7 +142,7 @@ static clutil_status issue(clutil_queue *queue, const struct clu_command_type *t
         if (data)
             memcpy(copy->data, data, callback->data_size);
     }
-    return clu_issue(queue, &(struct clu_step){command, checked, NULL}, 1);
+    return clu_issue(queue->context, &(struct clu_step){queue, command, checked, NULL}, 1);
 }
 
 clutil_status clutil_foreign(clutil_queue *queue, const char *label, const clutil_access *accesses,

@@ -1,7 +1,9 @@
 #include "commands/chain.h"
 
 #include "base/error.h"
-#include "commands/scratch.h"
+#include "commands/aliasing.h"
+#include "memory/batch.h"
+#include "memory/extent.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
 
@@ -38,9 +40,13 @@ static size_t find(const struct chain *chain, const struct clu_access *access)
 
 /* ---- How far a chain goes: under the lock, within one search --------------------------------- */
 
-static bool has_copy_elsewhere(const struct clu_storage *storage, const struct clu_replica *here)
+static bool is_valid_elsewhere(const struct clu_storage *storage, const clutil_region *region,
+                               const struct clu_replica *here)
 {
-    return storage->replicas && (storage->replicas != here || here->next);
+    CLU_EACH_REPLICA (replica, storage, region)
+        if (replica != here && clu_set_meets(&replica->valid, region))
+            return true;
+    return false;
 }
 
 /* Whether the access must wait for data, or for a command that the search has not yet found. A
@@ -51,18 +57,20 @@ static bool adds_a_wait(const struct chain *chain, const struct clu_access *acce
     const clutil_buffer *const view = access->buffer;
     if (access->region.width == 0)
         return false;
-    clutil_region region = access->region;
-    region.offset += view->offset;
-    const struct clu_replica *const replica = clu_replica_at(view->storage, chain->device);
-    const bool migrates = access->reads && has_copy_elsewhere(view->storage, replica) &&
-                          !(replica && clu_ranges_cover(&replica->valid, &region));
+    clutil_region region = clu_in_storage(access);
+    const struct clu_need need = clu_need_of(access, 1, 0, chain->device);
+    const struct clu_replica *const replica = clu_replica_for(&need, chain->device, SIZE_MAX);
+    const bool migrates = access->reads && !(replica && clu_set_covers(&replica->valid, &region)) &&
+                          is_valid_elsewhere(view->storage, &region, replica);
     if (!replica)
         return migrates;
 
-    const bool whole = !clu_view_has_sub_buffer(view, chain->device);
+    const bool whole = !clu_has_sub_buffer(replica, view);
+    const size_t offset = view->offset - replica->extent.begin;
+    region.offset -= replica->extent.begin;
     const struct clu_use use = {
-        .interval = {.begin = whole ? region.offset : view->offset,
-                     .end = whole ? clu_region_end(&region) : view->offset + view->size},
+        .interval = {.begin = whole ? region.offset : offset,
+                     .end = whole ? clu_region_end(&region) : offset + view->size},
         .tracker = &replica->block->tracker,
         .region = region,
         .mem = whole ? replica->block->mem : NULL,
@@ -93,13 +101,23 @@ static size_t added_footprint(const struct chain *chain, const struct clu_conver
 {
     size_t bytes = 0;
     for (size_t i = 0; i < launch->command->use_count; i++) {
-        const struct clu_storage *const storage = launch->accesses[i].buffer->storage;
+        const clutil_buffer *const view = launch->accesses[i].buffer;
         size_t j = 0;
-        while (j < chain->access_count && chain->accesses[j].buffer->storage != storage)
+        while (j < chain->access_count && !clu_same_view(chain->accesses[j].buffer, view))
             j++;
-        bytes += j < chain->access_count ? 0 : clutil_buffer_footprint(storage->whole.size);
+        bytes += j < chain->access_count ? 0 : clutil_buffer_footprint(view->size);
     }
     return bytes;
+}
+
+/* Views may come to overlap by what a graph binds. */
+static bool has_clashing_views(const struct clu_converted_launch *launch)
+{
+    for (size_t i = 0; i < launch->command->use_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (clu_views_clash(&launch->accesses[i], &launch->accesses[j]))
+                return true;
+    return false;
 }
 
 static bool can_join(const struct chain *chain, const struct clu_converted_launch *launch)
@@ -107,7 +125,7 @@ static bool can_join(const struct chain *chain, const struct clu_converted_launc
     const size_t count = launch->command->use_count, added = added_footprint(chain, launch);
     if (chain->access_count + count > CLU_MAX_BUFFERS ||
         (added && chain->footprint + added > chain->device->hardware->budget / BUDGET_SHARE) ||
-        clu_needs_scratch(launch->accesses, count, chain->device))
+        has_clashing_views(launch))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!can_merge(chain, &launch->accesses[i]))
@@ -174,8 +192,8 @@ static clutil_status issue_with_bundle(clutil_queue *queue, const struct chain *
         bundle->programs[i] = clu_resource_retain(&chain->launches[i].program->resource);
     clu_unlock(engine);
 
-    const clutil_status status =
-        clu_issue(queue, &(struct clu_step){command, chain->accesses, &bundle->resource}, 1);
+    const clutil_status status = clu_issue(
+        queue->context, &(struct clu_step){queue, command, chain->accesses, &bundle->resource}, 1);
     clu_lock(engine);
     clu_resource_release(&bundle->resource, engine);
     clu_unlock(engine);
@@ -199,22 +217,22 @@ static struct clu_command *create(const struct chain *chain)
         &clu_launch_type, chain->launches->command->label, chain->access_count, size);
     if (!command)
         return NULL;
-    command->groups = chain->launches->command->groups;
-    command->several = chain->length > 1;
-    if (command->several)
+    if (chain->length > 1)
         snprintf(command->label, sizeof command->label, "%.32s and the %d after it",
                  chain->launches->command->label, (int)chain->length - 1);
 
-    struct clu_launch *copy = command->payload;
+    struct clu_launch *const first = command->payload, *copy = first;
     for (size_t i = 0; i < chain->length; i++, copy = clu_launch_after(copy)) {
         const struct clu_converted_launch *const launch = &chain->launches[i];
         memcpy(copy, payload_of(launch), payload_of(launch)->size);
         copy->followed = i + 1 < chain->length;
-        const struct clu_signature *const signature = copy->instance->signature;
+        const struct clu_signature *const signature = copy->signature;
+        first->traits.several = i > 0;
         if (chain->device->hardware->quirks.guards_grids)
-            clu_guard_launch(&command->guard, signature->name, &copy->grid);
+            clu_guard_launch(&first->traits.guard, signature->name, &copy->grid);
         for (size_t j = 0; j < signature->parameter_count; j++)
-            if (signature->parameters[j].kind == CLU_PARAMETER_BUFFER)
+            if (signature->parameters[j].kind == CLU_PARAMETER_BUFFER &&
+                copy->arguments[j].place != CLU_NO_USE)
                 copy->arguments[j].place = find(chain, &launch->accesses[copy->arguments[j].place]);
     }
     return command;
@@ -228,8 +246,10 @@ clutil_status clu_chain_issue(clutil_queue *queue, const struct clu_converted_la
     chain.launches = launches;
     chain.length = chain.footprint = chain.access_count = 0;
     join(&chain);
-    if (count > 1 && !clu_needs_scratch(chain.accesses, chain.access_count, chain.device))
+    if (count > 1 && !has_clashing_views(launches))
         extend(&chain, count);
+    else if (clu_separate_views(chain.accesses, chain.access_count, launches->command->label))
+        return clutil_last_status();
     *issued = chain.length;
 
     struct clu_command *const command = create(&chain);
@@ -237,6 +257,6 @@ clutil_status clu_chain_issue(clutil_queue *queue, const struct clu_converted_la
         return clutil_last_status();
     if (chain.length > 1)
         return issue_with_bundle(queue, &chain, command);
-    const struct clu_step step = {command, chain.accesses, &launches->program->resource};
-    return clu_issue_with_scratch(queue, step, chain.accesses);
+    const struct clu_step step = {queue, command, chain.accesses, &launches->program->resource};
+    return clu_issue(queue->context, &step, 1);
 }

@@ -1,57 +1,134 @@
-/* Copy and fill. */
-#include "commands/copy.h"
-
+/* clutil_copy. A device gets only the bytes that it is to write, and no room for their source. */
 #include "base/error.h"
 #include "commands/call.h"
-#include "submission/fill.h"
-#include "submission/rectangle.h"
+#include "commands/destination.h"
+#include "commands/steps.h"
+#include "memory/residency.h"
+#include "submission/transfer.h"
 
-enum { FROM, TO };
+#include <stdlib.h>
 
-static clutil_status enqueue(struct clu_command *command, cl_command_queue queue,
-                             struct clu_waits waits)
+struct copy {
+    const clutil_queue *queue;
+    struct clu_access ends[2]; /* by side */
+    struct clu_steps steps;
+};
+
+static struct copy describe(const clutil_queue *queue, clutil_buffer *to, size_t to_offset,
+                            clutil_buffer *from, size_t from_offset, size_t bytes)
 {
-    const struct clu_use *const from = &command->uses[FROM], *const to = &command->uses[TO];
-    const size_t pitch = from->region.pitch;
-    const struct clu_rectangle rectangle = {clu_rows_of(from, pitch), clu_rows_of(to, pitch),
-                                            from->region.width, from->region.rows};
-    return clu_enqueue_rectangle(queue, &rectangle, waits, &command->events);
+    return (struct copy){
+        .queue = queue,
+        .ends[CLU_FROM] = {from, NULL, clu_row(from_offset, bytes), .reads = true},
+        .ends[CLU_TO] = {to, NULL, clu_row(to_offset, bytes), .writes = true},
+    };
 }
 
-struct clu_step clu_copy_step(struct clu_access accesses[static 2], clutil_buffer *to,
-                              size_t to_offset, clutil_buffer *from, clutil_region region)
+/* Where one end starts in its storage. */
+static size_t start_of(const struct copy *copy, enum clu_side side)
 {
-    static const struct clu_command_type type = {.activity = CLU_ACTIVITY_MEMORY,
-                                                 .enqueue = enqueue};
-    /* One command may not use both a buffer and its sub-buffer, and PoCL 3 crashes on a rectangle
-     * of a sub-buffer. */
-    const bool whole = to->storage == from->storage || region.rows > 1;
-    accesses[FROM] = (struct clu_access){
-        .buffer = from, .region = region, .reads = true, .through_parent = whole};
-    region.offset = to_offset;
-    accesses[TO] = (struct clu_access){
-        .buffer = to, .region = region, .writes = true, .through_parent = whole};
-
-    struct clu_command *const command = clu_command_create(&type, "copy", 2, 0);
-    if (command)
-        command->bytes = clu_region_bytes(&region);
-    return (struct clu_step){command, accesses, NULL};
+    return clu_in_storage(&copy->ends[side]).offset;
 }
 
-static clutil_status check_range(const clutil_queue *queue, const clutil_buffer *buffer,
-                                 size_t offset, size_t bytes, const char *what)
+/* `part` counts from the start of the copy. Without a target, it is copied where it is. */
+static void add_part(struct copy *copy, clutil_region part, const clutil_device *source,
+                     const clutil_device *target)
 {
-    if (!queue)
-        return clutil_refuse_null("queue");
-    const clutil_region range = clu_row(offset, bytes);
-    const clutil_status status = clu_buffer_check(buffer, queue->context);
-    return status == CLUTIL_OK ? clu_region_check(&range, buffer->size, what) : status;
+    struct clu_access ends[2];
+    for (enum clu_side side = CLU_FROM; side <= CLU_TO; side++) {
+        ends[side] = copy->ends[side];
+        ends[side].region = clu_region_shift(part, ends[side].region.offset);
+        ends[side].binding = CLU_BIND_BYTES;
+        ends[side].partial = clu_region_bytes(&part) < copy->ends[side].region.width;
+        /* One command may not use both a buffer and its sub-buffer, and PoCL 3 crashes on a
+         * rectangle of a sub-buffer. */
+        ends[side].through_parent = part.rows > 1 || copy->ends[CLU_FROM].buffer->storage ==
+                                                         copy->ends[CLU_TO].buffer->storage;
+    }
+    const clutil_device *const device = target ? target : source;
+    const bool within = device && device == source && clu_accesses_fit(ends, 2, device);
+    if (!within)
+        ends[target ? CLU_FROM : CLU_TO].binding = CLU_BIND_HOST;
+
+    const struct clu_rows rows = {part.width, part.rows, {part.pitch, part.pitch}};
+    struct clu_command *const command =
+        clu_transfer_create("copy", within || (source && !target), within || target, rows, 2);
+    if (command && target && !within)
+        command->bytes_migrated = command->bytes;
+    clu_steps_add(&copy->steps,
+                  (struct clu_step){clu_queue_on(device, copy->queue), command, ends, NULL});
+}
+
+static bool add_destination(struct copy *copy, const struct clu_location *target)
+{
+    const size_t from = start_of(copy, CLU_FROM);
+    const clutil_region source = clu_region_shift(target->region, from - start_of(copy, CLU_TO));
+    struct clu_locations parts = {0};
+    const bool found =
+        clu_locate(&parts, copy->ends[CLU_FROM].buffer->storage, &source, target->device);
+    for (size_t i = 0; i < parts.count && found; i++)
+        add_part(copy, clu_region_shift(parts.list[i].region, 0 - from), parts.list[i].device,
+                 target->device);
+    free(parts.list);
+    return found;
+}
+
+/* A device that is full does not evict for bytes that have their place on another. */
+static bool find_targets(struct clu_locations *targets, const struct copy *copy)
+{
+    struct clu_access to = copy->ends[CLU_TO];
+    to.binding = CLU_BIND_BYTES;
+    const clutil_region region = clu_in_storage(&to);
+    const clutil_device *const device = copy->queue->device;
+    if (device && clutil_device_memory_in_use(device) + region.width > device->hardware->budget) {
+        if (!clu_locate(targets, to.buffer->storage, &region, device))
+            return false;
+        if (targets->count == 1 && targets->list->device)
+            return true;
+        targets->count = 0;
+    }
+    return clu_find_destinations(targets, copy->queue, &to);
+}
+
+static clutil_status issue(struct copy *copy)
+{
+    struct clu_locations targets = {0};
+    bool planned = find_targets(&targets, copy);
+    for (size_t i = 0; i < targets.count && planned; i++)
+        planned = add_destination(copy, &targets.list[i]);
+    free(targets.list);
+    if (!planned)
+        copy->steps.status = clu_fail_memory();
+    return clu_steps_issue(&copy->steps, copy->queue->context);
+}
+
+/* For ranges that overlap. */
+static clutil_status issue_through_scratch(const struct copy *copy)
+{
+    const struct clu_access *const from = &copy->ends[CLU_FROM], *const to = &copy->ends[CLU_TO];
+    const size_t bytes = from->region.width;
+    clutil_context *const context = copy->queue->context;
+    clutil_buffer *const scratch = clutil_buffer_create(context, bytes);
+    if (!scratch)
+        return clutil_last_status();
+    struct copy out = describe(copy->queue, scratch, 0, from->buffer, from->region.offset, bytes);
+    struct copy back = describe(copy->queue, to->buffer, to->region.offset, scratch, 0, bytes);
+    const clutil_device *device = copy->queue->device ? copy->queue->device : context->devices;
+    out.ends[CLU_FROM].binding = CLU_BIND_BYTES;
+    device = clu_accesses_fit(out.ends, 2, device) ? device : NULL;
+
+    add_part(&out, clu_row(0, bytes), device, device);
+    back.steps = out.steps;
+    add_part(&back, clu_row(0, bytes), device, device);
+    const clutil_status status = clu_steps_issue(&back.steps, context);
+    clutil_buffer_release(scratch);
+    return status;
 }
 
 static clutil_status copy_again(clutil_queue *queue, const struct clu_call *call)
 {
-    const clutil_access *const to = &call->args[TO].as.access, *const from =
-                                                                   &call->args[FROM].as.access;
+    const clutil_access *const to = &call->args[CLU_TO].as.access;
+    const clutil_access *const from = &call->args[CLU_FROM].as.access;
     return clutil_copy(queue, to->buffer, to->region.offset, from->buffer, from->region.offset,
                        to->region.width);
 }
@@ -60,16 +137,17 @@ static clutil_status record_copy(clutil_queue *queue, clutil_access to, clutil_a
 {
     const struct clu_call call = {
         .issue = copy_again, .label = "copy", .activity = CLU_ACTIVITY_MEMORY};
-    const clutil_access accesses[] = {[FROM] = CLUTIL_READ(from), [TO] = CLUTIL_OVERWRITE(to)};
+    const clutil_access accesses[] = {
+        [CLU_FROM] = CLUTIL_READ(from), [CLU_TO] = CLUTIL_OVERWRITE(to)};
     return clu_divert(queue, call, accesses, 2);
 }
 
 clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offset,
                           clutil_buffer *from, size_t from_offset, size_t bytes)
 {
-    clutil_status status = check_range(queue, to, to_offset, bytes, "the destination buffer");
+    clutil_status status = clu_range_check(queue, to, to_offset, bytes, "the destination buffer");
     if (status == CLUTIL_OK)
-        status = check_range(queue, from, from_offset, bytes, "the source buffer");
+        status = clu_range_check(queue, from, from_offset, bytes, "the source buffer");
     if (status != CLUTIL_OK)
         return status;
     if (bytes == 0)
@@ -78,70 +156,9 @@ clutil_status clutil_copy(clutil_queue *queue, clutil_buffer *to, size_t to_offs
         return record_copy(queue, CLUTIL_PART(to, to_offset, bytes),
                            CLUTIL_PART(from, from_offset, bytes));
 
-    struct clu_access accesses[2][2];
-    const clutil_region source = clu_row(from_offset, bytes);
-    const size_t to_begin = to->offset + to_offset, from_begin = from->offset + from_offset;
-    if (to->storage != from->storage || to_begin >= from_begin + bytes ||
-        from_begin >= to_begin + bytes) {
-        const struct clu_step step = clu_copy_step(accesses[0], to, to_offset, from, source);
-        return clu_issue(queue, &step, 1);
-    }
-
-    clutil_buffer *const scratch = clutil_buffer_create(queue->context, bytes);
-    if (!scratch)
-        return clutil_last_status();
-    const struct clu_step steps[] = {
-        clu_copy_step(accesses[0], scratch, 0, from, source),
-        clu_copy_step(accesses[1], to, to_offset, scratch, clu_row(0, bytes)),
-    };
-    status = clu_issue(queue, steps, 2);
-    clutil_buffer_release(scratch);
-    return status;
-}
-
-static clutil_status fill_again(clutil_queue *queue, const struct clu_call *call)
-{
-    const clutil_access *const part = &call->args->as.access;
-    return clutil_fill(queue, part->buffer, part->region.offset, part->region.width, call->data,
-                       call->data_size);
-}
-
-static clutil_status record_fill(clutil_queue *queue, clutil_access part, const void *pattern,
-                                 size_t pattern_size)
-{
-    const struct clu_call call = {.issue = fill_again,
-                                  .label = "fill",
-                                  .activity = CLU_ACTIVITY_MEMORY,
-                                  .data = pattern,
-                                  .data_size = pattern_size};
-    part.mode = CLUTIL_ACCESS_OVERWRITE;
-    return clu_divert(queue, call, &part, 1);
-}
-
-clutil_status clutil_fill(clutil_queue *queue, clutil_buffer *buffer, size_t offset, size_t bytes,
-                          const void *pattern, size_t pattern_size)
-{
-    const clutil_status status = check_range(queue, buffer, offset, bytes, "the buffer");
-    if (status != CLUTIL_OK)
-        return status;
-    if (!pattern)
-        return clutil_refuse_null("pattern");
-    if (pattern_size == 0 || pattern_size > CLU_MAX_PATTERN || (pattern_size & (pattern_size - 1)))
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "a pattern's size must be a power of two up to %d bytes, not %zu",
-                           CLU_MAX_PATTERN, pattern_size);
-    if (bytes % pattern_size != 0)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "%zu bytes is not a multiple of the pattern's size, %zu", bytes,
-                           pattern_size);
-    if (bytes == 0)
-        return clu_issue_nothing(queue);
-    if (queue->divert)
-        return record_fill(queue, CLUTIL_PART(buffer, offset, bytes), pattern, pattern_size);
-
-    const struct clu_access access = {
-        .buffer = buffer, .region = clu_row(offset, bytes), .writes = true};
-    const struct clu_step step = {clu_fill_create("fill", pattern, pattern_size, bytes), &access,
-                                  NULL};
-    return clu_issue(queue, &step, 1);
+    struct copy copy = describe(queue, to, to_offset, from, from_offset, bytes);
+    const size_t to_begin = start_of(&copy, CLU_TO), from_begin = start_of(&copy, CLU_FROM);
+    const bool overlap = to->storage == from->storage && to_begin < from_begin + bytes &&
+                         from_begin < to_begin + bytes;
+    return overlap ? issue_through_scratch(&copy) : issue(&copy);
 }

@@ -51,6 +51,35 @@ static clutil_status check_group(const size_t *group, const size_t *required,
                        most[1], most[2]);
 }
 
+void clu_grid_choose_group(clutil_grid *grid, size_t most)
+{
+    enum { ENOUGH = 64 }; /* a larger group would only coarsen the cuts of a later dimension */
+    for (size_t d = 0, items = 1; !grid->group[2]; items *= grid->group[d++]) {
+        grid->group[d] =
+            clu_max(items >= ENOUGH ? 1 : clu_min(most, d < 2 ? SIZE_MAX : ENOUGH) / items, 1);
+        while (grid->size[d] % grid->group[d] != 0)
+            grid->group[d]--;
+    }
+}
+
+/* Drivers count groups in 32 bits, and those of CPUs all dimensions together. Past that they abort.
+ */
+static clutil_status check_group_count(clutil_grid grid, const struct clu_hardware *device)
+{
+    if (grid.size[0] * grid.size[1] * grid.size[2] <= UINT32_MAX)
+        return CLUTIL_OK;
+    clu_grid_choose_group(&grid, device->facts.max_group_size);
+    for (size_t d = 0, groups = 1; d < 3; d++) {
+        groups =
+            (device->facts.kind == CLUTIL_DEVICE_CPU ? groups : 1) * (grid.size[d] / grid.group[d]);
+        if (groups > UINT32_MAX)
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                               "the grid has %zu work-groups or more, and %s takes fewer than 2^32",
+                               groups, device->facts.name);
+    }
+    return CLUTIL_OK;
+}
+
 clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instance,
                            const struct clu_hardware *device)
 {
@@ -67,6 +96,10 @@ clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instanc
     for (size_t d = 0; d < 3; d++) {
         const size_t step = clu_max(grid->group[d], 1);
         size_t end = 0;
+        if (grid->size[d] > SIZE_MAX / 2)
+            return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                               "the grid's size overflows: it was %td, as a signed number",
+                               (ptrdiff_t)grid->size[d]);
         if (__builtin_mul_overflow(clu_divide_up(grid->size[d], step), step, &grid->size[d]) ||
             __builtin_add_overflow(grid->size[d], grid->offset[d], &end) ||
             __builtin_mul_overflow(items, grid->size[d], &items))
@@ -80,7 +113,9 @@ clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instanc
     }
     if (items == 0)
         grid->dimensions = 0;
-    return grid->group[0] ? check_group(grid->group, required, device) : CLUTIL_OK;
+    if (grid->group[0] && check_group(grid->group, required, device) != CLUTIL_OK)
+        return clutil_last_status();
+    return check_group_count(*grid, device);
 }
 
 size_t clu_grid_groups(const clutil_grid *grid)

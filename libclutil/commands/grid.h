@@ -9,6 +9,9 @@
 clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instance,
                            const struct clu_hardware *device);
 
+/* Gives a fitted grid that has no group one of at most so many work-items, which divides it. */
+void clu_grid_choose_group(clutil_grid *grid, size_t most);
+
 /* Of a grid that is fitted; a guess, where the driver picks the group. */
 size_t clu_grid_groups(const clutil_grid *grid);
 

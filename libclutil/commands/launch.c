@@ -2,21 +2,30 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "commands/aliasing.h"
 #include "commands/argument.h"
 #include "commands/grid.h"
-#include "commands/scratch.h"
 
 static cl_int set_arguments(const struct clu_launch *launch, const struct clu_use *uses)
 {
-    const struct clu_signature *const signature = launch->instance->signature;
+    static const struct clu_use no_use;
+    const struct clu_signature *const signature = launch->signature;
+    cl_kernel kernel = launch->instance->kernel;
+    cl_uint next_shift = (cl_uint)signature->parameter_count;
     cl_int code = CL_SUCCESS;
     for (cl_uint i = 0; i < signature->parameter_count && code == CL_SUCCESS; i++) {
         const enum clu_parameter_kind kind = signature->parameters[i].kind;
-        const size_t place = launch->arguments[i].place;
-        const void *const value = kind == CLU_PARAMETER_BUFFER  ? (const void *)&uses[place].mem
-                                  : kind == CLU_PARAMETER_VALUE ? (const char *)launch + place
-                                                                : NULL;
-        code = clSetKernelArg(launch->instance->kernel, i, launch->arguments[i].size, value);
+        const size_t size = launch->arguments[i].size, place = launch->arguments[i].place;
+        if (kind != CLU_PARAMETER_BUFFER) {
+            code = clSetKernelArg(
+                kernel, i, size, kind == CLU_PARAMETER_VALUE ? (const char *)launch + place : NULL);
+            continue;
+        }
+        const struct clu_use *const use = place == CLU_NO_USE ? &no_use : &uses[place];
+        const cl_long shift = (ptrdiff_t)(use->view_origin - use->mem_origin);
+        code = clSetKernelArg(kernel, i, size, &use->mem);
+        if (code == CL_SUCCESS && clu_launch_is_wrapped(launch))
+            code = clSetKernelArg(kernel, next_shift++, sizeof shift, &shift);
     }
     return code;
 }
@@ -56,8 +65,8 @@ static clutil_status enqueue(struct clu_command *command, cl_command_queue queue
     return CLUTIL_OK;
 }
 
-const struct clu_command_type clu_launch_type = {.activity = CLU_ACTIVITY_COMPUTE,
-                                                 .enqueue = enqueue};
+const struct clu_command_type clu_launch_type = {
+    .activity = CLU_ACTIVITY_COMPUTE, .launches = true, .enqueue = enqueue};
 
 static clutil_status check_count(const struct clu_signature *signature, size_t count)
 {
@@ -76,7 +85,7 @@ static clutil_status check_count(const struct clu_signature *signature, size_t c
 static clutil_status check_local_memory(const struct clu_launch *launch,
                                         const clutil_device *device)
 {
-    const struct clu_signature *const signature = launch->instance->signature;
+    const struct clu_signature *const signature = launch->signature;
     const clutil_device_facts *const facts = &device->hardware->facts;
     size_t left =
         facts->local_memory - clu_min(facts->local_memory, launch->instance->local_memory);
@@ -100,46 +109,78 @@ static size_t values_offset(size_t argument_count)
                         sizeof(max_align_t));
 }
 
-/* In a rehearsal, a CLUTIL_SCALAR passes for any value or local memory. */
-static clutil_status convert(struct clu_launch *launch, struct clu_access *accesses,
-                             const clutil_arg *args, const clutil_device *device, bool rehearsal)
+clutil_status clu_launch_outline(const struct clu_call *call, const clutil_device *device,
+                                 clutil_grid *grid)
 {
-    const struct clu_signature *const signature = launch->instance->signature;
-    size_t buffers = 0, offset = values_offset(signature->parameter_count);
-    for (size_t i = 0; i < signature->parameter_count; i++) {
-        const struct clu_parameter *const parameter = &signature->parameters[i];
+    const struct clu_instance *const instance = &call->kernel->instances[device->hardware->index];
+    *grid = call->grid;
+    if (clu_kernel_check(call->kernel, device->hardware) != CLUTIL_OK ||
+        check_count(instance->signature, call->count) != CLUTIL_OK)
+        return clutil_last_status();
+    const clutil_status status = clu_grid_fit(grid, instance, device->hardware);
+    return status ? clutil_fail(status, "kernel %s: %s", call->label, clutil_last_error()) : status;
+}
+
+clutil_status clu_blame_parameter(const struct clu_signature *signature, size_t index)
+{
+    const struct clu_parameter *const parameter = &signature->parameters[index];
+    return clutil_fail(clutil_last_status(), "kernel %s, parameter %s (%s, argument %zu): %s",
+                       signature->name, parameter->name, parameter->type_name, index + 1,
+                       clutil_last_error());
+}
+
+static clutil_status convert(struct clu_launch *launch, struct clu_access *accesses,
+                             const struct clu_call *call, const clutil_device *device,
+                             bool rehearsal)
+{
+    size_t uses = 0, offset = values_offset(call->count);
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_arg *const arg = &call->args[i];
+        const struct clu_parameter *const parameter = &launch->signature->parameters[i];
         struct clu_converted *const converted = &launch->arguments[i];
         clutil_status status = CLUTIL_OK;
-        if (parameter->kind == CLU_PARAMETER_BUFFER) {
-            *converted = (struct clu_converted){sizeof(cl_mem), buffers};
-            status =
-                clu_argument_to_access(&accesses[buffers++], &args[i], parameter, device->context);
-        } else {
+        if (parameter->kind != CLU_PARAMETER_BUFFER) {
             *converted = (struct clu_converted){0, offset};
-            if (!rehearsal || args[i].kind != CLUTIL_ARG_SCALAR)
-                status = clu_argument_to_value((char *)launch + offset, &converted->size, &args[i],
+            if (!rehearsal || arg->kind != CLUTIL_ARG_SCALAR)
+                status = clu_argument_to_value((char *)launch + offset, &converted->size, arg,
                                                parameter);
-            offset += clu_argument_room(&args[i]);
+            offset += clu_argument_room(arg);
+        } else if (arg->kind == CLUTIL_ARG_NO_BUFFER) {
+            *converted = (struct clu_converted){sizeof(cl_mem), CLU_NO_USE};
+        } else {
+            *converted = (struct clu_converted){sizeof(cl_mem), uses};
+            status = clu_argument_to_access(&accesses[uses++], arg, parameter, device->context);
         }
         if (status != CLUTIL_OK)
-            return clutil_fail(status, "kernel %s, parameter %s (%s, argument %zu): %s",
-                               signature->name, parameter->name, parameter->type_name, i + 1,
-                               clutil_last_error());
+            return clu_blame_parameter(launch->signature, i);
     }
-    return check_local_memory(launch, device);
+    for (size_t i = call->count; i < call->count + call->extra_count; i++)
+        if (clu_access_check(&accesses[uses++], &call->args[i].as.access, device->context))
+            return clutil_last_status();
+    if (check_local_memory(launch, device) != CLUTIL_OK)
+        return clutil_last_status();
+    return clu_separate_views(accesses, uses, launch->signature->name);
+}
+
+static void set_grid(struct clu_launch *launch, const clutil_grid *grid,
+                     const clutil_device *device)
+{
+    launch->grid = *grid;
+    launch->traits = (struct clu_launch_traits){.groups = clu_grid_groups(grid)};
+    if (device->hardware->quirks.guards_grids)
+        clu_guard_launch(&launch->traits.guard, launch->instance->signature->name, grid);
 }
 
 /* With its arguments not yet converted. NULL on failure. */
-static struct clu_command *allocate(struct clu_instance *instance, const clutil_grid *grid,
-                                    const clutil_arg *args)
+static struct clu_command *allocate(struct clu_instance *instance, const struct clu_call *call)
 {
     const struct clu_signature *const signature = instance->signature;
-    size_t buffers = 0, size = values_offset(signature->parameter_count);
-    for (size_t i = 0; i < signature->parameter_count; i++) {
+    size_t buffers = 0, size = values_offset(call->count);
+    for (size_t i = 0; i < call->count; i++) {
         if (signature->parameters[i].kind == CLU_PARAMETER_BUFFER)
-            buffers++;
+            buffers += call->args[i].kind != CLUTIL_ARG_NO_BUFFER;
         else
-            size += clu_argument_room(&args[i]);
+            size += clu_argument_room(&call->args[i]);
     }
     if (buffers > CLU_MAX_BUFFERS) {
         clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "kernel %s takes more than %d buffers",
@@ -147,121 +188,48 @@ static struct clu_command *allocate(struct clu_instance *instance, const clutil_
         return NULL;
     }
     struct clu_command *const command =
-        clu_command_create(&clu_launch_type, signature->name, buffers, size);
-    if (!command)
-        return NULL;
-    *(struct clu_launch *)command->payload = (struct clu_launch){instance, *grid, size, false};
-    command->groups = clu_grid_groups(grid);
+        clu_command_create(&clu_launch_type, signature->name, buffers + call->extra_count, size);
+    if (command)
+        *(struct clu_launch *)command->payload =
+            (struct clu_launch){.signature = signature, .instance = instance, .size = size};
     return command;
 }
 
-static struct clu_command *create(const struct clu_call *call, const clutil_device *device,
-                                  struct clu_access *accesses, bool rehearsal)
+struct clu_command *clu_launch_create(const struct clu_call *call, const clutil_device *device,
+                                      struct clu_access *accesses, bool rehearsal)
 {
-    struct clu_instance *const instance = &call->kernel->instances[device->hardware->index];
-    if (clu_kernel_check(call->kernel, device->hardware) != CLUTIL_OK ||
-        check_count(instance->signature, call->count) != CLUTIL_OK)
+    clutil_grid grid;
+    if (clu_launch_outline(call, device, &grid) != CLUTIL_OK)
         return NULL;
-    clutil_grid grid = call->grid;
-    const clutil_status status = clu_grid_fit(&grid, instance, device->hardware);
-    if (status != CLUTIL_OK) {
-        clutil_fail(status, "kernel %s: %s", call->label, clutil_last_error());
+    struct clu_command *const command =
+        allocate(&call->kernel->instances[device->hardware->index], call);
+    if (!command)
         return NULL;
-    }
-    struct clu_command *const command = allocate(instance, &grid, call->args);
-    if (command && device->hardware->quirks.guards_grids)
-        clu_guard_launch(&command->guard, instance->signature->name, &grid);
-    if (command && convert(command->payload, accesses, call->args, device, rehearsal) == CLUTIL_OK)
+    set_grid(command->payload, &grid, device);
+    if (convert(command->payload, accesses, call, device, rehearsal) == CLUTIL_OK)
         return command;
     clu_command_release(command);
     return NULL;
 }
 
-struct clu_command *clu_launch_create(const struct clu_call *call, const clutil_device *device,
-                                      struct clu_access *accesses)
+void clu_bind_shifted(const struct clu_command *command, struct clu_access *accesses)
 {
-    return create(call, device, accesses, false);
-}
-
-static clutil_status rehearse(const struct clu_call *call, const clutil_device *device)
-{
-    struct clu_access accesses[CLU_MAX_BUFFERS];
-    struct clu_command *const command = create(call, device, accesses, true);
-    const clutil_status status = command ? CLUTIL_OK : clutil_last_status();
-    clu_command_release(command);
-    return status;
-}
-
-bool clu_parameter_is_const(const clutil_kernel *kernel, size_t index)
-{
-    for (size_t i = 0; i < kernel->program->context->device_count; i++) {
-        const struct clu_signature *const signature = kernel->instances[i].signature;
-        if (signature && index < signature->parameter_count &&
-            !signature->parameters[index].read_only)
-            return false;
+    const struct clu_launch *const launch = command->payload;
+    for (size_t i = 0; i < command->use_count; i++) {
+        accesses[i].partial = clu_region_bytes(&accesses[i].region) < accesses[i].buffer->size;
+        if (accesses[i].binding == CLU_BIND_VIEW)
+            accesses[i].binding = CLU_BIND_SHIFTED;
     }
-    return true;
+    /* Drivers limit the size of the whole cl_mem behind a pointer to constant memory. */
+    for (size_t i = 0; i < launch->signature->parameter_count; i++)
+        if (launch->signature->parameters[i].constant && launch->arguments[i].place != CLU_NO_USE)
+            accesses[launch->arguments[i].place].binding = CLU_BIND_COPY;
 }
 
-bool clu_launch_suits(const struct clu_call *call, const clutil_device *device)
+void clu_launch_wrap(struct clu_command *command, struct clu_instance *wrapper,
+                     const clutil_grid *grid, const clutil_device *device)
 {
-    const struct clu_error_state own = clu_error_set_aside();
-    const bool suits = rehearse(call, device) == CLUTIL_OK;
-    clu_error_restore(own);
-    return suits;
-}
-
-clutil_status clu_launch_check(const struct clu_call *call, const clutil_device *device)
-{
-    const clutil_context *const context = call->kernel->program->context;
-    const clutil_device *best = device;
-    for (size_t i = 0; !device && i < context->device_count; i++) {
-        if (clu_launch_suits(call, &context->devices[i]))
-            return CLUTIL_OK;
-        if (!best || !call->kernel->instances[best->hardware->index].signature)
-            best = &context->devices[i];
-    }
-    return best ? rehearse(call, best) : CLUTIL_OK;
-}
-
-static clutil_status issue(clutil_queue *queue, const struct clu_call *call)
-{
-    if (call->kernel->program->context != queue->context)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context",
-                           call->label);
-    if (queue->divert)
-        return clu_launch_check(call, queue->device) ? clutil_last_status()
-                                                     : queue->divert(queue, call);
-
-    struct clu_access accesses[CLU_MAX_BUFFERS];
-    struct clu_command *const command = clu_launch_create(call, queue->device, accesses);
-    if (!command)
-        return clutil_last_status();
-    if (clu_launch_is_empty(command->payload)) {
-        clu_command_release(command);
-        return clu_issue_nothing(queue);
-    }
-    const struct clu_step step = {command, accesses, &call->kernel->program->resource};
-    return clu_issue_with_scratch(queue, step, accesses);
-}
-
-struct clu_call clu_launch_call(clutil_kernel *kernel, clutil_grid grid, const clutil_arg *args,
-                                size_t count)
-{
-    return (struct clu_call){.issue = issue,
-                             .label = kernel->name,
-                             .activity = CLU_ACTIVITY_COMPUTE,
-                             .args = args,
-                             .count = count,
-                             .kernel = kernel,
-                             .grid = grid};
-}
-
-clutil_status clutil_launch_args(clutil_queue *queue, clutil_kernel *kernel, clutil_grid grid,
-                                 const clutil_arg *args, size_t count)
-{
-    if (!queue || !kernel || (count && !args))
-        return clutil_refuse_null(!queue ? "queue" : !kernel ? "kernel" : "list of arguments");
-    const struct clu_call call = clu_launch_call(kernel, grid, args, count);
-    return issue(queue, &call);
+    struct clu_launch *const launch = command->payload;
+    launch->instance = wrapper;
+    set_grid(launch, grid, device);
 }

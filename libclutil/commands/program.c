@@ -3,6 +3,8 @@
 #include "base/critical.h"
 #include "base/error.h"
 #include "base/exit-handler.h"
+#include "base/numbers.h"
+#include "commands/wrapped.h"
 #include "device/process-state.h"
 
 #include <stdlib.h>
@@ -15,10 +17,11 @@ static void free_kernel(clutil_kernel *kernel)
             clReleaseKernel(kernel->instances[i].kernel);
         pthread_mutex_destroy(&kernel->instances[i].lock);
     }
+    clu_wrappers_free(kernel);
     free(kernel);
 }
 
-static void free_program(clutil_program *program)
+void clu_program_free(clutil_program *program)
 {
     while (program->kernels) {
         clutil_kernel *const kernel = program->kernels;
@@ -28,14 +31,19 @@ static void free_program(clutil_program *program)
     for (size_t i = 0; i < program->context->device_count; i++)
         clu_build_free(&program->builds[i]);
     pthread_mutex_destroy(&program->lock);
-    free(program->name);
+    clu_variants_free(program);
+    const char *const strings[] = {program->source.text, program->source.prelude,
+                                   program->source.path, program->source.name,
+                                   program->source.options};
+    for (size_t i = 0; i < CLU_LENGTH(strings); i++)
+        free((void *)strings[i]);
     free(program);
 }
 
 static void free_on_worker(struct clu_job *job, struct clu_engine *engine, unsigned worker)
 {
     (void)engine, (void)worker;
-    free_program(CLU_OWNER(job, clutil_program, job));
+    clu_program_free(CLU_OWNER(job, clutil_program, job));
 }
 
 static void drop(struct clu_resource *resource, struct clu_engine *engine)
@@ -84,6 +92,19 @@ static clutil_status build_for(clutil_program *program, const struct clu_source 
     return status;
 }
 
+/* Even after a failure, the copy's strings are its own or NULL. */
+static bool copy_source(struct clu_source *copy, const struct clu_source *source)
+{
+    *copy = *source;
+    const char **const strings[] = {&copy->text, &copy->prelude, &copy->path, &copy->name,
+                                    &copy->options};
+    bool copied = true;
+    for (size_t i = 0; i < CLU_LENGTH(strings); i++)
+        if (*strings[i])
+            copied &= (*strings[i] = strdup(*strings[i])) != NULL;
+    return copied;
+}
+
 clutil_program *clu_program_create(clutil_context *context, const struct clu_source *source,
                                    const clutil_device *only, clutil_type type)
 {
@@ -104,15 +125,14 @@ clutil_program *clu_program_create(clutil_context *context, const struct clu_sou
     program->job.run = free_on_worker;
     program->context = context;
     program->type = type;
-    program->name = strdup(source->name);
     pthread_mutex_init(&program->lock, NULL);
 
-    clutil_status status = program->name ? CLUTIL_OK : clu_fail_memory();
+    clutil_status status = copy_source(&program->source, source) ? CLUTIL_OK : clu_fail_memory();
     for (size_t i = 0; i < context->device_count && status == CLUTIL_OK; i++)
         if (only ? only == &context->devices[i] : has_type(&context->hardware[i], type))
             status = build_for(program, source, &context->hardware[i]);
     if (status != CLUTIL_OK) {
-        free_program(program);
+        clu_program_free(program);
         return NULL;
     }
     return program;
@@ -205,8 +225,8 @@ static clutil_status fail_no_kernel(const clutil_program *program, const char *n
     const struct clu_build *build = program->builds;
     while (!build->program)
         build++;
-    clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s has no kernel named \"%s\"; it has%s", program->name,
-                name, build->kernel_count ? "" : " none");
+    clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s has no kernel named \"%s\"; it has%s",
+                program->source.name, name, build->kernel_count ? "" : " none");
     for (size_t i = 0; i < build->kernel_count; i++)
         clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s%s %s", clutil_last_error(), i ? "," : "",
                     build->kernels[i].name);
@@ -238,6 +258,10 @@ static clutil_kernel *add_kernel(clutil_program *program, const char *name)
         free_kernel(kernel);
         return NULL;
     }
+    const struct clu_build *built = program->builds;
+    while (!built->program)
+        built++;
+    kernel->work = clu_hash(clu_work_named(built->key.hex), name, strlen(name));
     kernel->next = program->kernels;
     return program->kernels = kernel;
 }

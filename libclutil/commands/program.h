@@ -2,6 +2,7 @@
 #ifndef CLU_PROGRAM_H
 #define CLU_PROGRAM_H
 
+#include "device/model.h"
 #include "handles/context.h"
 #include "program/build.h"
 
@@ -18,6 +19,8 @@ struct clutil_kernel {
     clutil_kernel *next;
     clutil_program *program;
     const char *name;
+    clu_work work;                   /* in the performance model */
+    struct clu_wrapped *wrappers;    /* those asked for so far; under the program's lock */
     struct clu_instance instances[]; /* by device */
 };
 
@@ -26,11 +29,12 @@ struct clutil_program {
     struct clu_owned owned;
     struct clu_job job;
     clutil_context *context;
-    char *name;
-    clutil_type type;          /* T, if it was made from a template */
-    pthread_mutex_t lock;      /* taken alone */
-    clutil_kernel *kernels;    /* those asked for so far */
-    struct clu_build builds[]; /* by device */
+    struct clu_source source;     /* it owns the strings, to build wrappers from */
+    struct clu_variant *variants; /* the builds with wrappers */
+    clutil_type type;             /* T, if it was made from a template */
+    pthread_mutex_t lock;         /* taken alone */
+    clutil_kernel *kernels;       /* those asked for so far */
+    struct clu_build builds[];    /* by device */
 };
 
 /* Builds for the device `only`, or with NULL for all that have the type. The caller has its one
@@ -38,11 +42,20 @@ struct clutil_program {
 clutil_program *clu_program_create(clutil_context *context, const struct clu_source *source,
                                    const clutil_device *only, clutil_type type);
 
+/* For a program that no command or context has. */
+void clu_program_free(clutil_program *program);
+
 /* The extension that arithmetic in a type needs, or NULL. */
 const char *clu_type_extension(clutil_type type);
 
 /* Refuses a device that the kernel was not built for. */
 clutil_status clu_kernel_check(const clutil_kernel *kernel, const struct clu_hardware *device);
+
+static inline const struct clu_signature *clu_signature_on(const clutil_kernel *kernel,
+                                                           const clutil_device *device)
+{
+    return kernel->instances[device->hardware->index].signature;
+}
 
 /* Its signature on the first device where it takes this many arguments, which must exist. */
 const struct clu_signature *clu_kernel_signature(const clutil_kernel *kernel, size_t count);

@@ -1,5 +1,5 @@
 /* The small values that the macros of <clutil-args.h> are made of. */
-#include <clutil.h>
+#include "commands/call.h"
 
 clutil_access clutil_access_buffer(clutil_buffer *buffer)
 {
@@ -65,4 +65,64 @@ clutil_arg clutil_arg_pointer(const void *host)
 clutil_arg clutil_arg_scalar(const char *name)
 {
     return (clutil_arg){CLUTIL_ARG_SCALAR, .as.bytes.data = name ? name : ""};
+}
+
+clutil_arg clutil_arg_no_buffer(void)
+{
+    return (clutil_arg){.kind = CLUTIL_ARG_NO_BUFFER};
+}
+
+/* A region with gaps gets an offset that the launch refuses. */
+static clutil_arg split(clutil_arg_kind kind, clutil_access access)
+{
+    const clutil_region range = clu_region_tidy(access.region);
+    return (clutil_arg){kind, .as.split = {.buffer = access.buffer,
+                                           .host = access.host,
+                                           .offset = !access.partial   ? 0
+                                                     : range.rows == 1 ? range.offset
+                                                                       : SIZE_MAX,
+                                           .size = access.partial ? range.width : SIZE_MAX,
+                                           .mode = access.mode}};
+}
+
+clutil_arg clutil_arg_rows(clutil_arg_kind kind, clutil_access access, size_t row_size, size_t halo)
+{
+    clutil_arg arg = split(kind, access);
+    arg.as.split.by.rows.size = row_size;
+    arg.as.split.by.rows.halo = halo;
+    return arg;
+}
+
+clutil_arg clutil_arg_mapped(clutil_access access, clutil_range_mapper mapper, void *user)
+{
+    clutil_arg arg = split(CLUTIL_ARG_MAPPED, access);
+    arg.as.split.by.mapper.function = mapper;
+    arg.as.split.by.mapper.user = user;
+    return arg;
+}
+
+clutil_arg clutil_arg_reduction(clutil_access access, clutil_operator reduction)
+{
+    clutil_arg arg = split(CLUTIL_ARG_REDUCTION, access);
+    arg.as.split.by.reduction = reduction;
+    return arg;
+}
+
+clutil_arg clutil_arg_custom_reduction(clutil_access access, clutil_combiner combiner,
+                                       const void *identity, size_t identity_size)
+{
+    clutil_arg arg = split(CLUTIL_ARG_CUSTOM_REDUCTION, access);
+    arg.as.split.by.combiner.function = combiner;
+    arg.as.split.by.combiner.identity = identity;
+    arg.as.split.identity_size = identity_size <= UINT32_MAX ? (uint32_t)identity_size : 0;
+    return arg;
+}
+
+clutil_arg clutil_arg_as(clutil_arg arg, clutil_access_mode mode)
+{
+    if (arg.kind == CLUTIL_ARG_BUFFER)
+        arg.as.access.mode = mode;
+    else if (clu_arg_splits(&arg))
+        arg.as.split.mode = mode;
+    return arg;
 }

@@ -223,6 +223,19 @@ double clu_guess_speed(const clutil_device_facts *facts)
     return lanes * (double)clu_max(facts->compute_units, 1) * (double)mhz;
 }
 
+size_t clu_dominant_device(const struct clu_hardware *devices, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best =
+            clu_guess_speed(&devices[i].facts) > clu_guess_speed(&devices[best].facts) ? i : best;
+    const double least = CLU_LEAST_USEFUL_SPEED * clu_guess_speed(&devices[best].facts);
+    for (size_t i = 0; i < count; i++)
+        if (i != best && clu_guess_speed(&devices[i].facts) >= least)
+            return count;
+    return best;
+}
+
 void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, size_t count,
                        clu_work work, double units, double *seconds)
 {
@@ -239,6 +252,29 @@ void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, 
         if (seconds[i] == 0)
             seconds[i] = (least < INFINITY ? least : UNTIMED_SECONDS * fastest) /
                          clu_guess_speed(&devices[i].facts);
+}
+
+void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures)
+{
+    for (size_t i = 0; i < count; i++) {
+        double sum = 0, alike = 0;
+        for (size_t j = 0; j < count; j++) {
+            sum += devices[j].identity == devices[i].identity ? figures[j] : 0;
+            alike += devices[j].identity == devices[i].identity;
+        }
+        for (size_t j = 0; j < count; j++)
+            figures[j] = devices[j].identity == devices[i].identity ? sum / alike : figures[j];
+    }
+}
+
+void clu_model_assume(clutil_model *model, const struct clu_hardware *device, clu_work work,
+                      double rate)
+{
+    pthread_mutex_lock(&model->lock);
+    struct entry *const entry = entry_of(model, key_of(device, work));
+    entry->measured = 1 / rate;
+    entry->samples = FIRST_SAMPLES;
+    pthread_mutex_unlock(&model->lock);
 }
 
 clu_work clu_link_work(enum clu_direction direction, bool pinned)

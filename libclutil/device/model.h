@@ -24,10 +24,25 @@ bool clu_model_wants_sample(clutil_model *model, const struct clu_hardware *devi
 /* Relative to other devices, for want of a measurement. */
 double clu_guess_speed(const clutil_device_facts *facts);
 
+/* A device with less than this share of the best one's speed could gain a few percent, and lose far
+ * more. */
+#define CLU_LEAST_USEFUL_SPEED (1.0 / 20)
+
+/* The index of the only device that is guessed to be useful, or `count` if there are several. */
+size_t clu_dominant_device(const struct clu_hardware *devices, size_t count);
+
 /* Each device's time for the work. A device that has not been timed is compared, by guessed speed,
  * with the best that has. */
 void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, size_t count,
                        clu_work work, double units, double *seconds);
+
+/* Gives devices that are alike the mean of their figures, so that noise does not tell them apart.
+ */
+void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures);
+
+/* Replaces what is known of the work, for this process alone. */
+void clu_model_assume(clutil_model *model, const struct clu_hardware *device, clu_work work,
+                      double rate);
 
 enum clu_direction { CLU_UP, CLU_DOWN };
 

@@ -1,6 +1,6 @@
 /* What a graph's names stand for, and which outputs are wanted. */
 #include "base/error.h"
-#include "commands/launch.h"
+#include "commands/launch-call.h"
 #include "graph/graph.h"
 #include "tensor/shape.h"
 

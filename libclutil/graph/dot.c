@@ -10,10 +10,15 @@
 
 #define GREYED "color=gray70, fontcolor=gray55"
 
-/* NULL for the host. */
-static const clutil_device *location(const struct clu_node *node)
+/* A device's index, or one of these. */
+#define ON_HOST (SIZE_MAX - 1)
+#define ON_EVERY_DEVICE SIZE_MAX
+
+static size_t location(const struct clu_node *node)
 {
-    return clu_node_call(node)->activity == CLU_ACTIVITY_HOST ? NULL : node->device;
+    if (clu_node_call(node)->activity == CLU_ACTIVITY_HOST)
+        return ON_HOST;
+    return node->device ? node->device->hardware->index : ON_EVERY_DEVICE;
 }
 
 static void write_node(FILE *file, const struct clu_node *node)
@@ -23,26 +28,27 @@ static void write_node(FILE *file, const struct clu_node *node)
     fprintf(file, "\"%s];\n", node->live ? "" : ", fillcolor=gray95, " GREYED);
 }
 
-static void open_cluster(FILE *file, const clutil_device *device)
+static void open_cluster(FILE *file, const clutil_context *context, size_t place)
 {
-    if (device) {
-        const size_t index = device->hardware->index;
-        fprintf(file, "  subgraph cluster_%zu {\n    label=\"device %zu\\n", index, index);
-        clu_write_escaped(file, device->hardware->facts.name, CLU_DIALECT_DOT);
-    } else {
+    if (place == ON_HOST) {
         fputs("  subgraph cluster_host {\n    label=\"host", file);
+    } else if (place == ON_EVERY_DEVICE) {
+        fputs("  subgraph cluster_all {\n    label=\"every device", file);
+    } else {
+        fprintf(file, "  subgraph cluster_%zu {\n    label=\"device %zu\\n", place, place);
+        clu_write_escaped(file, context->hardware[place].facts.name, CLU_DIALECT_DOT);
     }
     fputs("\";\n    style=filled; color=lightsteelblue; fillcolor=aliceblue;\n", file);
 }
 
-static void write_cluster(FILE *file, const clutil_graph *graph, const clutil_device *device)
+static void write_cluster(FILE *file, const clutil_graph *graph, size_t place)
 {
     size_t written = 0;
     for (size_t i = 0; i < graph->live_count; i++) {
-        if (location(graph->order[i]) != device)
+        if (location(graph->order[i]) != place)
             continue;
         if (written++ == 0)
-            open_cluster(file, device);
+            open_cluster(file, graph->context, place);
         write_node(file, graph->order[i]);
     }
     if (written)
@@ -100,8 +106,9 @@ static void write_dot(FILE *file, const clutil_graph *graph)
           "  edge [fontname=sans, fontsize=11];\n",
           file);
     for (size_t i = 0; i < graph->context->device_count; i++)
-        write_cluster(file, graph, &graph->context->devices[i]);
-    write_cluster(file, graph, NULL);
+        write_cluster(file, graph, i);
+    write_cluster(file, graph, ON_EVERY_DEVICE);
+    write_cluster(file, graph, ON_HOST);
     for (size_t i = 0; i < graph->node_count; i++)
         if (!graph->nodes[i]->live)
             write_node(file, graph->nodes[i]);

@@ -70,8 +70,8 @@ struct clu_node {
     size_t follower_edge;      /* that edge's index */
     bool live;                 /* a run issues it */
     size_t place;              /* in the plan's order */
-    clutil_device *device;
-    bool joins; /* it may share a command with the node before it */
+    clutil_device *device; /* NULL if it is for the context's queue: a shared launch, or its data */
+    bool joins;            /* it may share a command with the node before it */
 
     struct clu_command *converted; /* a launch for its device and scalars, or NULL */
     struct clu_access *accesses;   /* that launch's */
@@ -81,14 +81,6 @@ struct clu_node {
 static inline const struct clu_call *clu_node_call(const struct clu_node *node)
 {
     return &node->stored->call;
-}
-
-static inline bool clu_launches_nothing(const struct clu_call *call)
-{
-    for (unsigned d = 0; call->kernel && d < call->grid.dimensions; d++)
-        if (call->grid.size[d] == 0)
-            return true;
-    return false;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name to declare. */

@@ -4,8 +4,9 @@
  * Work is counted in bytes touched. The figures are rough: only their ratios matter. */
 #include "base/error.h"
 #include "base/numbers.h"
-#include "commands/launch.h"
+#include "commands/launch-call.h"
 #include "graph/graph.h"
+#include "schedule/booking.h"
 
 #include <stdlib.h>
 
@@ -31,9 +32,14 @@ static bool computes(const struct clu_node *node)
     return clu_node_call(node)->activity == CLU_ACTIVITY_COMPUTE;
 }
 
+static bool is_shared(const struct clu_node *node)
+{
+    return !node->pinned && clu_call_splits(clu_node_call(node));
+}
+
 static double work_of(struct clu_node *node)
 {
-    if (!computes(node))
+    if (!computes(node) || is_shared(node))
         return 0;
     const struct clu_call *const call = clu_node_call(node);
     double work = 1;
@@ -41,16 +47,28 @@ static double work_of(struct clu_node *node)
         work *= (double)call->grid.size[d];
     CLU_EACH_OPERAND (operand, node)
         work += (double)clu_region_bytes(&operand->region) * (operand->reads + operand->writes);
-    return work + call->operations / OPERATIONS_PER_BYTE;
+    return work + call->task.operations / OPERATIONS_PER_BYTE;
 }
 
-static struct share share_of(const clutil_graph *graph, const clutil_device *device)
+/* Speeds are the model's for the heaviest node. `seconds` is room for each device's. */
+static void find_shares(const clutil_graph *graph, struct share *shares, double *seconds)
 {
-    struct share share = {.speed = clu_guess_speed(&device->hardware->facts)};
-    for (size_t i = 0; i < graph->live_count; i++)
-        if (graph->order[i]->pinned == device)
-            share.pinned_work += work_of(graph->order[i]);
-    return share;
+    const clutil_context *const context = graph->context;
+    struct clu_node *heaviest = NULL;
+    for (size_t i = 0; i < graph->live_count; i++) {
+        struct clu_node *const node = graph->order[i];
+        if (work_of(node) > (heaviest ? work_of(heaviest) : 0))
+            heaviest = node;
+        if (node->pinned)
+            shares[node->pinned->hardware->index].pinned_work += work_of(node);
+    }
+    const double units = heaviest ? clu_units_of(clu_node_call(heaviest)) : 1;
+    const clu_work work = heaviest ? clu_work_of(clu_node_call(heaviest), units) : 0;
+    clu_model_predict(context->model, context->hardware, context->device_count, work, units,
+                      seconds);
+    clu_even_out(context->hardware, context->device_count, seconds);
+    for (size_t i = 0; i < context->device_count; i++)
+        shares[i].speed = seconds[0] / seconds[i];
 }
 
 static void measure_cuts(const clutil_graph *graph, struct cut *cuts)
@@ -93,44 +111,49 @@ static size_t best_cut(const struct cut *cuts, size_t begin, size_t end, struct 
     return best;
 }
 
-/* A kernel may have been built for some devices only. */
-static clutil_device *able_device(const struct clu_node *node, clutil_device *preferred)
+/* NULL for the context's queue. A kernel may have been built for some devices only, and a task may
+ * have an owner and a test. */
+static clutil_device *device_for(const struct clu_node *node, clutil_device *preferred)
 {
     clutil_context *const context = preferred->context;
     const struct clu_call *const call = clu_node_call(node);
-    if (!call->kernel || context->device_count == 1 || clu_launch_suits(call, preferred))
+    if (node->pinned)
+        return node->pinned;
+    if (is_shared(node))
+        return context->dominant && clu_call_suits(call, context->dominant) ? context->dominant
+                                                                            : NULL;
+    if (call->task.owner && clu_call_suits(call, call->task.owner))
+        return &context->devices[call->task.owner->hardware->index];
+    if ((call->kernel && context->device_count == 1) || clu_call_suits(call, preferred))
         return preferred;
     for (size_t i = 0; i < context->device_count; i++)
-        if (clu_launch_suits(call, &context->devices[i]))
+        if (clu_call_suits(call, &context->devices[i]))
             return &context->devices[i];
-    return preferred;
+    return NULL;
 }
 
-static void cut_into_stretches(clutil_graph *graph, const struct cut *cuts)
+static void cut_into_stretches(clutil_graph *graph, const struct cut *cuts,
+                               const struct share *shares)
 {
-    clutil_device *const devices = graph->context->devices;
     const size_t device_count = graph->context->device_count;
     size_t at = 0;
     for (size_t d = 0; d < device_count; d++) {
         struct share rest = {0, 0};
-        for (size_t later = d + 1; later < device_count; later++) {
-            const struct share share = share_of(graph, &devices[later]);
-            rest = (struct share){rest.speed + share.speed, rest.pinned_work + share.pinned_work};
-        }
+        for (const struct share *later = shares + d + 1; later < shares + device_count; later++)
+            rest = (struct share){rest.speed + later->speed, rest.pinned_work + later->pinned_work};
         size_t end = graph->live_count;
         if (d + 1 < device_count)
-            end = best_cut(cuts, at, end, share_of(graph, &devices[d]), rest);
+            end = best_cut(cuts, at, end, shares[d], rest);
         for (; at < end; at++) {
-            struct clu_node *const node = graph->order[at];
-            node->device = node->pinned ? node->pinned : able_device(node, &devices[d]);
-            clu_node_unconvert(node);
+            graph->order[at]->device = device_for(graph->order[at], &graph->context->devices[d]);
+            clu_node_unconvert(graph->order[at]);
         }
     }
 }
 
 static bool only_moves_data(const struct clu_node *node)
 {
-    return !node->pinned && !computes(node) && clu_node_call(node)->activity != CLU_ACTIVITY_HOST;
+    return !node->pinned && clu_call_only_moves_data(clu_node_call(node));
 }
 
 /* A put, get, fill or copy goes where its data is first read, or else where it was made. */
@@ -150,12 +173,17 @@ static void move_transfers(clutil_graph *graph)
 
 clutil_status clu_graph_partition(clutil_graph *graph)
 {
+    const size_t devices = graph->context->device_count;
     struct cut *const cuts = calloc(graph->live_count + 1, sizeof *cuts);
-    if (!cuts)
-        return clu_fail_memory();
-    measure_cuts(graph, cuts);
-    cut_into_stretches(graph, cuts);
-    move_transfers(graph);
+    struct share *const shares = calloc(devices, sizeof *shares + sizeof(double));
+    if (cuts && shares) {
+        measure_cuts(graph, cuts);
+        find_shares(graph, shares, (double *)(shares + devices));
+        cut_into_stretches(graph, cuts, shares);
+        move_transfers(graph);
+    }
+    const clutil_status status = cuts && shares ? CLUTIL_OK : clu_fail_memory();
     free(cuts);
-    return CLUTIL_OK;
+    free(shares);
+    return status;
 }

@@ -78,7 +78,7 @@ static bool could_join(const clutil_graph *graph, size_t place)
         return false;
     const struct clu_node *const node = graph->order[place], *const before =
                                                                  graph->order[place - 1];
-    return clu_node_call(node)->kernel && clu_node_call(before)->kernel &&
+    return clu_node_call(node)->kernel && clu_node_call(before)->kernel && node->device &&
            node->device == before->device;
 }
 

@@ -1,8 +1,8 @@
 /* From a call on a graph's queue to a node. */
 #include "base/error.h"
 #include "base/numbers.h"
-#include "commands/launch.h"
-#include "commands/program.h"
+#include "commands/launch-call.h"
+#include "commands/rows.h"
 #include "graph/graph.h"
 
 #include <stdlib.h>
@@ -36,14 +36,14 @@ static clutil_status describe(struct clu_operand *operand, clutil_graph *graph,
         operand->slot = scalar_slot(graph, arg->as.bytes.data);
         return operand->slot ? CLUTIL_OK : clutil_last_status();
     }
-    if (arg->kind != CLUTIL_ARG_BUFFER)
+    if (arg->kind != CLUTIL_ARG_BUFFER && !clu_arg_splits(arg))
         return CLUTIL_OK;
 
+    const clutil_access given = clu_whole_access(call, index);
     struct clu_access access;
-    if (clu_access_check(&access, &arg->as.access, graph->context) != CLUTIL_OK)
+    if (clu_access_check(&access, &given, graph->context) != CLUTIL_OK)
         return clutil_last_status();
-    if (call->kernel && arg->as.access.mode == CLUTIL_ACCESS_DEFAULT)
-        access.writes = !clu_parameter_is_const(call->kernel, index);
+    access.writes = clu_call_writes(call, index);
     operand->slot = memory_slot(graph, access.buffer ? access.buffer->storage : NULL);
     operand->view_offset = access.buffer ? access.buffer->offset : (uintptr_t)access.host;
     operand->region = access.region;

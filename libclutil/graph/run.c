@@ -2,7 +2,10 @@
 #include "base/callback.h"
 #include "base/error.h"
 #include "commands/chain.h"
+#include "commands/launch-call.h"
+#include "commands/rows.h"
 #include "graph/graph.h"
+#include "memory/residency.h"
 
 #include <stdlib.h>
 
@@ -17,19 +20,37 @@ static clutil_status check_bindings(const clutil_graph *graph)
     return CLUTIL_OK;
 }
 
-static clutil_status convert(struct clu_node *node)
+/* With the values that its scalars have now. The caller frees its arguments, which are NULL on
+ * failure. */
+static struct clu_call with_scalars(const struct clu_node *node)
 {
     struct clu_call call = *clu_node_call(node);
     clutil_arg *const args = malloc((call.count + 1) * sizeof *args);
     if (!args)
-        return clu_fail_memory();
-    for (size_t i = 0; i < call.count; i++)
+        clu_fail_memory();
+    for (size_t i = 0; args && i < call.count; i++)
         args[i] =
             call.args[i].kind == CLUTIL_ARG_SCALAR ? node->operands[i].slot->value : call.args[i];
     call.args = args;
-    node->converted = clu_launch_create(&call, node->device, node->accesses);
-    free(args);
-    return node->converted ? CLUTIL_OK : clutil_last_status();
+    return call;
+}
+
+static clutil_status convert(struct clu_node *node)
+{
+    const struct clu_call call = with_scalars(node);
+    if (!call.args)
+        return clutil_last_status();
+    struct clu_lowered lowered;
+    const struct clu_call *whole = &call;
+    if (clu_call_splits(&call)) {
+        clu_lower(&lowered, &call, clu_all_ids(&call.grid));
+        whole = &lowered.call;
+    }
+    const bool has_room = whole->extra_count == 0; /* for its accesses */
+    node->converted =
+        has_room ? clu_launch_create(whole, node->device, node->accesses, false) : NULL;
+    free((void *)call.args);
+    return node->converted || !has_room ? CLUTIL_OK : clutil_last_status();
 }
 
 static clutil_status prepare(clutil_graph *graph)
@@ -38,7 +59,8 @@ static clutil_status prepare(clutil_graph *graph)
         return clutil_last_status();
     for (size_t i = 0; i < graph->live_count; i++) {
         struct clu_node *const node = graph->order[i];
-        if (clu_node_call(node)->kernel && !node->converted && convert(node) != CLUTIL_OK)
+        if (clu_node_call(node)->kernel && node->device && !node->converted &&
+            convert(node) != CLUTIL_OK)
             return clutil_last_status();
     }
     /* A buffer takes memory from the pool only when a command first uses it. */
@@ -75,8 +97,8 @@ static clutil_status check_room(const clutil_graph *graph)
     for (size_t i = 0; i < graph->live_count; i++) {
         const struct clu_node *const node = graph->order[i];
         const struct clu_call *const call = clu_node_call(node);
-        const struct clu_hardware *const hardware = node->device->hardware;
-        if (call->activity != CLU_ACTIVITY_HOST && !clu_call_fits(call, node->device))
+        const struct clu_hardware *const hardware = node->device ? node->device->hardware : NULL;
+        if (hardware && !clu_call_fits(call, node->device))
             return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
                                "the graph's node %zu (%s) needs more than %s can hold at once: its "
                                "budget is %zu bytes (see CLUTIL_MEMORY), and %zu for one buffer",
@@ -92,20 +114,42 @@ static void release_temporary(struct clu_graph_slot *slot)
     slot->temporary = NULL;
 }
 
+/* Whether its converted form serves in this run. Else it needs pieces, a wrapper or a check. */
+static bool goes_as_converted(const clutil_graph *graph, const struct clu_node *node)
+{
+    if (!node->converted)
+        return false;
+    if (!clu_call_splits(clu_node_call(node)))
+        return !clu_launch_wants_parts(node->accesses, node->converted->use_count, node->device);
+    return !graph->aliased && !graph->context->settings.check_rows &&
+           clu_accesses_fit(node->accesses, node->converted->use_count, node->device);
+}
+
+static clutil_status issue_as_recorded(clutil_queue *queue, const struct clu_node *node)
+{
+    if (!clu_node_call(node)->kernel)
+        return clu_node_call(node)->issue(queue, clu_node_call(node));
+    const struct clu_call call = with_scalars(node);
+    const clutil_status status = call.args ? call.issue(queue, &call) : clutil_last_status();
+    free((void *)call.args);
+    return status;
+}
+
 /* Issues the node at this place, and perhaps some that follow. Stores how many. */
 static clutil_status issue_from(const clutil_graph *graph, size_t place, size_t *issued)
 {
     const struct clu_node *const first = graph->order[place];
-    clutil_queue *const queue = &first->device->automatic;
+    clutil_queue *const queue =
+        first->device ? &first->device->automatic : clutil_context_queue(graph->context);
     *issued = 1;
-    if (!first->converted)
-        return clu_node_call(first)->issue(queue, clu_node_call(first));
+    if (!queue || !goes_as_converted(graph, first))
+        return queue ? issue_as_recorded(queue, first) : clutil_last_status();
 
     struct clu_converted_launch launches[CLU_MAX_CHAIN];
     size_t count = 0;
     for (; count < CLU_MAX_CHAIN && place + count < graph->live_count; count++) {
         const struct clu_node *const node = graph->order[place + count];
-        if (count > 0 && !node->joins)
+        if (count > 0 && (!node->joins || !goes_as_converted(graph, node)))
             break;
         launches[count] = (struct clu_converted_launch){node->converted, node->accesses,
                                                         clu_node_call(node)->kernel->program};

@@ -15,13 +15,17 @@ struct clutil_queue {
     clutil_status (*divert)(clutil_queue *queue, const struct clu_call *call);
 };
 
+enum clu_verdict { CLU_UNTRIED, CLU_WORKS, CLU_FAILS };
+
 struct clutil_device {
     clutil_context *context;
     const struct clu_hardware *hardware;
     struct clu_device_state state;
     struct clu_pool *pool;
-    struct clu_link replicas;       /* least recently used first */
-    cl_command_queue pinning_queue; /* made on demand, under the engine's lock */
+    struct clu_link replicas; /* least recently used first */
+    atomic_bool has_evicted;
+    _Atomic enum clu_verdict callee_locals; /* see commands/local-probe.h */
+    cl_command_queue pinning_queue;         /* made on demand, under the engine's lock */
     clutil_queue automatic;
     clutil_queue sampling; /* for the commands that placement times; made on demand */
     clutil_queue numbered[CLUTIL_MAX_QUEUES];
@@ -40,13 +44,15 @@ struct clutil_context {
     struct clu_hardware *hardware;
     clutil_device *devices;
     size_t device_count;
+    clutil_device *dominant; /* the one beside which no other is worth using, or NULL */
+    size_t host_memory;      /* bytes */
 
     /* Guarded by the engine's lock. */
     struct clu_link owned; /* oldest first */
     struct clu_tree pinned;
     struct clu_pool *host_pool;
-    struct clu_spares spares;
-    uint64_t buffers_made, visits;
+    struct clu_link dirty; /* buffers that were written since they last went home */
+    uint64_t buffers_made, replica_uses;
 
     pthread_mutex_t attachment_lock; /* recursive, and taken before all others */
     struct clu_link attachments;

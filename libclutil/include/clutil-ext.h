@@ -78,6 +78,26 @@ CLUTIL_API clutil_status clutil_routine(clutil_queue *queue, const char *label,
                                         clutil_routine_function function, const void *data,
                                         size_t data_size, double operations);
 
+/* A task is a routine with more to tell the scheduler. */
+typedef struct clutil_task_options {
+    size_t size;
+    double operations; /* as for clutil_routine */
+    /* Where the queue picks the device, the task runs here if it can. */
+    const clutil_device *owner;
+    /* Above 0, its commands get driver queues to themselves, and start ahead of those of lower
+     * priority that are ready with them. No driver interrupts a kernel that is running. */
+    int priority;
+    /* Where the queue picks the device, it picks one that passes this test. It is given the task's
+     * `data`, and must only look at that and at the device's facts. */
+    bool (*can_run)(const clutil_device *device, const void *data);
+} clutil_task_options;
+
+/* `options` may be NULL. */
+CLUTIL_API clutil_status clutil_task(clutil_queue *queue, const char *label,
+                                     const clutil_access *accesses, size_t count,
+                                     clutil_routine_function function, const void *data,
+                                     size_t data_size, const clutil_task_options *options);
+
 /* ---- Futures for many commands --------------------------------------------------------------- */
 
 /* The future covers every command that this thread issues from here to clutil_future_end, and has

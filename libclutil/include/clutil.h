@@ -122,6 +122,7 @@ typedef struct clutil_open_options {
     bool trace;            /* record a trace even without $CLUTIL_TRACE */
     clutil_logger logger;  /* gets every message; or $CLUTIL_LOG picks those for stderr */
     void *logger_user;
+    bool check_rows; /* refuse a kernel that writes outside its rows; or $CLUTIL_CHECK=rows. Slow */
 } clutil_open_options;
 
 CLUTIL_API clutil_context *clutil_open_with(const clutil_open_options *options);
@@ -181,8 +182,17 @@ CLUTIL_API clutil_context *clutil_queue_context(const clutil_queue *queue);
 
 /* ---- Memory ---------------------------------------------------------------------------------- */
 
-/* A buffer starts as zeros, and its data moves to whichever device needs it. */
+/* A buffer starts as zeros, and its data moves to whichever device needs it. A device need hold
+ * only the part that it uses, so a buffer may be larger than any of them. */
 CLUTIL_API clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes);
+/* A buffer at home in your memory, with no put or get. Devices take what they need from there, and
+ * what they write is back there after clutil_buffer_wait or clutil_finish. To change the memory
+ * yourself, or to free it, first evict or release the buffer, and then wait. */
+CLUTIL_API clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host,
+                                                  size_t bytes);
+/* The same for rows that lie `pitch` bytes apart in your memory. The buffer has no gaps. */
+CLUTIL_API clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host,
+                                                       size_t width, size_t pitch, size_t rows);
 /* Part of a buffer, at any offset. It goes wherever a buffer goes, and keeps its parent alive. A
  * kernel works on a copy of it unless the offset is a multiple of the device's `alignment`, or on
  * NVIDIA's driver unless it is 0. CLUTIL_PART needs no copy. */
@@ -190,6 +200,10 @@ CLUTIL_API clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offse
 CLUTIL_API size_t clutil_buffer_size(const clutil_buffer *buffer);
 /* Waits for the commands issued on these bytes, gets included. */
 CLUTIL_API clutil_status clutil_buffer_wait(clutil_buffer *buffer);
+/* Hints, which return at once and change no result. The first starts moving the bytes to a device
+ * that will need them soon. The second moves them to the host, or home, and frees the devices'. */
+CLUTIL_API clutil_status clutil_buffer_prefetch(clutil_buffer *buffer, clutil_device *device);
+CLUTIL_API clutil_status clutil_buffer_evict(clutil_buffer *buffer);
 /* Safe with work in flight. */
 CLUTIL_API void clutil_buffer_release(clutil_buffer *buffer);
 
@@ -233,7 +247,7 @@ CLUTIL_API const char *clutil_type_name(clutil_type type); /* in OpenCL C */
 
 /* ---- Transfers ----------------------------------------------------------------------------------
  *
- * All return at once, whatever the host memory. */
+ * All return at once, whatever the host memory. A get comes from wherever the bytes are. */
 
 CLUTIL_API clutil_status clutil_put(clutil_queue *queue, clutil_buffer *buffer, size_t offset,
                                     size_t bytes, const void *host);
@@ -288,7 +302,7 @@ CLUTIL_API clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, 
 
 /* clutil_status clutil_launch(queue, kernel, grid, arguments...)
  *
- * Up to 32 arguments, checked against the kernel's signature. Buffers and C scalars go as they are.
+ * Up to 64 arguments, checked against the kernel's signature. Buffers and C scalars go as they are.
  * A scalar converts to the parameter's type; an integer that does not fit, or a float for an
  * integer, is refused. A buffer counts as read if the parameter is const, else as read and written.
  * To say otherwise:
@@ -298,11 +312,32 @@ CLUTIL_API clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, 
  *   CLUTIL_OVERWRITE(b)             every byte is written, so the old contents are not needed
  *   CLUTIL_PART(b, offset, bytes)   the kernel sees all of b and touches only this, so launches
  *   CLUTIL_REGION(b, region)        that share an output run together
+ *   CLUTIL_NO_BUFFER                a null pointer, for a parameter that is optional
  *   CLUTIL_LOCAL(bytes)             local memory
  *   CLUTIL_VALUE(x)                 a struct or vector, copied from the variable x
  *
  * The first three also take a part: CLUTIL_OVERWRITE(CLUTIL_PART(b, offset, bytes)).
  * <clutil-args.h> has the plain function underneath, clutil_launch_args. */
+
+/* Launches on every device
+ *
+ * Say what each work-item touches, by its id i in the grid's last dimension:
+ *
+ *   CLUTIL_ROWS(b, row_size, halo)            rows i - halo to i + halo, as far as there are any
+ *   CLUTIL_PERIODIC_ROWS(b, row_size, halo)   the same, where the last row is next to the first
+ *   CLUTIL_GROUP_ROWS(b, row_size, halo)      the same, with the id of its work-group for i
+ *   CLUTIL_MAPPED(b, mapper, user)            what a clutil_range_mapper says
+ *   CLUTIL_REDUCE(b, CLUTIL_SUM)              any element, to which it only adds; or CLUTIL_MIN ...
+ *   CLUTIL_REDUCE_WITH(b, combiner, identity) the same for a struct; `identity` is a variable
+ *
+ * `b` is a buffer, a view or a CLUTIL_PART, and CLUTIL_OVERWRITE and its kin take the first four.
+ * A launch that writes nothing else is shared among the devices, on the context's queue or a
+ * graph's; and on any queue it goes in pieces if its data does not fit. The kernel is unchanged: it
+ * indexes whole buffers, and sees the ids and sizes of the whole grid.
+ *
+ *   clutil_launch(clutil_context_queue(cl), stencil, clutil_grid_2d(w, h, 64, 1),
+ *                 CLUTIL_ROWS(in, w * sizeof(float), 1),
+ *                 CLUTIL_OVERWRITE(CLUTIL_ROWS(out, w * sizeof(float), 0))); */
 
 /* ---- Futures --------------------------------------------------------------------------------- */
 
@@ -388,6 +423,9 @@ CLUTIL_API clutil_status clutil_parallel_for(clutil_context *context, size_t beg
  * The kernel sees one chunk at a time: in the last dimension its ids start at 0, as do the split
  * arrays. If a device fails, the others take over its share, and its `failure` in the stats says
  * so.
+ *
+ * CLUTIL_ROWS and CLUTIL_REDUCE take host arrays here, as CLUTIL_HOST(array, bytes). With rows, the
+ * kernel sees the whole grid and whole arrays, so they do not mix with the split arrays.
  *
  *   clutil_parallel_launch(cl, saxpy, clutil_grid_1d(n, 0),
  *                          2.0f, CLUTIL_SPLIT_IN(x, 1), CLUTIL_SPLIT_IN_OUT(y, 1)); */

@@ -1,6 +1,6 @@
 /* Chunks sized from each device's measured rate.
  *
- * What is believed of a device's speed, as a fraction of the best, gives it its part. A peer works
+ * A device's estimated speed, as a fraction of the best, gives it its part. A peer works
  * from the start. A helper joins once the loop has shown that it is long enough. The rest are left
  * out: they could gain a few percent, and lose far more. */
 #include "loop/schedule.h"
@@ -24,12 +24,12 @@ static const double MARGIN = 1.0 / 2;
 /* One worker's view of the others. */
 struct survey {
     const struct clu_tally *tally;
-    double best_belief;
-    double scale; /* from believed speeds to indices per second; 0 until a chunk has finished */
+    double best_estimate;
+    double scale; /* from estimated speeds to indices per second; 0 until a chunk has finished */
 
     /* Of the others that are at work: */
     size_t count;
-    double belief, speed, in_flight, done;
+    double estimate, speed, in_flight, done;
     double best_speed, best_in_flight;
 };
 
@@ -41,16 +41,16 @@ static bool has_started(const struct clu_worker *worker)
 static bool is_at_work(const struct survey *survey, const struct clu_worker *worker)
 {
     return !worker->absent &&
-           (has_started(worker) || worker->belief.speed >= PEER * survey->best_belief);
+           (has_started(worker) || worker->estimate.speed >= PEER * survey->best_estimate);
 }
 
-/* Of the workers that have been measured, the one believed fastest; or NULL. */
+/* Of the workers that have been measured, the one estimated fastest; or NULL. */
 static const struct clu_worker *yardstick(const struct clu_tally *tally)
 {
     const struct clu_worker *best = NULL;
     for (size_t i = 0; i < tally->worker_count; i++) {
         const struct clu_worker *const worker = &tally->workers[i];
-        if (worker->chunks_done > 0 && (!best || worker->belief.speed > best->belief.speed))
+        if (worker->chunks_done > 0 && (!best || worker->estimate.speed > best->estimate.speed))
             best = worker;
     }
     return best;
@@ -59,9 +59,9 @@ static const struct clu_worker *yardstick(const struct clu_tally *tally)
 static double speed_of(const struct survey *survey, const struct clu_worker *worker)
 {
     if (survey->scale == 0)
-        return worker->belief.speed;
+        return worker->estimate.speed;
     const double rate =
-        worker->chunks_done > 0 ? clu_worker_rate(worker) : worker->belief.speed * survey->scale;
+        worker->chunks_done > 0 ? clu_worker_rate(worker) : worker->estimate.speed * survey->scale;
     /* Chunks that are overdue already show that it has slowed down. */
     const double waited = survey->tally->now - worker->busy_since;
     if (worker->chunks_in_flight > 0 && rate * waited > (double)worker->indices_in_flight)
@@ -73,7 +73,7 @@ static void add_other(struct survey *survey, const struct clu_worker *other)
 {
     const double speed = speed_of(survey, other);
     survey->count++;
-    survey->belief += other->belief.speed;
+    survey->estimate += other->estimate.speed;
     survey->speed += speed;
     survey->in_flight += (double)other->indices_in_flight;
     survey->done += (double)other->all.indices;
@@ -88,10 +88,11 @@ static struct survey survey_for(const struct clu_tally *tally, const struct clu_
     struct survey survey = {.tally = tally};
     const struct clu_worker *const measured = yardstick(tally);
     if (measured)
-        survey.scale = clu_worker_rate(measured) / measured->belief.speed;
+        survey.scale = clu_worker_rate(measured) / measured->estimate.speed;
     for (size_t i = 0; i < tally->worker_count; i++)
         if (!tally->workers[i].absent)
-            survey.best_belief = clu_greater(survey.best_belief, tally->workers[i].belief.speed);
+            survey.best_estimate =
+                clu_greater(survey.best_estimate, tally->workers[i].estimate.speed);
     for (size_t i = 0; i < tally->worker_count; i++)
         if (&tally->workers[i] != worker && is_at_work(&survey, &tally->workers[i]))
             add_other(&survey, &tally->workers[i]);
@@ -109,15 +110,17 @@ static double size_in_company(const struct survey *others, const struct clu_work
 {
     const struct clu_tally *const tally = others->tally;
     const double total = (double)tally->total, speed = speed_of(others, worker);
-    const double believed_share = worker->belief.speed / (worker->belief.speed + others->belief);
+    const double estimated_share =
+        worker->estimate.speed / (worker->estimate.speed + others->estimate);
     if (worker->chunks_done == 0)
-        return SMALLEST * believed_share * total;
+        return SMALLEST * estimated_share * total;
 
     const double share = speed / (speed + others->speed);
     const double tapered = share * (double)tally->remaining / (2 * tally->slots);
     const double floor = clu_greater(SMALLEST * share * total, SHORTEST_SECONDS * speed);
-    /* A cheap stretch of the range makes any device look fast, so belief caps the share too. */
-    const double ceiling = clu_lesser(LARGEST * clu_lesser(share, believed_share) * total,
+    /* A cheap stretch of the range makes any device look fast, so the estimate caps the share too.
+     */
+    const double ceiling = clu_lesser(LARGEST * clu_lesser(share, estimated_share) * total,
                                       GROWTH * (double)worker->largest_done);
     return clu_lesser(clu_greater(tapered, floor), ceiling);
 }
@@ -132,9 +135,9 @@ static double time_without(const struct survey *others, size_t count)
 
 static bool may_join(const struct survey *others, const struct clu_worker *worker, size_t count)
 {
-    return worker->belief.speed >= HELPER * others->best_belief &&
+    return worker->estimate.speed >= HELPER * others->best_estimate &&
            others->done >= SETTLED * (double)others->tally->total &&
-           worker->belief.startup <= MARGIN * time_without(others, count);
+           worker->estimate.startup <= MARGIN * time_without(others, count);
 }
 
 static bool ends_in_time(const struct survey *others, const struct clu_worker *worker, size_t count)
@@ -156,7 +159,7 @@ static size_t next_chunk(const struct clu_tally *tally, const struct clu_worker 
     const size_t count = clu_chunk_rounded(tally, size_in_company(&others, worker));
     if (!is_at_work(&others, worker) && !may_join(&others, worker, count))
         return 0;
-    if (!has_started(worker) && worker->belief.speed >= others.best_belief)
+    if (!has_started(worker) && worker->estimate.speed >= others.best_estimate)
         return count;
     /* The last few chunks are kept for whoever is free first. */
     if (worker->chunks_in_flight > 0 && (tally->remaining - 1) / count < others.count)
@@ -164,13 +167,13 @@ static size_t next_chunk(const struct clu_tally *tally, const struct clu_worker 
     return ends_in_time(&others, worker, count) ? count : 0;
 }
 
-/* The mean rate of all the devices of a model, or 0. First chunks count only for want of others. */
-static double rate_of_model(const struct clu_tally *tally, double model, bool *trusted)
+/* The mean rate of all the devices of a kind, or 0. First chunks count only for want of others. */
+static double rate_of_kind(const struct clu_tally *tally, double kind, bool *trusted)
 {
     struct clu_sample first = {0}, later = {0};
     for (size_t i = 0; i < tally->worker_count; i++) {
         const struct clu_worker *const worker = &tally->workers[i];
-        if (worker->model != model)
+        if (worker->kind != kind)
             continue;
         struct clu_sample *const sum = worker->chunks_done > tally->slots ? &later : &first;
         const struct clu_sample skipped = sum == &later ? worker->first : (struct clu_sample){0};
@@ -190,19 +193,19 @@ static void learn(struct clu_tally *tally)
         return;
     bool scale_trusted = false, trusted = false;
     const double scale =
-        rate_of_model(tally, measured->model, &scale_trusted) / measured->belief.speed;
+        rate_of_kind(tally, measured->kind, &scale_trusted) / measured->estimate.speed;
     for (size_t i = 0; i < tally->worker_count; i++) {
         struct clu_worker *const worker = &tally->workers[i];
-        struct clu_belief *const belief = &worker->belief;
+        struct clu_estimate *const estimate = &worker->estimate;
         if (worker->chunks_done > 0)
-            belief->startup = worker->first.seconds;
-        const double speed = rate_of_model(tally, worker->model, &trusted) / scale;
-        if (speed == 0 || worker->model == measured->model)
+            estimate->startup = worker->first.seconds;
+        const double speed = rate_of_kind(tally, worker->kind, &trusted) / scale;
+        if (speed == 0 || worker->kind == measured->kind)
             continue;
-        belief->speed =
-            trusted && scale_trusted
-                ? speed
-                : clu_lesser(clu_greater(speed, belief->speed / GROWTH), belief->speed * GROWTH);
+        estimate->speed = trusted && scale_trusted
+                              ? speed
+                              : clu_lesser(clu_greater(speed, estimate->speed / GROWTH),
+                                           estimate->speed * GROWTH);
     }
 }
 

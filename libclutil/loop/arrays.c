@@ -1,6 +1,7 @@
 #include "loop/arrays.h"
 
-#include <clutil-ext.h>
+#include "base/numbers.h"
+#include "commands/launch-call.h"
 
 static clutil_arg array_arg(const void *from, void *to, size_t element_size, size_t elements,
                             bool split)
@@ -57,30 +58,44 @@ static const char *fault_of(const clutil_host_array *array, size_t padded_end)
     return room < (array->split ? padded_end : 1) ? "is so large that its size overflows" : NULL;
 }
 
-static bool clash(const clutil_host_array *a, const clutil_host_array *b, size_t begin, size_t end)
+struct span {
+    uintptr_t begin, end;
+    bool written;
+};
+
+/* The host memory that the loop touches through an argument. */
+static struct span span_of(const struct clu_call *call, size_t index, size_t begin, size_t end)
 {
-    const uintptr_t a_first = address_of(a) + (a->split ? clu_array_bytes(a, begin) : 0);
-    const uintptr_t b_first = address_of(b) + (b->split ? clu_array_bytes(b, begin) : 0);
-    return (a->to || b->to) && a_first < address_of(b) + clu_array_bytes(b, end) &&
-           b_first < address_of(a) + clu_array_bytes(a, end);
+    const clutil_arg *const arg = &call->args[index];
+    const clutil_host_array *const array = clu_array_of(arg);
+    if (array)
+        return (struct span){address_of(array) + (array->split ? clu_array_bytes(array, begin) : 0),
+                             address_of(array) + clu_array_bytes(array, end), array->to != NULL};
+    if (!clu_arg_splits(arg))
+        return (struct span){0};
+    const uintptr_t first = (uintptr_t)arg->as.split.host + arg->as.split.offset;
+    return (struct span){first, first + arg->as.split.size, clu_call_writes(call, index)};
 }
 
-clutil_status clu_arrays_check(const clutil_arg *args, size_t count, size_t begin, size_t end,
-                               size_t padding)
+static bool clash(struct span a, struct span b)
 {
-    for (size_t i = 0; i < count; i++) {
-        const clutil_host_array *const array = clu_array_of(&args[i]);
-        if (!array)
-            continue;
-        const char *const fault = fault_of(array, end + padding);
+    return (a.written || b.written) && clu_max(a.begin, b.begin) < clu_min(a.end, b.end);
+}
+
+clutil_status clu_arrays_check(const struct clu_call *call, size_t begin, size_t end)
+{
+    const size_t padding = clu_max(call->grid.group[call->grid.dimensions - 1], 1) - 1;
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_host_array *const array = clu_array_of(&call->args[i]);
+        const char *const fault = array ? fault_of(array, end + padding) : NULL;
         if (fault)
             return clutil_fail(CLUTIL_ERROR_ARGUMENT, "the array in argument %zu %s", i + 1, fault);
         for (size_t j = 0; j < i; j++)
-            if (clu_array_of(&args[j]) && clash(clu_array_of(&args[j]), array, begin, end))
+            if (clash(span_of(call, j, begin, end), span_of(call, i, begin, end)))
                 return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                                    "the arrays in arguments %zu and %zu overlap, and one is "
-                                   "written: to work in place, use one CLUTIL_SPLIT_IN_OUT",
-                                   j + 1, i + 1);
+                                   "written: to work in place, use one %s",
+                                   j + 1, i + 1, array ? "CLUTIL_SPLIT_IN_OUT" : "parameter");
     }
     return CLUTIL_OK;
 }
@@ -109,6 +124,8 @@ size_t clu_arrays_shared_footprint(const clutil_arg *args, size_t count)
         const clutil_host_array *const array = clu_array_of(&args[i]);
         if (array && !array->split)
             sum = add_footprint(sum, clu_array_bytes(array, 1));
+        else if (clu_arg_reduces(&args[i]))
+            sum = add_footprint(sum, args[i].as.split.size);
         else if (args[i].kind == CLUTIL_ARG_BUFFER && args[i].as.access.buffer)
             sum = add_footprint(sum, clutil_buffer_size(args[i].as.access.buffer));
     }

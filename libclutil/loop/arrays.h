@@ -2,7 +2,7 @@
 #ifndef CLU_ARRAYS_H
 #define CLU_ARRAYS_H
 
-#include <clutil.h>
+#include "commands/call.h"
 
 /* The argument's array, or NULL if it is something else. */
 static inline const clutil_host_array *clu_array_of(const clutil_arg *arg)
@@ -16,12 +16,12 @@ static inline size_t clu_array_bytes(const clutil_host_array *array, size_t indi
     return array->element_size * array->elements * (array->split ? indices : 1);
 }
 
-/* Checks them for a loop over [begin, end), which a launch may round up by `padding` at most. */
-clutil_status clu_arrays_check(const clutil_arg *args, size_t count, size_t begin, size_t end,
-                               size_t padding);
+/* Checks them for a loop over [begin, end). Those with rows or reductions have been checked, but
+ * for overlaps. */
+clutil_status clu_arrays_check(const struct clu_call *call, size_t begin, size_t end);
 
 /* What the arguments take of a device's budget, saturating at SIZE_MAX: the split arrays for a
- * chunk of so many indices, and the buffers and shared arrays once. */
+ * chunk of so many indices, and the buffers, reductions and shared arrays once. */
 size_t clu_arrays_chunk_footprint(const clutil_arg *args, size_t count, size_t indices);
 size_t clu_arrays_shared_footprint(const clutil_arg *args, size_t count);
 

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "loop/beliefs.h"
+#include "device/model.h"
+#include "handles/context.h"
+#include "loop/affinity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +32,9 @@ struct slot {
 
 struct run {
     const struct clu_loop *loop;
+    const struct clu_schedule *schedule;
+    struct clu_affinity *affinity;
+    size_t migrated; /* bytes, for chunks after each device's first */
     struct clu_tally tally;
     size_t slot_count; /* of all the devices */
     struct slot *slots;
@@ -45,6 +50,8 @@ struct run {
     struct cause first_failure;
     bool stopped;
 };
+
+static const double USUAL_STARTUP = 0.25;
 
 static _Thread_local bool in_loop;
 
@@ -73,7 +80,7 @@ static void stop(struct run *run, clutil_status status)
 
 static void read_clock(struct run *run)
 {
-    run->tally.now = (double)clu_now() / (double)CLU_SECOND;
+    run->tally.now = clu_seconds(clu_now());
 }
 
 /* A device that is lost cannot pin memory either, which shows as a lack of host memory. */
@@ -148,7 +155,7 @@ static void deal_to_free_slots(struct run *run)
     while (!run->stopped) {
         read_clock(run);
         size_t device = 0;
-        const size_t count = clu_tally_next(&run->tally, run->loop->schedule, &device);
+        const size_t count = clu_tally_next(&run->tally, run->schedule, &device);
         if (count == 0)
             return;
         deal(run, device, count);
@@ -194,6 +201,8 @@ static void retire(struct run *run, size_t index)
         status = raise_cause(&slot->refusal);
     read_clock(run);
     if (status == CLUTIL_OK) {
+        if (run->tally.workers[device].chunks_done > 0)
+            run->migrated += clutil_future_bytes_migrated(run->markers[index]);
         clu_tally_finished(&run->tally, device, slot->span.count);
         run->done += slot->span.count;
     } else {
@@ -229,28 +238,65 @@ static void retire_some(struct run *run)
         options->progress(run->done, run->loop->total, options->progress_user);
 }
 
+/* A loop's key is an address, so the model has its estimates for this process alone. */
+static clu_work speed_work(const struct clu_loop *loop)
+{
+    return clu_hash(0, &loop->key, sizeof loop->key);
+}
+
+static clu_work startup_work(const struct clu_loop *loop)
+{
+    return speed_work(loop) + 1;
+}
+
+static struct clu_worker new_worker(const struct clu_loop *loop, size_t device)
+{
+    clutil_model *const model = loop->context->model;
+    const struct clu_hardware *const hardware = &loop->context->hardware[device];
+    const double guess = clu_guess_speed(&hardware->facts),
+                 speed = clu_model_rate(model, hardware, speed_work(loop)),
+                 startups = clu_model_rate(model, hardware, startup_work(loop));
+    return (struct clu_worker){
+        .kind = guess,
+        .estimate = {speed > 0 ? speed : guess, startups > 0 ? 1 / startups : USUAL_STARTUP},
+        .absent = !clu_loop_uses_device(loop, device)};
+}
+
+static void learn(struct run *run)
+{
+    const struct clu_loop *const loop = run->loop;
+    run->schedule->learn(&run->tally);
+    for (size_t i = 0; i < run->tally.worker_count; i++) {
+        const struct clu_hardware *const hardware = &loop->context->hardware[i];
+        const struct clu_estimate *const estimate = &run->tally.workers[i].estimate;
+        clu_model_assume(loop->context->model, hardware, speed_work(loop), estimate->speed);
+        clu_model_assume(loop->context->model, hardware, startup_work(loop), 1 / estimate->startup);
+    }
+}
+
 static clutil_status dispatch(struct run *run)
 {
     const struct clu_loop *const loop = run->loop;
-    struct clu_beliefs *const beliefs = clu_beliefs_of(loop->context);
-    if (!beliefs)
-        return clutil_last_status();
-    clu_beliefs_recall(beliefs, loop->key, run->tally.workers);
     for (size_t i = 0; i < run->tally.worker_count; i++)
-        run->tally.workers[i].absent = !clu_loop_uses_device(loop, i);
+        run->tally.workers[i] = new_worker(loop, i);
+    const bool remembered = loop->remembered && loop->schedule == &clu_adaptive_schedule &&
+                            clu_workers_present(&run->tally) > 1;
+    if (remembered)
+        run->affinity = clu_affinity_take(loop, &run->tally, &run->schedule);
     run->undealt[run->undealt_count++] = (struct span){0, loop->total};
     clutil_log(loop->context, CLUTIL_LOG_DEBUG, "a loop over %zu indices, %s", loop->total,
-               loop->schedule->name);
+               run->schedule->name);
 
     for (deal_to_free_slots(run); run->in_flight > 0; deal_to_free_slots(run))
         retire_some(run);
 
     if (run->stopped || run->done < loop->total)
         return raise_cause(&run->first_failure);
-    if (loop->schedule->learn && run->first_failure.status == CLUTIL_OK) {
-        loop->schedule->learn(&run->tally);
-        clu_beliefs_keep(beliefs, loop->key, run->tally.workers);
-    }
+    if (run->schedule->learn && run->first_failure.status == CLUTIL_OK)
+        learn(run);
+    if (remembered)
+        clu_affinity_keep(run->affinity, loop, &run->tally, run->migrated);
+    run->affinity = NULL;
     return CLUTIL_OK;
 }
 
@@ -268,6 +314,7 @@ static void end_run(struct run *run)
     }
     in_loop = false;
     free(run->first_failure.message);
+    free(run->affinity);
     free(run->undealt);
     free(run->markers);
     free(run->slots);
@@ -290,6 +337,7 @@ clutil_status clu_loop_run(const struct clu_loop *loop)
     CLU_CLEANUP(end_run)
     struct run run = {
         .loop = loop,
+        .schedule = loop->schedule,
         .tally = {.total = loop->total,
                   .remaining = loop->total,
                   .limits = loop->limits,
@@ -317,6 +365,7 @@ clutil_status clutil_parallel_for(clutil_context *context, size_t begin, size_t 
         .stride = stride,
         .slots = CLUTIL_LOOP_SLOTS,
         .key = (uintptr_t)body,
+        .remembered = true,
         .body = body,
         .user = user,
     };

@@ -12,7 +12,8 @@ struct clu_loop {
 
     size_t begin, stride, total;
     unsigned slots;
-    uintptr_t key; /* loops with one key share what they learn of the devices; never 0 */
+    uintptr_t key;   /* loops with one key share what they learn of the devices; never 0 */
+    bool remembered; /* its chunks may leave data on the devices for the next run */
     clutil_loop_body body;
     /* Optional. Undoes a chunk whose device failed it, once its commands have ended. If it returns
      * true, the other devices take the chunk over. */

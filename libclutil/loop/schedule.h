@@ -9,8 +9,8 @@
 
 enum { CLU_MOST_SLOTS = 4 };
 
-/* What is believed of a device before a loop starts. */
-struct clu_belief {
+/* What the performance model says of a device before a loop starts. */
+struct clu_estimate {
     double speed;   /* only ratios between devices mean anything */
     double startup; /* seconds for a first chunk, which compiles and brings the data */
 };
@@ -22,9 +22,10 @@ struct clu_sample {
 
 /* A device, as a schedule sees it. */
 struct clu_worker {
-    double model; /* equal for devices that are alike */
-    struct clu_belief belief;
-    bool absent; /* not chosen for this loop, or lost */
+    double kind; /* equal for devices that are alike */
+    struct clu_estimate estimate;
+    bool absent;      /* not chosen for this loop, or lost */
+    size_t quota_end; /* for the static schedule: in each round, it has the indices up to here */
 
     unsigned chunks_in_flight;
     size_t indices_in_flight;
@@ -57,11 +58,12 @@ struct clu_schedule {
     /* How many indices a worker with a free slot gets now; 0 passes it over. Called only while some
      * remain. When nothing is in flight, it passes over all but one at most. */
     size_t (*next_chunk)(const struct clu_tally *tally, const struct clu_worker *worker);
-    /* Optional: revises the workers' beliefs after a loop that succeeded. */
+    /* Optional: revises the workers' estimates after a loop that succeeded. */
     void (*learn)(struct clu_tally *tally);
 };
 
-extern const struct clu_schedule clu_adaptive_schedule, clu_fixed_schedule, clu_guided_schedule;
+extern const struct clu_schedule clu_adaptive_schedule, clu_fixed_schedule, clu_guided_schedule,
+    clu_static_schedule;
 
 /* ---- For the dispatcher ---------------------------------------------------------------------- */
 

@@ -1,7 +1,10 @@
 #include "memory/batch.h"
 
+#include "memory/issue.h"
 #include "memory/pinned.h"
 #include "submission/lifecycle.h"
+
+_Thread_local int clu_task_priority;
 
 static void bind_region(struct clu_use *use, struct clu_tracker *tracker, clutil_region region)
 {
@@ -11,13 +14,35 @@ static void bind_region(struct clu_use *use, struct clu_tracker *tracker, clutil
     use->interval.end = clu_region_end(&region);
 }
 
+clutil_status clu_batch_begin(struct clu_batch *batch, clutil_context *context)
+{
+    *batch = (struct clu_batch){.context = context};
+    clu_list_init(&batch->commands);
+    if (clu_inside_command())
+        return clu_refuse_inside_command("issue a command");
+    batch->caller = clu_caller(&context->engine);
+    return batch->caller ? CLUTIL_OK : clutil_last_status();
+}
+
+bool clu_has_sub_buffer(const struct clu_replica *replica, const clutil_buffer *view)
+{
+    const struct clu_interval *const extent = &replica->extent;
+    if (!view || !replica->device || replica->device->hardware->quirks.shuns_sub_buffers)
+        return false;
+    return view->offset >= extent->begin && view->offset + view->size <= extent->end &&
+           view->size < extent->end - extent->begin &&
+           (view->offset - extent->begin) % replica->device->hardware->facts.alignment == 0;
+}
+
 clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
                               const clutil_buffer *view, clutil_region region)
 {
     struct clu_block *const block = replica->block;
+    use->origin = replica->extent.begin;
+    region.offset -= use->origin;
     bind_region(use, &block->tracker, region);
     use->buffer_id = replica->storage->id;
-    use->sub_buffer = replica->device && clu_view_has_sub_buffer(view, replica->device);
+    use->sub_buffer = clu_has_sub_buffer(replica, view);
     if (!use->sub_buffer) {
         use->resource = clu_resource_retain(&block->resource);
         use->mem = block->mem;
@@ -26,14 +51,15 @@ clutil_status clu_bind_buffer(struct clu_use *use, struct clu_replica *replica,
         return CLUTIL_OK;
     }
 
-    struct clu_sub_buffer *const sub_buffer = clu_sub_buffer_open(block, view->offset, view->size);
+    const size_t offset = view->offset - use->origin;
+    struct clu_sub_buffer *const sub_buffer = clu_sub_buffer_open(block, offset, view->size);
     if (!sub_buffer)
         return clutil_last_status();
     use->resource = &sub_buffer->resource;
     use->mem = sub_buffer->mem;
     use->mem_size = view->size;
-    use->mem_origin = use->interval.begin = view->offset;
-    use->interval.end = view->offset + view->size;
+    use->mem_origin = use->interval.begin = offset;
+    use->interval.end = offset + view->size;
     clu_sub_buffers_trim(&replica->storage->context->engine, &block->sub_buffers,
                          replica->storage->handles);
     return CLUTIL_OK;
@@ -58,6 +84,7 @@ void clu_bind_host(struct clu_use *use, clutil_context *context, const clutil_de
 clutil_status clu_batch_commit(struct clu_batch *batch, struct clu_command *command)
 {
     clu_choose_route(command);
+    command->priority = clu_task_priority;
     const clutil_status status = clu_commit(&batch->context->engine, command);
     if (status == CLUTIL_OK) {
         command->issuer = batch->caller->thread_number;
@@ -76,9 +103,11 @@ clutil_status clu_batch_let_go(struct clu_batch *batch, clutil_status status)
             clu_command_fail(command);
             command->refused = command->handled = true;
         }
-        const clutil_status started = clu_let_go(&batch->context->engine, command, asked_for);
+        const clutil_status started =
+            clu_let_go(&batch->context->engine, command, asked_for && !batch->started);
         if (status == CLUTIL_OK)
             status = started;
+        batch->started |= asked_for && status == CLUTIL_OK;
     }
     return status;
 }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "memory/pool.h"
-#include "submission/failure.h"
+#include "submission/taint.h"
 
 #include <stdlib.h>
 
@@ -19,14 +19,18 @@ static void free_block(struct clu_job *job, struct clu_engine *engine, unsigned 
     block->pool->leaving -= block->size;
     pthread_cond_broadcast(&engine->changed);
     clu_unlock(engine);
-    clu_tracker_clear_taint(&block->tracker);
     free(block->host);
     free(block);
 }
 
 static void drop_block(struct clu_resource *resource, struct clu_engine *engine)
 {
-    clu_workers_post(engine, &CLU_OWNER(resource, struct clu_block, resource)->job);
+    struct clu_block *const block = CLU_OWNER(resource, struct clu_block, resource);
+    clu_tracker_clear_taint(&block->tracker);
+    if (block->pool)
+        clu_workers_post(engine, &block->job);
+    else
+        free(block);
 }
 
 static struct clu_block *create(struct clu_pool *pool, size_t size)
@@ -70,4 +74,12 @@ struct clu_block *clu_block_on_host(struct clu_pool *pool, size_t size)
     clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of host memory for a buffer's copy of %zu bytes",
                 size);
     return NULL;
+}
+
+struct clu_block *clu_block_borrow(void *host)
+{
+    struct clu_block *const block = create(NULL, 0);
+    if (block)
+        block->host = host;
+    return block;
 }

@@ -15,7 +15,7 @@ struct clu_block {
     unsigned char *host; /* or on the host */
     struct clu_sub_buffers sub_buffers;
 
-    struct clu_pool *pool;
+    struct clu_pool *pool;       /* NULL if the memory is the program's */
     struct clu_interval by_size; /* its places in the pool, while it is free */
     struct clu_job job;          /* its link is the place by age */
     uint64_t freed_at;
@@ -24,5 +24,6 @@ struct clu_block {
 /* With one reference; NULL on failure. A host block starts as zeros. */
 struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size);
 struct clu_block *clu_block_on_host(struct clu_pool *pool, size_t size);
+struct clu_block *clu_block_borrow(void *host);
 
 #endif

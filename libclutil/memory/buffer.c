@@ -1,80 +1,17 @@
 #include "memory/buffer.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
+#include "memory/replica.h"
 
 #include <stdlib.h>
-
-struct clu_replica *clu_replica_at(const struct clu_storage *storage, const clutil_device *device)
-{
-    struct clu_replica *replica = storage->replicas;
-    while (replica && replica->device != device)
-        replica = replica->next;
-    return replica;
-}
-
-struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *device,
-                                    struct clu_block *block)
-{
-    if (!block)
-        return NULL;
-    struct clu_replica *const replica = malloc(sizeof *replica);
-    if (!replica) {
-        clu_pool_give(&storage->context->engine, block);
-        clu_fail_memory();
-        return NULL;
-    }
-    *replica = (struct clu_replica){
-        .next = storage->replicas, .storage = storage, .device = device, .block = block};
-    storage->replicas = replica;
-    clu_list_init(&replica->by_use);
-    if (device)
-        clu_list_append(&device->replicas, &replica->by_use);
-    return replica;
-}
-
-static bool has_complete_copy(const struct clu_storage *storage)
-{
-    const clutil_region all = clu_row(0, storage->whole.size);
-    const struct clu_replica *replica = storage->replicas;
-    while (replica && !clu_ranges_cover(&replica->valid, &all))
-        replica = replica->next;
-    return replica != NULL;
-}
-
-/* Bytes that were never written must read as zeros, which only a new block holds. */
-struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
-{
-    struct clu_replica *const replica = clu_replica_at(storage, NULL);
-    if (replica)
-        return replica;
-    struct clu_pool *const pool = storage->context->host_pool;
-    const size_t size = storage->whole.size;
-    struct clu_block *const used =
-        has_complete_copy(storage) ? clu_pool_reuse(pool, size, false) : NULL;
-    return clu_replica_add(storage, NULL, used ? used : clu_pool_allocate(pool, size));
-}
-
-void clu_replica_drop(struct clu_replica *replica)
-{
-    struct clu_replica **place = &replica->storage->replicas;
-    while (*place != replica)
-        place = &(*place)->next;
-    *place = replica->next;
-    clu_list_remove(&replica->by_use);
-    clu_ranges_clear(&replica->valid);
-    clu_pool_give(&replica->storage->context->engine, replica->block);
-    free(replica);
-}
 
 void clu_unhold(struct clu_storage *storage)
 {
     if (!storage || --storage->handles > 0)
         return;
-    for (struct clu_replica *replica = storage->replicas, *next = NULL; replica; replica = next) {
-        next = replica->next;
-        clu_replica_drop(replica);
-    }
+    while (storage->replicas.root)
+        clu_replica_drop((struct clu_replica *)storage->replicas.root);
+    clu_resource_release(storage->partition, &storage->context->engine);
     clu_command_release(storage->evictions);
     free(storage);
 }
@@ -102,33 +39,80 @@ static clutil_buffer *hand_out(clutil_buffer *buffer)
     return buffer;
 }
 
+/* What does not fit on the devices stays on the host. */
 static clutil_status check_size(const clutil_context *context, size_t bytes)
 {
-    size_t largest = 0;
+    size_t most = context->host_memory;
     for (size_t i = 0; i < context->device_count; i++)
-        largest = clu_max(largest, context->hardware[i].facts.max_buffer_size);
-    if (bytes <= largest)
+        most += context->hardware[i].facts.memory;
+    if (bytes <= most)
         return CLUTIL_OK;
     return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                       "a buffer of %zu bytes is too large: no device can allocate more than %zu "
-                       "at once",
-                       bytes, largest);
+                       "a buffer of %zu bytes is too large: the host and the devices have %zu "
+                       "between them",
+                       bytes, most);
+}
+
+static struct clu_storage *create_storage(clutil_context *context, size_t bytes)
+{
+    struct clu_storage *const storage = malloc(sizeof *storage);
+    if (!storage) {
+        clu_fail_memory();
+        return NULL;
+    }
+    *storage =
+        (struct clu_storage){.whole = {.storage = storage, .size = bytes}, .context = context};
+    clu_list_init(&storage->dirty);
+    return storage;
 }
 
 clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
 {
     if (!context)
         return clu_refuse_handle("context", "buffer");
-    if (check_size(context, bytes) != CLUTIL_OK)
+    struct clu_storage *const storage =
+        check_size(context, bytes) == CLUTIL_OK ? create_storage(context, bytes) : NULL;
+    return storage ? hand_out(&storage->whole) : clutil_null_handle("buffer");
+}
+
+static bool add_home(struct clu_storage *storage, void *host)
+{
+    const clutil_region all = clu_row(0, storage->whole.size);
+    struct clu_journal journal = {0};
+    clu_lock(&storage->context->engine);
+    storage->home = clu_replica_add(storage, NULL, all, clu_block_borrow(host));
+    const bool added =
+        storage->home &&
+        clu_journal_end(&journal, clu_set_add(&storage->home->valid, &all, NULL, &journal));
+    if (storage->home && !added)
+        clu_replica_drop(storage->home);
+    clu_unlock(&storage->context->engine);
+    return added;
+}
+
+clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host, size_t width,
+                                            size_t pitch, size_t rows)
+{
+    if (!context || !host)
+        return clu_refuse_handle(context ? "host pointer" : "context", "buffer");
+    clutil_region region = {0, width, pitch, rows};
+    if (clu_region_check(&region, SIZE_MAX / 2, "the host's memory") != CLUTIL_OK)
         return clutil_null_handle("buffer");
-    struct clu_storage *const storage = malloc(sizeof *storage);
-    if (!storage) {
+    region = clu_region_tidy(region);
+    struct clu_storage *const storage = create_storage(context, clu_region_bytes(&region));
+    if (!storage || (region.width > 0 && !add_home(storage, host))) {
+        free(storage);
         clu_fail_memory();
         return clutil_null_handle("buffer");
     }
-    *storage =
-        (struct clu_storage){.whole = {.storage = storage, .size = bytes}, .context = context};
+    storage->home_width = region.width;
+    storage->home_pitch = region.pitch;
     return hand_out(&storage->whole);
+}
+
+clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host, size_t bytes)
+{
+    return clutil_buffer_from_host_rect(context, host, bytes, bytes, 1);
 }
 
 clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t bytes)
@@ -146,12 +130,6 @@ clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t b
     *view = (clutil_buffer){
         .storage = buffer->storage, .offset = buffer->offset + offset, .size = bytes};
     return hand_out(view);
-}
-
-void clutil_buffer_release(clutil_buffer *buffer)
-{
-    if (buffer)
-        clu_disown(buffer->storage->context, &buffer->owned);
 }
 
 size_t clutil_buffer_size(const clutil_buffer *buffer)

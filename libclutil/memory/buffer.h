@@ -1,10 +1,10 @@
-/* Buffers, their views, and their copies. Everything here needs the engine's lock. */
+/* Buffers and their views. Everything here needs the engine's lock, unless it says otherwise. */
 #ifndef CLU_BUFFER_H
 #define CLU_BUFFER_H
 
 #include "handles/context.h"
-#include "memory/pool.h"
 
+struct clu_replica;
 struct clu_storage;
 
 /* A buffer or a view. */
@@ -16,36 +16,23 @@ struct clutil_buffer {
     clutil_shape shape; /* unless it is untyped */
 };
 
-/* A buffer's copy in one place. A byte that is valid nowhere has never been written, and is 0. */
-struct clu_replica {
-    struct clu_replica *next;
-    struct clu_storage *storage;
-    clutil_device *device;  /* NULL for the host, through which data migrates */
-    struct clu_link by_use; /* in the device's list */
-    struct clu_block *block;
-    struct clu_ranges valid; /* once the commands issued so far have run */
-};
-
 /* What a buffer shares with its views. */
 struct clu_storage {
     clutil_buffer whole;
     clutil_context *context;
     uint64_t id;
     size_t handles;
-    struct clu_replica *replicas;
-    struct clu_command *evictions; /* follows every command on a replica that was evicted */
-    uint64_t last_visit;           /* so that a walk over accesses meets it once */
-    bool placeholder;              /* a graph's, which never gets memory */
-};
 
-/* NULL if there is none there. */
-struct clu_replica *clu_replica_at(const struct clu_storage *storage, const clutil_device *device);
-/* Takes over the block, which may be NULL after a failure. NULL on failure. */
-struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *device,
-                                    struct clu_block *block);
-/* Made on demand; NULL on failure. */
-struct clu_replica *clu_replica_on_host(struct clu_storage *storage);
-void clu_replica_drop(struct clu_replica *replica);
+    struct clu_tree replicas;      /* by extent, those below included */
+    struct clu_replica *host;      /* the library's own, made on demand */
+    struct clu_replica *home;      /* the program's memory, or NULL */
+    size_t home_width, home_pitch; /* of the rows there */
+    struct clu_link dirty;         /* in the context's list, which holds it as a handle does */
+
+    struct clu_command *evictions;  /* follows every command on a replica that was evicted */
+    struct clu_resource *partition; /* how split launches share its rows, or NULL */
+    bool placeholder;               /* a graph's, which never gets memory */
+};
 
 /* Keeps a storage alive as a handle does. */
 static inline struct clu_storage *clu_hold(struct clu_storage *storage)
@@ -82,8 +69,7 @@ static inline bool clu_buffer_is_whole(const clutil_buffer *buffer)
     return buffer->size == buffer->storage->whole.size;
 }
 
-/* Whether its commands on the device go through a sub-buffer. NVIDIA's driver gets none: it crashes
- * if two overlap, or if one is made while another thread enqueues on its parent. */
+/* Whether a kernel can be given the view as a sub-buffer of its parent. */
 static inline bool clu_view_has_sub_buffer(const clutil_buffer *view, const clutil_device *device)
 {
     return !clu_buffer_is_whole(view) && !device->hardware->quirks.shuns_sub_buffers &&

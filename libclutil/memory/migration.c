@@ -1,214 +1,196 @@
 #include "memory/migration.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "submission/failure.h"
 #include "submission/fill.h"
 #include "submission/hazards.h"
 #include "submission/lifecycle.h"
 
-/* A walk over the parts of a region that `to` lacks and `from` has. Without a `from`, over all that
- * `to` lacks. Each part must be made valid in `to` before the next is asked for. */
-struct walk {
-    const clutil_region *region;
-    const struct clu_replica *from, *to;
-    size_t row, position;
+#include <stdlib.h>
+
+struct migration {
+    struct clu_batch *batch;
+    struct clu_replica *ends[2]; /* by side */
+    const clutil_buffer *view;
 };
 
-static bool find_run(struct walk *walk, size_t end, clutil_region *run)
+/* Commits a command that makes `part` valid at the migration's far end, or frees it. */
+static clutil_status commit(const struct migration *migration, struct clu_command *command,
+                            clutil_status status, const clutil_region *part)
 {
-    while (walk->position < end) {
-        const struct clu_range *const had = clu_ranges_first(&walk->to->valid, walk->position, end);
-        const size_t gap_end = had ? had->interval.begin : end;
-        if (walk->position < gap_end) {
-            const struct clu_range all = {.interval.end = SIZE_MAX};
-            const struct clu_range *const source =
-                walk->from ? clu_ranges_first(&walk->from->valid, walk->position, gap_end) : &all;
-            if (source) {
-                const size_t begin = clu_max(walk->position, source->interval.begin);
-                *run = clu_row(begin, clu_min(gap_end, source->interval.end) - begin);
-                return true;
-            }
-        }
-        walk->position = had ? had->interval.end : end;
-    }
-    return false;
-}
-
-static bool next_part(struct walk *walk, clutil_region *part)
-{
-    const clutil_region *const region = walk->region;
-    for (;; walk->row++) {
-        if (walk->row == region->rows)
-            return false;
-        const size_t begin = region->offset + walk->row * region->pitch;
-        walk->position = clu_max(walk->position, begin);
-        if (find_run(walk, begin + region->width, part))
-            break;
-    }
-    /* The same columns of the rows below move with it, as one rectangle. */
-    for (; walk->row + part->rows < region->rows; part->rows++) {
-        const clutil_region below = clu_row(part->offset + part->rows * region->pitch, part->width);
-        if (clu_ranges_meet(&walk->to->valid, &below) ||
-            (walk->from && !clu_ranges_cover(&walk->from->valid, &below)))
-            break;
-        part->pitch = region->pitch;
-    }
-    return true;
-}
-
-/* Commits a command that makes `part` valid in `to`, or frees it. */
-static clutil_status commit(struct clu_batch *batch, struct clu_command *command,
-                            clutil_status status, struct clu_replica *to, const clutil_region *part)
-{
-    struct clu_spares *const spares = &batch->context->spares;
+    struct clu_journal journal = {0};
     command->implied = true;
-    if (status == CLUTIL_OK && !clu_spares_reserve(spares, part->rows * CLU_SPARES_PER_ROW))
+    if (status == CLUTIL_OK && !clu_set_add(&migration->ends[CLU_TO]->valid, part, NULL, &journal))
         status = clu_fail_memory();
     if (status == CLUTIL_OK)
-        status = clu_batch_commit(batch, command);
-    if (status == CLUTIL_OK)
-        clu_ranges_add(&to->valid, part, NULL, spares);
-    else
-        clu_discard(&batch->context->engine, command);
+        status = clu_batch_commit(migration->batch, command);
+    if (!clu_journal_end(&journal, status == CLUTIL_OK))
+        clu_discard(&migration->batch->context->engine, command);
     return status;
 }
 
-/* One of the replicas is the host's. */
-static clutil_status move(struct clu_batch *batch, struct clu_replica *to, struct clu_replica *from,
-                          const clutil_buffer *view, const clutil_region *part)
+static bool is_home(const struct clu_replica *replica)
 {
-    const bool up = to->device != NULL;
-    const struct clu_rows rows = {part->width, part->rows, part->pitch, part->pitch};
-    struct clu_command *const command =
-        clu_transfer_create(up ? CLU_UP : CLU_DOWN, "migrate", rows);
-    if (!command)
-        return clutil_last_status();
-    command->device = &(up ? to : from)->device->state;
-    command->bytes_migrated = up ? command->bytes : 0;
-    struct clu_use *const read = &command->uses[up ? CLU_HOST_SIDE : CLU_DEVICE_SIDE];
-    struct clu_use *const write = &command->uses[up ? CLU_DEVICE_SIDE : CLU_HOST_SIDE];
-    read->reads = write->writes = true;
-    clutil_status status = clu_bind_buffer(read, from, view, *part);
-    if (status == CLUTIL_OK)
-        status = clu_bind_buffer(write, to, view, *part);
-    return commit(batch, command, status, to, part);
+    return replica == replica->storage->home;
 }
 
-static clutil_status zero(struct clu_batch *batch, struct clu_replica *to,
-                          const clutil_buffer *view, const clutil_region *part)
+static struct clu_lines rows_at_home(const struct clu_storage *storage)
 {
-    const uint32_t pattern = 0;
-    const bool in_words = (part->offset | part->width | part->pitch) % sizeof pattern == 0;
+    return (struct clu_lines){0, storage->home_width};
+}
+
+/* One transfer. If one end is home, the part has been cut along the rows there. */
+static bool move_part(const clutil_region *part, void *user)
+{
+    const struct migration *const migration = user;
+    struct clu_replica *const from = migration->ends[CLU_FROM], *const to = migration->ends[CLU_TO];
+    const struct clu_storage *const storage = to->storage;
+    const bool home = is_home(from) || is_home(to);
+    const enum clu_side home_side = is_home(from) ? CLU_FROM : CLU_TO;
+    const clutil_region there =
+        home ? clu_region_repitch(part, rows_at_home(storage), storage->home_pitch) : *part;
+    struct clu_rows rows = {part->width, part->rows, {part->pitch, part->pitch}};
+    rows.pitch[home_side] = there.pitch;
     struct clu_command *const command =
-        clu_fill_create("zero", &pattern, in_words ? sizeof pattern : 1, clu_region_bytes(part));
+        clu_transfer_create("migrate", from->device != NULL, to->device != NULL, rows, 2 + home);
+    if (!command)
+        return false;
+    clutil_device *const device = to->device ? to->device : from->device;
+    command->device = device ? &device->state : NULL;
+    command->bytes_migrated = to->device && !from->device ? command->bytes : 0;
+
+    /* PoCL 3 crashes when it copies a rectangle of a sub-buffer. */
+    const clutil_region region = clu_region_tidy(*part);
+    const clutil_buffer *const view =
+        from->device && to->device && region.rows > 1 ? NULL : migration->view;
+    struct clu_use *const uses = command->uses;
+    uses[CLU_FROM].reads = uses[CLU_TO].writes = true;
+    clutil_status status = clu_bind_buffer(&uses[CLU_FROM], from, view, region);
+    if (status == CLUTIL_OK)
+        status = clu_bind_buffer(&uses[CLU_TO], to, view, region);
+    if (home) {
+        uses[CLU_HOME].reads = is_home(from);
+        uses[CLU_HOME].writes = is_home(to);
+        clu_bind_host(&uses[CLU_HOME], storage->context, device, storage->home->block->host,
+                      clu_region_tidy(there));
+        uses[home_side].host = uses[CLU_HOME].host;
+        uses[home_side].pinned = uses[CLU_HOME].pinned;
+    }
+    return commit(migration, command, status, &region) == CLUTIL_OK;
+}
+
+static clutil_status move(struct migration migration, const clutil_region *part)
+{
+    struct clu_replica *const from = migration.ends[CLU_FROM], *const to = migration.ends[CLU_TO];
+    if (from->device && to->device && from->device != to->device) {
+        /* Each device has a cl_context of its own, so the way between them is the host. */
+        struct clu_replica *const host = clu_backing_replica(to->storage);
+        if (!host || move((struct migration){migration.batch, {from, host}, migration.view}, part))
+            return clutil_last_status();
+        return move((struct migration){migration.batch, {host, to}, migration.view}, part);
+    }
+    const bool moved = is_home(from) || is_home(to)
+                           ? clu_region_cut(part, rows_at_home(to->storage), move_part, &migration)
+                           : move_part(part, &migration);
+    return moved ? CLUTIL_OK : clutil_last_status();
+}
+
+/* For bytes that were never written. OpenCL fills only ranges, but the host's replica has zeros. */
+static clutil_status zero(struct migration migration, const clutil_region *part)
+{
+    struct clu_replica *const to = migration.ends[CLU_TO];
+    if (part->rows > 1) {
+        migration.ends[CLU_FROM] = clu_replica_on_host(to->storage);
+        return migration.ends[CLU_FROM] ? move(migration, part) : clutil_last_status();
+    }
+    const uint32_t pattern = 0;
+    const bool in_words = ((part->offset - to->extent.begin) | part->width) % sizeof pattern == 0;
+    struct clu_command *const command =
+        clu_fill_create("zero", true, &pattern, in_words ? sizeof pattern : 1, 0, part->width);
     if (!command)
         return clutil_last_status();
     command->device = &to->device->state;
-    command->uses[0].writes = true;
-    return commit(batch, command, clu_bind_buffer(&command->uses[0], to, view, *part), to, part);
+    command->uses->writes = true;
+    return commit(&migration, command, clu_bind_buffer(command->uses, to, migration.view, *part),
+                  part);
 }
 
-/* Without a `from`, zeros. */
-static clutil_status supply(struct clu_batch *batch, struct clu_replica *to,
-                            struct clu_replica *from, const clutil_buffer *view,
-                            const clutil_region *region)
+/* Moves what the near end has of the region, and the far end lacks. Without a near end, zeros. */
+static clutil_status supply(struct migration migration, const clutil_region *region)
 {
-    struct walk walk = {.region = region, .from = from, .to = to};
-    clutil_status status = CLUTIL_OK;
-    for (clutil_region part; status == CLUTIL_OK && next_part(&walk, &part);) {
-        if (!from) {
-            status = zero(batch, to, view, &part);
-        } else if (!from->device || !to->device) {
-            status = move(batch, to, from, view, &part);
-        } else {
-            /* Each device has a cl_context of its own, so the way between them is the host. */
-            struct clu_replica *const host = clu_replica_on_host(to->storage);
-            status = host ? move(batch, host, from, view, &part) : clutil_last_status();
-            if (host && status == CLUTIL_OK)
-                status = move(batch, to, host, view, &part);
-        }
-    }
+    const struct clu_replica *const from = migration.ends[CLU_FROM];
+    struct clu_regions parts = {0};
+    clutil_status status = clu_set_difference(&parts, region, from ? &from->valid : NULL,
+                                              &migration.ends[CLU_TO]->valid)
+                               ? CLUTIL_OK
+                               : clu_fail_memory();
+    for (size_t i = 0; i < parts.count && status == CLUTIL_OK; i++)
+        status = (from ? move : zero)(migration, &parts.list[i]);
+    free(parts.list);
     return status;
+}
+
+/* The links that bytes cross on their way. */
+static unsigned distance(const struct clu_replica *from, const struct clu_replica *to)
+{
+    return from->device == to->device ? 0 : from->device && to->device ? 2 : 1;
 }
 
 clutil_status clu_bring(struct clu_batch *batch, struct clu_replica *to, const clutil_buffer *view,
                         const clutil_region *region)
 {
-    clu_forget_bad_copies(to->storage);
-    if (clu_ranges_cover(&to->valid, region))
+    clu_forget_bad_copies(to->storage, region);
+    if (clu_set_covers(&to->valid, region))
         return CLUTIL_OK;
-    struct clu_replica *const host = clu_replica_at(to->storage, NULL);
-    clutil_status status = host && host != to ? supply(batch, to, host, view, region) : CLUTIL_OK;
-    for (struct clu_replica *from = to->storage->replicas; from && status == CLUTIL_OK;
-         from = from->next)
-        if (from->device && from != to)
-            status = supply(batch, to, from, view, region);
-    /* What is left was never written, and the host's copy has been zeros from the start. */
-    return status == CLUTIL_OK && to->device ? supply(batch, to, NULL, view, region) : status;
+    for (unsigned links = 0; links <= 2; links++)
+        CLU_EACH_REPLICA (from, to->storage, region)
+            if (from != to && distance(from, to) == links &&
+                supply((struct migration){batch, {from, to}, view}, region) != CLUTIL_OK)
+                return clutil_last_status();
+    /* What is left was never written, and the host's replica has been zeros from the start. */
+    return to->device ? supply((struct migration){batch, {NULL, to}, view}, region) : CLUTIL_OK;
 }
 
-clutil_status clu_save_to_host(struct clu_batch *batch, struct clu_replica *from)
+/* ---- Eviction ---- */
+
+/* A larger replica on the same device, or else the host's. NULL on failure. */
+static struct clu_replica *heir_of(const struct clu_replica *replica)
 {
-    clu_forget_bad_copies(from->storage);
-    if (!from->valid.tree.root)
-        return CLUTIL_OK;
-    const clutil_buffer *const whole = &from->storage->whole;
-    const clutil_region all = clu_row(0, whole->size);
-    struct clu_replica *const host = clu_replica_on_host(from->storage);
-    return host ? supply(batch, host, from, whole, &all) : clutil_last_status();
+    const clutil_region extent = clu_extent_of(replica);
+    CLU_EACH_REPLICA (other, replica->storage, &extent)
+        if (other != replica && other->device == replica->device &&
+            other->extent.begin <= replica->extent.begin &&
+            other->extent.end >= replica->extent.end)
+            return other;
+    return clu_backing_replica(replica->storage);
 }
 
-static void forget_where_good(struct clu_replica *bad, const struct clu_interval *taint,
-                              const struct clu_replica *other)
+/* The block goes to other owners, so a wait on the buffer needs another way to its commands. */
+static clutil_status remember_commands(struct clu_engine *engine, const struct clu_replica *replica)
 {
-    struct clu_spares *const spares = &bad->storage->context->spares;
-    const struct clu_tracker *const tracker = &other->block->tracker;
-    CLU_EACH_OVERLAP (valid, &other->valid.tree, taint->begin, taint->end) {
-        const size_t begin = clu_max(valid->begin, taint->begin);
-        const clutil_region part = clu_row(begin, clu_min(valid->end, taint->end) - begin);
-        if (!clu_tracker_taint(tracker, &part) && !clu_is_being_written(tracker, &part) &&
-            clu_spares_reserve(spares, CLU_SPARES_PER_ROW))
-            clu_ranges_remove(&bad->valid, &part, spares);
+    struct clu_storage *const storage = replica->storage;
+    clu_search_begin(engine);
+    if (!clu_search_users(engine, &replica->block->tracker, 0, SIZE_MAX) ||
+        (storage->evictions && !clu_search_add(engine, storage->evictions)))
+        return clu_fail_memory();
+    struct clu_command *const marker = clu_mark_found(engine);
+    if (!marker)
+        return clutil_last_status();
+    clu_command_release(storage->evictions);
+    storage->evictions = marker;
+    return CLUTIL_OK;
+}
+
+clutil_status clu_evict(struct clu_batch *batch, struct clu_replica *replica)
+{
+    const clutil_region extent = clu_extent_of(replica);
+    clu_forget_bad_copies(replica->storage, &extent);
+    if (clu_set_meets(&replica->valid, &extent)) {
+        struct clu_replica *const heir = heir_of(replica);
+        if (!heir || supply((struct migration){batch, {replica, heir}, NULL}, &extent))
+            return clutil_last_status();
     }
-}
-
-void clu_forget_bad_copies(struct clu_storage *storage)
-{
-    for (struct clu_replica *bad = storage->replicas; bad; bad = bad->next) {
-        const struct clu_tree *const taints = &bad->block->tracker.taint.tree;
-        for (const struct clu_replica *other = storage->replicas; taints->root && other;
-             other = other->next)
-            if (other != bad)
-                CLU_EACH_OVERLAP (taint, taints, 0, SIZE_MAX)
-                    forget_where_good(bad, taint, other);
-    }
-}
-
-static bool must_change(const struct clu_replica *replica, const struct clu_replica *written,
-                        const clutil_region *region)
-{
-    return replica == written ? !clu_ranges_cover(&replica->valid, region)
-                              : clu_ranges_meet(&replica->valid, region) != NULL;
-}
-
-size_t clu_spares_to_write(const struct clu_replica *replica, const clutil_region *region)
-{
-    size_t changes = 0;
-    for (const struct clu_replica *each = replica->storage->replicas; each; each = each->next)
-        changes += must_change(each, replica, region);
-    return changes * region->rows * CLU_SPARES_PER_ROW;
-}
-
-void clu_mark_written(struct clu_replica *replica, const clutil_region *region)
-{
-    struct clu_spares *const spares = &replica->storage->context->spares;
-    for (struct clu_replica *each = replica->storage->replicas; each; each = each->next) {
-        if (!must_change(each, replica, region))
-            continue;
-        if (each == replica)
-            clu_ranges_add(&each->valid, region, NULL, spares);
-        else
-            clu_ranges_remove(&each->valid, region, spares);
-    }
+    const clutil_status status = remember_commands(&batch->context->engine, replica);
+    if (status == CLUTIL_OK)
+        clu_replica_drop(replica);
+    return status;
 }

@@ -99,6 +99,10 @@ static size_t bytes_worth_keeping(const struct clu_pool *pool)
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
+    if (!pool) {
+        clu_resource_release(&block->resource, engine);
+        return;
+    }
     pool->owned -= block->size;
     clu_sub_buffers_trim(engine, &block->sub_buffers, 0);
     block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};

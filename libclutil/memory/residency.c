@@ -1,128 +1,227 @@
 #include "memory/residency.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
+#include "memory/extent.h"
+#include "memory/issue.h"
 #include "memory/migration.h"
-#include "submission/hazards.h"
-#include "submission/lifecycle.h"
 #include "submission/progress.h"
 
-/* One attempt to seat a call's buffers. Waiting ends it, since other threads then move things. */
-struct seating {
-    struct clu_batch *batch;
-    clutil_device *device;
-    const struct clu_step *steps;
-    size_t step_count;
-    size_t needed, missing; /* bytes */
+/* Views that slide along a buffer would otherwise leave a replica at every step. */
+enum { MOST_OVERLAPPING = 4 };
+
+/* Each is tried only if the one before it would exceed the budget. */
+enum economy {
+    GENEROUS, /* new replicas get their preferred extents */
+    SPARING,  /* new replicas get the least */
+    STRICT,   /* and a replica that is larger than it need be is passed over */
 };
 
-typedef clutil_status (*seat_function)(struct seating *, struct clu_storage *, size_t size);
+/* Which replica serves each of a command's accesses. */
+struct plan {
+    const clutil_device *device;
+    const struct clu_access *accesses;
+    size_t count;
+    struct clu_replica **replicas; /* NULL where there is none yet */
+    struct {
+        size_t offset, bytes;
+        size_t first; /* the first access that the same new replica serves */
+    } wanted[CLU_MAX_ACCESSES];
+    size_t total, missing, largest; /* bytes: of all its replicas, of the new ones, of one */
+};
 
-/* Once each, however many accesses share it. */
-static clutil_status for_each_storage(struct seating *seating, seat_function visit)
+static clutil_region wanted_extent(const struct plan *plan, size_t i)
 {
-    const uint64_t mark = ++seating->batch->context->visits;
-    clutil_status status = CLUTIL_OK;
-    for (const struct clu_step *step = seating->steps; step < seating->steps + seating->step_count;
-         step++)
-        for (size_t i = 0; i < step->command->use_count && status == CLUTIL_OK; i++) {
-            const clutil_buffer *const buffer = step->accesses[i].buffer;
-            if (!buffer || buffer->size == 0 || buffer->storage->last_visit == mark)
-                continue;
-            buffer->storage->last_visit = mark;
-            status = visit(seating, buffer->storage,
-                           clu_pool_footprint(seating->device->pool, buffer->storage->whole.size));
-        }
-    return status;
+    return clu_row(plan->wanted[i].offset, plan->wanted[i].bytes);
 }
 
-static clutil_status count_need(struct seating *seating, struct clu_storage *storage, size_t size)
+static size_t footprint_of(const struct plan *plan, size_t i)
 {
-    clutil_device *const device = seating->device;
-    const clutil_device_facts *const facts = &device->hardware->facts;
-    struct clu_replica *const replica = clu_replica_at(storage, device);
-    if (replica) {
-        clu_list_remove(&replica->by_use);
-        clu_list_append(&device->replicas, &replica->by_use);
-    } else if (size > facts->max_buffer_size) {
-        return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                           "a buffer of %zu bytes is too large for %s, which allocates at most %zu "
-                           "at once",
-                           size, facts->name, facts->max_buffer_size);
-    }
-    seating->needed += size;
-    seating->missing += replica ? 0 : size;
-    return CLUTIL_OK;
+    return clu_pool_footprint(plan->device->pool, plan->wanted[i].bytes);
 }
 
-static clutil_status reuse(struct seating *seating, struct clu_storage *storage, size_t size)
+static bool lacks_replica(const struct plan *plan, size_t i)
 {
-    struct clu_pool *const pool = seating->device->pool;
-    if (clu_replica_at(storage, seating->device))
-        return CLUTIL_OK;
-    struct clu_block *const block =
-        clu_pool_reuse(pool, size, seating->missing > clu_pool_room(pool));
-    if (!block)
-        return CLUTIL_OK;
-    seating->missing -= size;
-    return clu_replica_add(storage, seating->device, block) ? CLUTIL_OK : clutil_last_status();
+    return !plan->replicas[i] && plan->wanted[i].bytes > 0;
 }
 
-static clutil_status allocate(struct seating *seating, struct clu_storage *storage, size_t size)
+/* Of needs that overlap, one allocation for both is the smaller. */
+static clutil_region least_shared_extent(const struct plan *plan, const struct clu_need *need)
 {
-    clutil_device *const device = seating->device;
-    if (clu_replica_at(storage, device) ||
-        clu_replica_add(storage, device, clu_pool_allocate(device->pool, size)))
-        return CLUTIL_OK;
-    return clutil_last_status();
-}
-
-/* The block goes to other owners, so a wait on the buffer needs another way to its commands. */
-static clutil_status remember_commands(struct clu_engine *engine, const struct clu_replica *replica)
-{
-    struct clu_storage *const storage = replica->storage;
-    clu_search_begin(engine);
-    if (!clu_search_users(engine, &replica->block->tracker, 0, SIZE_MAX) ||
-        (storage->evictions && !clu_search_add(engine, storage->evictions)))
-        return clu_fail_memory();
-    struct clu_command *const marker = clu_mark_found(engine);
-    if (!marker)
-        return clutil_last_status();
-    clu_command_release(storage->evictions);
-    storage->evictions = marker;
-    return CLUTIL_OK;
-}
-
-/* The call's own buffers are the most recently used, and they fit, so they are never reached. */
-static clutil_status evict(struct seating *seating)
-{
-    struct clu_replica *const replica =
-        CLU_OWNER(seating->device->replicas.next, struct clu_replica, by_use);
-    clutil_status status = clu_save_to_host(seating->batch, replica);
-    if (status == CLUTIL_OK)
-        status = remember_commands(&seating->batch->context->engine, replica);
-    if (status == CLUTIL_OK)
-        clu_replica_drop(replica);
-    return status;
-}
-
-/* Sees to it that there will be room for what is missing once the blocks that are leaving have. */
-static clutil_status clear_room(struct seating *seating)
-{
-    const struct clu_hardware *const hardware = seating->device->hardware;
-    struct clu_pool *const pool = seating->device->pool;
-    if (seating->needed > hardware->budget)
-        return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
-                           "the command needs %zu bytes on %s at once, more than its whole memory "
-                           "budget of %zu (see CLUTIL_MEMORY)",
-                           seating->needed, hardware->facts.name, hardware->budget);
-
-    clutil_status status = for_each_storage(seating, reuse);
-    while (status == CLUTIL_OK && seating->missing > clu_pool_room_later(pool)) {
-        if (clu_pool_shed(&seating->batch->context->engine, pool))
+    clutil_region extent = clu_least_extent(need, plan->device);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!plan->accesses[i].buffer || plan->accesses[i].buffer->storage != need->storage)
             continue;
-        status = evict(seating);
+        const struct clu_need other = clu_need_of(plan->accesses, plan->count, i, plan->device);
+        if (!other.storage || !clu_region_meets(&extent, other.begin, other.end))
+            continue;
+        const size_t begin = clu_min(extent.offset, clu_least_extent(&other, plan->device).offset);
+        const clutil_region both =
+            clu_row(begin, clu_max(clu_region_end(&extent), other.end) - begin);
+        if (clu_extent_serves(&both, need) && clu_extent_serves(&both, &other))
+            extent = both;
+    }
+    return extent;
+}
+
+static void plan_new_replica(struct plan *plan, size_t i, const struct clu_need *need,
+                             enum economy economy)
+{
+    for (size_t first = 0; first < i; first++) {
+        if (!lacks_replica(plan, first) || plan->accesses[first].buffer->storage != need->storage)
+            continue;
+        const clutil_region extent = wanted_extent(plan, first);
+        if (clu_extent_serves(&extent, need)) {
+            plan->wanted[i] = plan->wanted[first];
+            return;
+        }
+    }
+    const clutil_region extent = economy == GENEROUS
+                                     ? clu_preferred_extent(&plan->accesses[i], need, plan->device)
+                                     : least_shared_extent(plan, need);
+    plan->wanted[i].offset = extent.offset;
+    plan->wanted[i].bytes = extent.width;
+    plan->wanted[i].first = i;
+    plan->missing += footprint_of(plan, i);
+    plan->total += footprint_of(plan, i);
+    plan->largest = clu_max(plan->largest, extent.width);
+}
+
+static bool serves_any(const struct plan *plan, const struct clu_replica *replica, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (plan->replicas[i] == replica)
+            return true;
+    return false;
+}
+
+/* Returns whether it fits. Without `reuse` it looks at no replica, and so needs no lock. */
+static bool make_plan(struct plan *plan, enum economy economy, bool reuse)
+{
+    const clutil_device *const device = plan->device;
+    plan->total = plan->missing = plan->largest = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct clu_need need = clu_need_of(plan->accesses, plan->count, i, device);
+        plan->replicas[i] = NULL;
+        plan->wanted[i].bytes = 0;
+        if (!need.storage)
+            continue;
+        const size_t most =
+            economy == STRICT
+                ? clu_pool_footprint(device->pool, least_shared_extent(plan, &need).width)
+                : SIZE_MAX;
+        struct clu_replica *const replica = reuse ? clu_replica_for(&need, device, most) : NULL;
+        if (!replica)
+            plan_new_replica(plan, i, &need, economy);
+        else if (!serves_any(plan, replica, i))
+            plan->total += replica->block->size;
+        plan->replicas[i] = replica;
+    }
+    return plan->total <= device->hardware->budget &&
+           plan->largest <= device->hardware->facts.max_buffer_size;
+}
+
+/* The rest of a plan is too large to clear. */
+static void begin_plan(struct plan *plan, const clutil_device *device,
+                       const struct clu_access *accesses, size_t count,
+                       struct clu_replica **replicas)
+{
+    plan->device = device;
+    plan->accesses = accesses;
+    plan->count = count;
+    plan->replicas = replicas;
+}
+
+size_t clu_least_footprint(const struct clu_access *accesses, size_t count,
+                           const clutil_device *device)
+{
+    struct clu_replica *replicas[CLU_MAX_ACCESSES];
+    struct plan plan;
+    begin_plan(&plan, device, accesses, count, replicas);
+    make_plan(&plan, SPARING, false);
+    return plan.largest > device->hardware->facts.max_buffer_size ? SIZE_MAX : plan.total;
+}
+
+static clutil_status refuse(const struct plan *plan)
+{
+    const struct clu_hardware *const hardware = plan->device->hardware;
+    if (plan->largest > hardware->facts.max_buffer_size)
+        return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                           "%zu bytes of a buffer is too large for %s, which allocates at most %zu "
+                           "at once; CLUTIL_ROWS lets a launch go in pieces",
+                           plan->largest, hardware->facts.name, hardware->facts.max_buffer_size);
+    return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
+                       "the command needs %zu bytes on %s at once, more than its whole memory "
+                       "budget of %zu (see CLUTIL_MEMORY)",
+                       plan->total, hardware->facts.name, hardware->budget);
+}
+
+/* ---- Carrying a plan out ---- */
+
+static void touch(struct clu_replica *replica)
+{
+    replica->last_use = ++replica->storage->context->replica_uses;
+    clu_list_remove(&replica->by_use);
+    clu_list_append(&replica->device->replicas, &replica->by_use);
+}
+
+/* Gives new replicas free blocks of the pool, or else new blocks. */
+static clutil_status add_replicas(struct plan *plan, clutil_device *device, bool allocate)
+{
+    struct clu_pool *const pool = device->pool;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!lacks_replica(plan, i))
+            continue;
+        plan->replicas[i] = plan->replicas[plan->wanted[i].first];
+        if (plan->wanted[i].first != i)
+            continue;
+        const size_t size = footprint_of(plan, i);
+        struct clu_block *const block =
+            allocate ? clu_pool_allocate(pool, size)
+                     : clu_pool_reuse(pool, size, plan->missing > clu_pool_room(pool));
+        if (!block && !allocate)
+            continue;
+        plan->replicas[i] = clu_replica_add(plan->accesses[i].buffer->storage, device,
+                                            wanted_extent(plan, i), block);
+        if (!plan->replicas[i])
+            return clutil_last_status();
+        touch(plan->replicas[i]);
+        plan->missing -= size;
+    }
+    return CLUTIL_OK;
+}
+
+static clutil_status limit_overlap(struct clu_batch *batch, const struct plan *plan, size_t i)
+{
+    const clutil_region middle = clu_row(plan->wanted[i].offset + plan->wanted[i].bytes / 2, 1);
+    struct clu_replica *oldest = NULL;
+    size_t count = 0;
+    CLU_EACH_REPLICA (replica, plan->accesses[i].buffer->storage, &middle) {
+        if (replica->device != plan->device || serves_any(plan, replica, plan->count))
+            continue;
+        oldest = !oldest || replica->last_use < oldest->last_use ? replica : oldest;
+        count++;
+    }
+    return count >= MOST_OVERLAPPING ? clu_evict(batch, oldest) : CLUTIL_OK;
+}
+
+/* Sees to it that there will be room for what is missing once the blocks that are leaving have. The
+ * plan's own replicas are the most recently used, and they fit, so they are never evicted. */
+static clutil_status clear_room(struct clu_batch *batch, struct plan *plan, clutil_device *device)
+{
+    clutil_status status = CLUTIL_OK;
+    for (size_t i = 0; i < plan->count && status == CLUTIL_OK; i++)
+        if (lacks_replica(plan, i))
+            status = limit_overlap(batch, plan, i);
+    if (status == CLUTIL_OK)
+        status = add_replicas(plan, device, false);
+    while (status == CLUTIL_OK && plan->missing > clu_pool_room_later(device->pool)) {
+        if (clu_pool_shed(&batch->context->engine, device->pool))
+            continue;
+        device->has_evicted = true;
+        status = clu_evict(batch, CLU_OWNER(device->replicas.next, struct clu_replica, by_use));
         if (status == CLUTIL_OK)
-            status = for_each_storage(seating, reuse);
+            status = add_replicas(plan, device, false);
     }
     return status;
 }
@@ -130,25 +229,34 @@ static clutil_status clear_room(struct seating *seating)
 static bool room_is_settled(const struct clu_engine *engine, const void *argument)
 {
     (void)engine;
-    const struct seating *const seating = argument;
-    const struct clu_pool *const pool = seating->device->pool;
-    return seating->missing <= clu_pool_room(pool) || pool->leaving == 0;
+    const struct plan *const plan = argument;
+    const struct clu_pool *const pool = plan->device->pool;
+    return plan->missing <= clu_pool_room(pool) || pool->leaving == 0;
 }
 
 clutil_status clu_make_resident(struct clu_batch *batch, clutil_device *device,
-                                const struct clu_step *steps, size_t count)
+                                const struct clu_access *accesses, size_t count,
+                                struct clu_replica **replicas)
 {
+    struct plan plan;
+    begin_plan(&plan, device, accesses, count, replicas);
+    /* Other threads move things during a wait, so the plan is then made anew. */
     for (;;) {
-        struct seating seating = {batch, device, steps, count, 0, 0};
-        clutil_status status = for_each_storage(&seating, count_need);
-        if (status != CLUTIL_OK || seating.missing == 0)
-            return status;
-        status = clear_room(&seating);
+        if (!make_plan(&plan, GENEROUS, true) && !make_plan(&plan, SPARING, true) &&
+            !make_plan(&plan, STRICT, true) && !make_plan(&plan, STRICT, false))
+            return refuse(&plan);
+        for (size_t i = 0; i < count; i++)
+            if (replicas[i])
+                touch(replicas[i]);
+        if (plan.missing == 0)
+            return CLUTIL_OK;
+        clutil_status status = clear_room(batch, &plan, device);
+        if (status == CLUTIL_OK && plan.missing <= clu_pool_room(device->pool))
+            return add_replicas(&plan, device, true);
+        if (status == CLUTIL_OK)
+            status = clu_batch_let_go(batch, CLUTIL_OK);
         if (status != CLUTIL_OK)
             return status;
-        if (seating.missing <= clu_pool_room(device->pool))
-            return for_each_storage(&seating, allocate);
-        clu_batch_let_go(batch, CLUTIL_OK);
-        clu_wait(&batch->context->engine, room_is_settled, &seating, 0);
+        clu_wait(&batch->context->engine, room_is_settled, &plan, 0);
     }
 }

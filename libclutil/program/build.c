@@ -155,6 +155,8 @@ clutil_status clu_build_create(struct clu_build *build, const struct clu_source 
         status = load_or_compile(build, &unit);
     if (status)
         clu_build_free(build);
+    else
+        build->key = unit.key;
     clu_unit_free(&unit);
     return status;
 }

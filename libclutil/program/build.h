@@ -3,6 +3,7 @@
 #define CLU_BUILD_H
 
 #include "device/hardware.h"
+#include "program/sha256.h"
 #include "program/signature.h"
 
 struct clu_source {
@@ -18,6 +19,7 @@ struct clu_source {
 
 struct clu_build {
     cl_program program;
+    struct clu_digest key; /* of all that decided it */
     struct clu_signature *kernels;
     size_t kernel_count;
 };

@@ -10,8 +10,8 @@
 #ifndef CLU_COMMAND_H
 #define CLU_COMMAND_H
 
+#include "base/byte-set.h"
 #include "base/list.h"
-#include "base/ranges.h"
 #include "device/driver.h"
 #include "submission/grid-guard.h"
 #include "trace/trace.h"
@@ -41,7 +41,7 @@ static inline void clu_resource_release(struct clu_resource *resource, struct cl
 /* The unretired uses of one allocation, or of all the program's own memory. All zeros is empty. */
 struct clu_tracker {
     struct clu_tree uses[2][2]; /* [through a sub-buffer][writes] */
-    struct clu_ranges taint;
+    struct clu_byte_set taint;
     struct clu_cause *all_tainted; /* when there was no memory to record a taint exactly */
 };
 
@@ -56,8 +56,9 @@ struct clu_use {
     cl_mem mem;                    /* NULL on the host */
     unsigned char *host;           /* on the host, the region's first byte */
     size_t mem_size;
+    size_t origin;      /* where the allocation starts in the buffer */
     size_t mem_origin;  /* where `mem` starts in the allocation */
-    size_t view_origin; /* where the accessed buffer, view or array does */
+    size_t view_origin; /* where the accessed view or array does; it wraps if that is before */
     bool reads, writes; /* with neither, it only keeps the memory alive */
     bool was_stale;     /* it overwrites bytes whose latest value was elsewhere */
     bool sub_buffer;
@@ -99,9 +100,17 @@ struct clu_waits {
     const cl_event *events; /* NULL if there are none */
 };
 
+/* What the drivers' quirks need to know of a launch. Its payload starts with this. */
+struct clu_launch_traits {
+    size_t groups;
+    bool several; /* it makes more than one launch */
+    struct clu_grid_guard guard;
+};
+
 struct clu_command_type {
     enum clu_route route;
     enum clu_activity activity;
+    bool launches;
     bool opens_with_barrier; /* its first event only tells when the work could begin */
     /* Adds an event for what it enqueued, even if it then fails. The last stands for them all. */
     clutil_status (*enqueue)(struct clu_command *command, cl_command_queue queue,
@@ -136,18 +145,15 @@ struct clu_command {
     struct clu_resource *resource; /* or NULL */
     bool implied;                  /* the library issued it, to put data where another needs it */
 
+    int priority;
     struct clu_device_state *device; /* NULL on the host */
     struct clu_stream *stream;       /* NULL until the library picks one */
     uint64_t ticket;                 /* its place on the stream */
     struct clu_events events;
-    size_t groups;           /* a launch's work-groups; 0 for other commands */
-    bool several;            /* it makes more than one launch */
     bool eventless;          /* it is to be enqueued without an event: see eventless.h */
     clu_time started, ended; /* 0 unless it ran and was timed */
-    clu_time time_taken;     /* by a group's members that were timed */
+    clu_time *device_times;  /* or NULL; a group adds its timed kernels' there, by device */
     unsigned track;
-
-    struct clu_grid_guard guard;
 
     struct clu_edge *edges, *dependents;
     size_t edge_count;
@@ -175,6 +181,13 @@ struct clu_command {
     size_t use_count;
     struct clu_use uses[];
 };
+
+/* All zeros, for a command that is no launch. */
+static inline const struct clu_launch_traits *clu_traits_of(const struct clu_command *command)
+{
+    static const struct clu_launch_traits none;
+    return command->type->launches ? command->payload : &none;
+}
 
 static inline struct clu_command *clu_command_in_line(struct clu_link *link)
 {

@@ -30,7 +30,6 @@ uint64_t clu_thread_number(void)
 
 static void destroy(struct clu_engine *engine)
 {
-    clu_stager_destroy(&engine->stager);
     free(engine->found);
     pthread_cond_destroy(&engine->workers.posted);
     pthread_cond_destroy(&engine->submitter_needed);
@@ -56,7 +55,6 @@ clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
     clu_list_init(&engine->failed_writes.unacknowledged);
     clu_list_init(&engine->failed_writes.expiring);
     clu_list_init(&engine->callers);
-    clu_stager_init(&engine->stager);
 
     clutil_status status = clu_workers_start(engine);
     if (status == CLUTIL_OK) {
@@ -82,7 +80,6 @@ static void forget(struct clu_engine *engine, struct clu_caller *caller)
 
 void clu_engine_stop(struct clu_engine *engine)
 {
-    clu_stager_stop(&engine->stager);
     clu_workers_stop(engine);
 
     clu_lock(engine);

@@ -6,7 +6,7 @@
  *   2. a stream's, held while a command is enqueued on it
  *   3. a kernel's, held from its first argument to its enqueue
  *   4. the engine's, which guards all bookkeeping, here and in the memory layer
- *   5. the stager's, or the trace's
+ *   5. a stager's, the model's or the trace's
  *
  * No callback runs, and no driver call blocks, under the engine's lock. Functions that take an
  * engine expect its lock held unless they say otherwise. */
@@ -15,7 +15,6 @@
 
 #include "base/critical.h"
 #include "submission/command.h"
-#include "submission/staging.h"
 #include "submission/workers.h"
 
 /* What the engine remembers of a thread that uses it. */
@@ -77,7 +76,7 @@ struct clu_engine {
     bool stopping;
 
     struct clu_workers workers;
-    struct clu_stager stager;
+    atomic_size_t devices_staging; /* whose copy threads have work */
 };
 
 /* Without the lock. An engine is stopped once it is idle. */

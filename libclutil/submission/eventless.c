@@ -49,13 +49,14 @@ bool clu_stands_for(const struct clu_command *later, const struct clu_command *e
 
 static bool may_spare_event(const struct clu_command *command)
 {
-    return command->groups > 0 && command->device->hardware->quirks.spares_events &&
+    return clu_traits_of(command)->groups > 0 && command->device->hardware->quirks.spares_events &&
            !command->device->timed;
 }
 
 static bool is_small(const struct clu_command *command)
 {
-    return command->groups <= command->device->hardware->facts.compute_units / SMALL_SHARE;
+    return clu_traits_of(command)->groups <=
+           command->device->hardware->facts.compute_units / SMALL_SHARE;
 }
 
 bool clu_can_go_eventless(const struct clu_command *command)
@@ -71,7 +72,8 @@ bool clu_can_go_eventless(const struct clu_command *command)
 bool clu_should_yield(const struct clu_command *command)
 {
     /* Several launches block their channel whenever they go. */
-    if (command->stream || command->several || !may_spare_event(command) || !is_small(command))
+    if (command->stream || clu_traits_of(command)->several || !may_spare_event(command) ||
+        !is_small(command))
         return false;
     for (size_t i = 0; i < command->edge_count; i++) {
         const struct clu_command *const before = command->edges[i].before;

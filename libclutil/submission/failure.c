@@ -93,7 +93,7 @@ void clu_settle_outcome(struct clu_engine *engine, struct clu_command *command)
     struct clu_cause *const inherited =
         command->refused ? NULL : clu_tainted_input(engine, command);
     if (inherited && command->implied && !command->cause) {
-        clu_carry_taint(command);
+        clu_carry_taint(command, inherited);
         return;
     }
     if (inherited && inherited != command->cause) {

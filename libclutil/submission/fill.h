@@ -1,4 +1,4 @@
-/* Repeating a pattern over a region of a cl_mem. */
+/* Repeating a pattern over a range of bytes. */
 #ifndef CLU_FILL_H
 #define CLU_FILL_H
 
@@ -6,9 +6,9 @@
 
 enum { CLU_MAX_PATTERN = 128 };
 
-/* With one use, which may start at any byte. Several rows must each start at a multiple of the
- * pattern. */
-struct clu_command *clu_fill_create(const char *label, const void *pattern, size_t pattern_size,
-                                    size_t bytes);
+/* With one use, which may start at any byte. On a device, the pattern's size is a power of two up
+ * to CLU_MAX_PATTERN. The range starts `phase` bytes into the pattern. NULL on failure. */
+struct clu_command *clu_fill_create(const char *label, bool on_device, const void *pattern,
+                                    size_t pattern_size, size_t phase, size_t bytes);
 
 #endif

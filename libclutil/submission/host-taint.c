@@ -34,7 +34,7 @@ static bool touches_buffer(const struct clu_use *use)
 
 static clutil_region region_in_buffer(const struct clu_use *use)
 {
-    return use->region;
+    return clu_region_shift(use->region, use->origin);
 }
 
 /* All buffers share one tree, each from a place that its id picks. They may still overlap. */

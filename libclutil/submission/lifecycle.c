@@ -173,7 +173,10 @@ static bool unblock(struct clu_engine *engine, struct clu_edge *edge)
         return false;
     if (command->route != CLU_ROUTE_DRIVER && !engine->paused)
         return true;
-    clu_list_append(&engine->ready, &command->job.link);
+    struct clu_link *before = command->priority > 0 ? engine->ready.next : &engine->ready;
+    while (before != &engine->ready && clu_command_in_line(before)->priority >= command->priority)
+        before = before->next;
+    clu_list_append(before, &command->job.link);
     pthread_cond_signal(&engine->submitter_needed);
     return false;
 }
@@ -286,6 +289,18 @@ static void record(struct clu_trace *trace, const struct clu_command *command)
     clu_trace_record(trace, &span);
 }
 
+static void measure(const struct clu_engine *engine, const struct clu_command *command)
+{
+    const struct clu_hardware *const hardware = command->device->hardware;
+    const clu_time time = command->ended - command->started;
+    if (clu_measures_link(command))
+        clu_model_record(engine->model, hardware, clu_transfer_work(command),
+                         (double)command->bytes, clu_seconds(time));
+    for (const struct clu_command *group = command->group; group; group = group->group)
+        if (group->device_times && command->type->activity == CLU_ACTIVITY_COMPUTE)
+            group->device_times[hardware->index] += time;
+}
+
 static void count_retirement(struct clu_command *waiting, struct clu_link *retiring)
 {
     if (--waiting->unretired == 0 && waiting->state == CLU_FINISHED)
@@ -303,6 +318,8 @@ static void retire(struct clu_engine *engine, struct clu_command *command,
     clu_settle_outcome(engine, command);
     if (engine->trace && command->ended)
         record(engine->trace, command);
+    if (command->ended && command->device && !command->cause)
+        measure(engine, command);
     release_resources(engine, command);
 
     for (struct clu_edge *edge = command->dependents; edge; edge = edge->next) {
@@ -317,9 +334,6 @@ static void retire(struct clu_engine *engine, struct clu_command *command,
         if (!group->cause && !command->implied)
             group->cause = clu_cause_retain(command->cause);
         group->bytes_migrated += command->bytes_migrated;
-        if (command->ended && !command->implied)
-            group->time_taken += command->ended - command->started;
-        group->time_taken += command->time_taken;
         count_retirement(group, retiring);
     }
     clu_list_append(&engine->retired, &command->job.link);

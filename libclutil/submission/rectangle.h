@@ -17,12 +17,6 @@ struct clu_rectangle {
     size_t width, rows;
 };
 
-/* The rows of a use, on its device. */
-static inline struct clu_rows_at clu_rows_of(const struct clu_use *use, size_t pitch)
-{
-    return (struct clu_rows_at){use->mem, use->mem_size, NULL, clu_use_offset(use), pitch};
-}
-
 /* Adds up to CLU_MAX_EVENTS events, even if it then fails. */
 clutil_status clu_enqueue_rectangle(cl_command_queue queue, const struct clu_rectangle *rectangle,
                                     struct clu_waits waits, struct clu_events *events);

@@ -1,5 +1,5 @@
 /* A slot goes round:   up:    free, filled by a thread, crossing, free
- *                      down:  free, crossing, landed, emptied by a thread, free */
+ *                      down:  free, crossing, arrived, emptied by a thread, free */
 #include "submission/staging.h"
 
 #include "base/bulk-copy.h"
@@ -19,41 +19,18 @@ static struct clu_slot *slot_at(struct clu_link *link)
     return CLU_OWNER(link, struct clu_slot, link);
 }
 
-static struct clu_transfer *transfer_of(const struct clu_slot *slot)
+void clu_stager_init(struct clu_stager *stager, const struct clu_hardware *hardware)
 {
-    return slot->command->payload;
-}
-
-void clu_ring_init(struct clu_ring *ring, const struct clu_hardware *hardware)
-{
-    for (enum clu_direction direction = CLU_UP; direction <= CLU_DOWN; direction++) {
-        struct clu_channel *const channel = &ring->channels[direction];
-        *channel = (struct clu_channel){.hardware = hardware, .direction = direction};
+    *stager = (struct clu_stager){.hardware = hardware, .cores = clu_core_count() * 3 / 4};
+    pthread_mutex_init(&stager->lock, NULL);
+    clu_condition_init(&stager->work);
+    for (struct clu_channel *channel = stager->channels; channel < stager->channels + 2;
+         channel++) {
         clu_list_init(&channel->transfers);
         clu_list_init(&channel->free);
         clu_list_init(&channel->crossing);
-        clu_list_init(&channel->landed);
+        clu_list_init(&channel->arrived);
     }
-}
-
-void clu_ring_destroy(struct clu_ring *ring)
-{
-    for (struct clu_channel *channel = ring->channels; channel < ring->channels + 2; channel++) {
-        for (size_t i = 0; i < CLU_LENGTH(channel->slots); i++)
-            if (channel->slots[i].memory.mem)
-                clu_mapping_destroy(&channel->slots[i].memory, channel->queue);
-        if (channel->queue)
-            clReleaseCommandQueue(channel->queue);
-    }
-}
-
-void clu_stager_init(struct clu_stager *stager)
-{
-    *stager =
-        (struct clu_stager){.crew_limit = clu_clamp(clu_core_count() * 3 / 4, 2, CLU_MAX_CREW)};
-    pthread_mutex_init(&stager->lock, NULL);
-    clu_condition_init(&stager->work);
-    clu_list_init(&stager->channels);
 }
 
 void clu_stager_stop(struct clu_stager *stager)
@@ -62,52 +39,76 @@ void clu_stager_stop(struct clu_stager *stager)
     stager->stopping = true;
     pthread_cond_broadcast(&stager->work);
     pthread_mutex_unlock(&stager->lock);
-    for (size_t i = 0; i < stager->crew_size; i++)
-        pthread_join(stager->crew[i], NULL);
+    for (size_t i = 0; i < stager->thread_count; i++)
+        pthread_join(stager->threads[i], NULL);
 }
 
 void clu_stager_destroy(struct clu_stager *stager)
 {
+    for (struct clu_channel *channel = stager->channels; channel < stager->channels + 2;
+         channel++) {
+        for (size_t i = 0; i < CLU_LENGTH(channel->slots); i++)
+            if (channel->slots[i].memory.mem)
+                clu_mapping_destroy(&channel->slots[i].memory, channel->queue);
+        if (channel->queue)
+            clReleaseCommandQueue(channel->queue);
+    }
     pthread_cond_destroy(&stager->work);
     pthread_mutex_destroy(&stager->lock);
 }
 
-/* ---- One piece, without the lock ---- */
-
-/* Where the piece starts on the side whose rows are `pitch` apart. */
-static size_t piece_offset(const struct clu_slot *slot, size_t pitch)
+/* How many of a device's threads may copy at once, while so many devices are transferring. */
+static size_t thread_limit(const struct clu_stager *stager, size_t devices)
 {
-    const size_t width = transfer_of(slot)->rows.width;
-    return slot->position / width * pitch + slot->position % width;
+    return clu_clamp(stager->cores / clu_max(devices, 1), 2, CLU_MAX_COPY_THREADS);
 }
 
-static void copy_piece(const struct clu_slot *slot)
+/* ---- One piece, without the lock ---- */
+
+static struct clu_rectangle piece_of(const struct clu_slot *slot)
 {
-    const struct clu_transfer *const transfer = transfer_of(slot);
-    const size_t pitch = transfer->rows.host_pitch, width = slot->rows.width;
-    unsigned char *const host = slot->command->uses[CLU_HOST_SIDE].host + piece_offset(slot, pitch);
-    unsigned char *const pinned = slot->memory.host;
-    /* On the way up, a bulk copy is slower than one that leaves the slot in the cache. */
-    if (transfer->direction == CLU_UP)
-        clu_copy_rows(pinned, width, host, pitch, width, slot->rows.count);
-    else if (slot->command->bytes < SMALLEST_BULK)
-        clu_copy_rows(host, pitch, pinned, width, width, slot->rows.count);
+    struct clu_rectangle piece = clu_transfer_rectangle(slot->command);
+    const size_t row = slot->position / piece.width, column = slot->position % piece.width;
+    piece.from.offset += row * piece.from.pitch + column;
+    piece.to.offset += row * piece.to.pitch + column;
+    piece.width = slot->width;
+    piece.rows = slot->rows;
+    return piece;
+}
+
+static void fill_slot(const struct clu_slot *slot)
+{
+    /* A bulk copy would be slower than this one, which leaves the slot in the cache. */
+    const struct clu_rows_at from = piece_of(slot).from;
+    clu_copy_rows(slot->memory.host, slot->width, from.host + from.offset, from.pitch, slot->width,
+                  slot->rows);
+}
+
+static void empty_slot(const struct clu_slot *slot)
+{
+    const struct clu_rows_at to = piece_of(slot).to;
+    unsigned char *const host = to.host + to.offset;
+    if (slot->command->bytes < SMALLEST_BULK)
+        clu_copy_rows(host, to.pitch, slot->memory.host, slot->width, slot->width, slot->rows);
     else
-        clu_bulk_copy(host, pitch, pinned, width, slot->rows.count);
+        clu_bulk_copy(host, to.pitch, slot->memory.host, slot->width, slot->rows);
 }
 
 static clutil_status send_piece(const struct clu_channel *channel, struct clu_slot *slot)
 {
     clutil_status status = CLUTIL_OK;
     if (!slot->memory.mem)
-        status = clu_mapping_create(&slot->memory, channel->hardware, channel->queue, SLOT_SIZE);
+        status = clu_mapping_create(&slot->memory, slot->command->device->hardware, channel->queue,
+                                    SLOT_SIZE);
     if (status != CLUTIL_OK)
         return status;
-    if (channel->direction == CLU_UP)
-        copy_piece(slot);
+    const bool up = clu_transfer_direction(slot->command) == CLU_UP;
+    if (up)
+        fill_slot(slot);
 
-    const struct clu_rectangle piece = clu_transfer_rectangle(
-        slot->command, &slot->rows, piece_offset(slot, slot->rows.device_pitch), slot->memory.host);
+    struct clu_rectangle piece = piece_of(slot);
+    *(up ? &piece.from : &piece.to) =
+        (struct clu_rows_at){.host = slot->memory.host, .pitch = slot->width};
     status = clu_enqueue_rectangle(channel->queue, &piece, (struct clu_waits){0}, &slot->events);
     if (status == CLUTIL_OK)
         status = clu_check_cl(clFlush(channel->queue), "clFlush");
@@ -118,9 +119,9 @@ static clutil_status send_piece(const struct clu_channel *channel, struct clu_sl
     return status;
 }
 
-/* ---- The crew's steps. Each has the stager's lock, and drops it to work. ---- */
+/* ---- The threads' steps. Each has the stager's lock, and drops it to work. ---- */
 
-static void end_piece(struct clu_engine *engine, struct clu_channel *channel, struct clu_slot *slot,
+static void end_piece(struct clu_stager *stager, struct clu_channel *channel, struct clu_slot *slot,
                       clutil_status status)
 {
     struct clu_command *const command = slot->command;
@@ -128,20 +129,22 @@ static void end_piece(struct clu_engine *engine, struct clu_channel *channel, st
     /* The slot used last is the likeliest to be pinned already, and in the cache. */
     clu_list_append(channel->free.next, &slot->link);
     if (status != CLUTIL_OK && !transfer->cause) {
-        transfer->cause = clu_cause_capture(command->label, channel->hardware->facts.name);
+        transfer->cause = clu_cause_capture(command->label, stager->hardware->facts.name);
         transfer->bytes_dealt = command->bytes;
         clu_list_remove(&command->job.link);
     }
     if (--transfer->pieces_out > 0 || transfer->bytes_dealt < command->bytes)
         return;
 
-    pthread_mutex_unlock(&engine->stager.lock);
+    struct clu_engine *const engine = stager->engine;
+    engine->devices_staging -= --stager->transfers == 0;
+    pthread_mutex_unlock(&stager->lock);
     clu_lock(engine);
     command->ended = clu_now();
     command->cause = transfer->cause;
     clu_finish(engine, command);
     clu_unlock(engine);
-    pthread_mutex_lock(&engine->stager.lock);
+    pthread_mutex_lock(&stager->lock);
 }
 
 /* A piece is whole rows, or part of one. */
@@ -150,26 +153,18 @@ static struct clu_slot *deal_piece(struct clu_channel *channel)
     struct clu_command *const command = clu_command_in_line(channel->transfers.next);
     struct clu_transfer *const transfer = command->payload;
     const size_t width = transfer->rows.width, position = transfer->bytes_dealt;
-    struct clu_rows rows = transfer->rows;
-    if (width <= transfer->piece_size) {
-        rows.count = clu_min(transfer->piece_size, command->bytes - position) / width;
-    } else {
-        rows.count = 1;
-        rows.width = clu_min(transfer->piece_size, width - position % width);
-    }
-    rows.host_pitch = rows.width;
+    struct clu_slot *const slot = slot_at(clu_list_pop(&channel->free));
+    slot->command = command;
+    slot->position = position;
+    slot->width = clu_min(transfer->piece_size, width - position % width);
+    slot->rows = clu_max(clu_min(transfer->piece_size, command->bytes - position) / width, 1);
 
     if (position == 0)
         command->started = clu_now();
     transfer->pieces_out++;
-    transfer->bytes_dealt += rows.width * rows.count;
+    transfer->bytes_dealt += slot->width * slot->rows;
     if (transfer->bytes_dealt == command->bytes)
         clu_list_remove(&command->job.link);
-
-    struct clu_slot *const slot = slot_at(clu_list_pop(&channel->free));
-    slot->command = command;
-    slot->position = position;
-    slot->rows = rows;
     return slot;
 }
 
@@ -178,41 +173,39 @@ static bool can_deal(const struct clu_channel *channel)
     return !clu_list_empty(&channel->transfers) && !clu_list_empty(&channel->free);
 }
 
-static bool has_work(const struct clu_channel *channel)
+/* One with a piece that another thread may copy, or NULL. */
+static struct clu_channel *channel_with_work(struct clu_stager *stager)
 {
-    return can_deal(channel) || !clu_list_empty(&channel->landed);
-}
-
-static bool is_crossing(const struct clu_channel *channel)
-{
-    return !clu_list_empty(&channel->crossing);
-}
-
-static struct clu_channel *find_channel(const struct clu_stager *stager,
-                                        bool (*wanted)(const struct clu_channel *))
-{
-    CLU_EACH (at, &stager->channels)
-        if (wanted(CLU_OWNER(at, struct clu_channel, link)))
-            return CLU_OWNER(at, struct clu_channel, link);
+    if (stager->copying >= thread_limit(stager, stager->engine->devices_staging))
+        return NULL;
+    for (size_t i = 0; i < 2; i++) {
+        struct clu_channel *const channel = &stager->channels[(stager->next + i) % 2];
+        if (can_deal(channel) || !clu_list_empty(&channel->arrived))
+            return channel;
+    }
     return NULL;
 }
 
-static bool needs_watcher(const struct clu_stager *stager)
+static bool has_crossing(const struct clu_stager *stager)
 {
-    return !stager->watching && find_channel(stager, is_crossing);
+    return !clu_list_empty(&stager->channels[CLU_UP].crossing) ||
+           !clu_list_empty(&stager->channels[CLU_DOWN].crossing);
+}
+
+static bool needs_polling(const struct clu_stager *stager)
+{
+    return !stager->polling && has_crossing(stager);
 }
 
 /* Does one piece's worth of copying or enqueuing. */
-static void work_on(struct clu_engine *engine, struct clu_channel *channel)
+static void work_on(struct clu_stager *stager, struct clu_channel *channel)
 {
-    struct clu_stager *const stager = &engine->stager;
     const bool sends = can_deal(channel);
     struct clu_slot *const slot =
-        sends ? deal_piece(channel) : slot_at(clu_list_pop(&channel->landed));
-    /* Channels take turns, and another thread takes over whatever is left to do or to watch. */
-    clu_list_remove(&channel->link);
-    clu_list_append(&stager->channels, &channel->link);
-    if (find_channel(stager, has_work) || needs_watcher(stager))
+        sends ? deal_piece(channel) : slot_at(clu_list_pop(&channel->arrived));
+    stager->next = channel == &stager->channels[CLU_UP] ? CLU_DOWN : CLU_UP;
+    stager->copying++;
+    if (channel_with_work(stager) || needs_polling(stager))
         pthread_cond_signal(&stager->work);
 
     pthread_mutex_unlock(&stager->lock);
@@ -220,65 +213,63 @@ static void work_on(struct clu_engine *engine, struct clu_channel *channel)
     if (sends)
         status = send_piece(channel, slot);
     else
-        copy_piece(slot);
+        empty_slot(slot);
     pthread_mutex_lock(&stager->lock);
 
+    stager->copying--;
     if (sends && status == CLUTIL_OK)
         clu_list_append(&channel->crossing, &slot->link);
     else
-        end_piece(engine, channel, slot, status);
+        end_piece(stager, channel, slot, status);
 }
 
-/* For the thread that is watching: takes in the channel's oldest piece, if it has crossed. */
-static bool collect(struct clu_engine *engine, struct clu_channel *channel)
+/* For the thread that is polling: takes in the channel's oldest piece, if it has crossed. */
+static bool collect(struct clu_stager *stager, enum clu_direction direction)
 {
-    if (!is_crossing(channel))
+    struct clu_channel *const channel = &stager->channels[direction];
+    if (clu_list_empty(&channel->crossing))
         return false;
     struct clu_slot *const slot = slot_at(channel->crossing.next);
-    pthread_mutex_unlock(&engine->stager.lock);
+    pthread_mutex_unlock(&stager->lock);
     const cl_int status = clu_events_status(&slot->events);
     if (status <= CL_COMPLETE)
         clu_events_release(&slot->events);
-    pthread_mutex_lock(&engine->stager.lock);
+    pthread_mutex_lock(&stager->lock);
     if (status > CL_COMPLETE)
         return false;
 
     clu_list_remove(&slot->link);
-    if (status == CL_COMPLETE && channel->direction == CLU_DOWN)
-        clu_list_append(&channel->landed, &slot->link);
+    if (status == CL_COMPLETE && direction == CLU_DOWN)
+        clu_list_append(&channel->arrived, &slot->link);
     else
-        end_piece(engine, channel, slot, clu_check_cl(status, "the driver ended it"));
+        end_piece(stager, channel, slot, clu_check_cl(status, "the driver ended it"));
     return true;
 }
 
 /* Takes in all that has crossed, and waits for more for as long as there is nothing else to do. */
-static void watch(struct clu_engine *engine)
+static void poll_pieces(struct clu_stager *stager)
 {
-    struct clu_stager *const stager = &engine->stager;
-    stager->watching = true;
+    stager->polling = true;
     for (clu_time since = clu_now();;) {
-        /* The list may turn while the lock is dropped; a channel that is missed is seen next. */
-        CLU_EACH (at, &stager->channels)
-            while (collect(engine, CLU_OWNER(at, struct clu_channel, link)))
-                since = clu_now();
-        if (find_channel(stager, has_work) || !find_channel(stager, is_crossing))
+        while (collect(stager, CLU_UP) || collect(stager, CLU_DOWN))
+            since = clu_now();
+        if (channel_with_work(stager) || !has_crossing(stager))
             break;
         clu_nap(&stager->work, &stager->lock, clu_backoff(clu_now() - since));
     }
-    stager->watching = false;
+    stager->polling = false;
 }
 
-static void *crew_main(void *argument)
+static void *copy_thread_main(void *argument)
 {
-    struct clu_engine *const engine = argument;
-    struct clu_stager *const stager = &engine->stager;
+    struct clu_stager *const stager = argument;
     pthread_mutex_lock(&stager->lock);
     for (;;) {
-        if (needs_watcher(stager))
-            watch(engine);
-        struct clu_channel *const channel = find_channel(stager, has_work);
+        if (needs_polling(stager))
+            poll_pieces(stager);
+        struct clu_channel *const channel = channel_with_work(stager);
         if (channel)
-            work_on(engine, channel);
+            work_on(stager, channel);
         else if (stager->stopping)
             break;
         else
@@ -288,35 +279,35 @@ static void *crew_main(void *argument)
     return NULL;
 }
 
-static clutil_status open_channel(struct clu_stager *stager, struct clu_channel *channel)
+/* ---- Taking a transfer ---- */
+
+static clutil_status open_channel(const struct clu_stager *stager, struct clu_channel *channel)
 {
-    channel->queue = clu_cl_queue_create(channel->hardware, false);
+    channel->queue = clu_cl_queue_create(stager->hardware, false);
     if (!channel->queue)
         return clutil_last_status();
-    for (size_t i = 0; i < stager->crew_limit * CLU_SLOTS_PER_THREAD; i++)
+    for (size_t i = 0; i < thread_limit(stager, 1) * CLU_SLOTS_PER_THREAD; i++)
         clu_list_append(&channel->free, &channel->slots[i].link);
-    clu_list_append(&stager->channels, &channel->link);
     return CLUTIL_OK;
 }
 
 /* Fails only if there is no thread at all. */
-static clutil_status grow_crew(struct clu_engine *engine, size_t wanted)
+static clutil_status start_threads(struct clu_stager *stager, size_t wanted)
 {
-    struct clu_stager *const stager = &engine->stager;
     clutil_status status = CLUTIL_OK;
-    while (status == CLUTIL_OK && stager->crew_size < clu_min(wanted, stager->crew_limit)) {
-        status =
-            clu_thread_start(&stager->crew[stager->crew_size], "clutil-stage", crew_main, engine);
-        stager->crew_size += status == CLUTIL_OK;
+    while (status == CLUTIL_OK && stager->thread_count < wanted) {
+        status = clu_thread_start(&stager->threads[stager->thread_count], "clutil-copy",
+                                  copy_thread_main, stager);
+        stager->thread_count += status == CLUTIL_OK;
     }
-    return stager->crew_size > 0 ? CLUTIL_OK : status;
+    return stager->thread_count > 0 ? CLUTIL_OK : status;
 }
 
-/* In whole rounds of the crew, so that a transfer does not end with most of its threads idle. */
-static size_t piece_size(const struct clu_command *command, size_t crew)
+/* The same number of pieces for each thread, so that none is idle at the transfer's end. */
+static size_t piece_size(const struct clu_command *command, size_t threads)
 {
     const size_t width = ((const struct clu_transfer *)command->payload)->rows.width;
-    const size_t share = clu_divide_up(command->bytes, crew);
+    const size_t share = clu_divide_up(command->bytes, threads);
     const size_t piece = clu_divide_up(share, clu_divide_up(share, SLOT_SIZE));
     return clu_clamp(clu_round_up(piece, width < piece ? width : 4 * CLU_KIB), SMALLEST_PIECE,
                      SLOT_SIZE);
@@ -324,20 +315,25 @@ static size_t piece_size(const struct clu_command *command, size_t crew)
 
 clutil_status clu_stage(struct clu_engine *engine, struct clu_command *command)
 {
-    struct clu_stager *const stager = &engine->stager;
+    struct clu_stager *const stager = &command->device->stager;
     struct clu_transfer *const transfer = command->payload;
-    struct clu_channel *const channel = &command->device->ring.channels[transfer->direction];
-    transfer->piece_size = piece_size(command, stager->crew_limit);
-    command->track = transfer->direction == CLU_UP ? CLU_TRACK_STAGED_UP : CLU_TRACK_STAGED_DOWN;
+    const enum clu_direction direction = clu_transfer_direction(command);
+    struct clu_channel *const channel = &stager->channels[direction];
+    command->track = direction == CLU_UP ? CLU_TRACK_STAGED_UP : CLU_TRACK_STAGED_DOWN;
 
     pthread_mutex_lock(&stager->lock);
+    stager->engine = engine;
+    const size_t threads = thread_limit(stager, engine->devices_staging + (stager->transfers == 0));
+    transfer->piece_size = piece_size(command, threads);
+    const size_t pieces = clu_divide_up(command->bytes, transfer->piece_size);
     clutil_status status = channel->queue ? CLUTIL_OK : open_channel(stager, channel);
     if (status == CLUTIL_OK)
-        status = grow_crew(engine, 1 + clu_divide_up(command->bytes, transfer->piece_size));
+        status = start_threads(stager, clu_min(1 + pieces, threads));
     if (status == CLUTIL_OK) {
+        engine->devices_staging += stager->transfers++ == 0;
         clu_list_append(&channel->transfers, &command->job.link);
         /* Threads that woke one another in turn would take longer than a small transfer does. */
-        if (command->bytes > 2 * transfer->piece_size)
+        if (pieces > 2)
             pthread_cond_broadcast(&stager->work);
         else
             pthread_cond_signal(&stager->work);

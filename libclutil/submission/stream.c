@@ -54,23 +54,24 @@ void clu_device_state_init(struct clu_device_state *device, const struct clu_har
 {
     *device = (struct clu_device_state){.hardware = hardware, .timed = timed};
     pthread_mutex_init(&device->guard_lock, NULL);
-    clu_ring_init(&device->ring, hardware);
+    clu_stager_init(&device->stager, hardware);
 }
 
 void clu_device_state_destroy(struct clu_device_state *device)
 {
     pthread_mutex_destroy(&device->guard_lock);
-    clu_ring_destroy(&device->ring);
+    clu_stager_destroy(&device->stager);
     for (size_t i = 0; i < device->auto_stream_count; i++)
         clu_stream_destroy(device->auto_streams[i]);
 }
 
 /* More streams than a device has compute units add nothing for kernels. But a migration that waited
- * in line behind them would keep another device idle. */
+ * in line behind them would keep another device idle, and a task with priority should not wait. */
 static size_t useful_streams(const struct clu_command *command)
 {
     const size_t units = command->device->hardware->facts.compute_units;
-    return command->implied ? CLU_MAX_AUTO_STREAMS : clu_clamp(units, 2, CLU_MAX_AUTO_STREAMS);
+    return command->implied || command->priority > 0 ? CLU_MAX_AUTO_STREAMS
+                                                     : clu_clamp(units, 2, CLU_MAX_AUTO_STREAMS);
 }
 
 /* A chain stays on its stream, where order is free. Anything else gets a stream to itself if it
@@ -173,7 +174,7 @@ static void add_grid_waits(struct wait_list *list, const struct clu_engine *engi
             const struct clu_command *const other = clu_command_in_line(at);
             if (other->device != command->device || stream == command->stream)
                 break;
-            if (clu_grids_clash(&other->guard, &command->guard)) {
+            if (clu_grids_clash(&clu_traits_of(other)->guard, &clu_traits_of(command)->guard)) {
                 add_wait(list, other);
                 break;
             }
@@ -187,7 +188,8 @@ static void gather_waits(struct wait_list *list, const struct clu_engine *engine
     for (size_t i = 0; i < command->edge_count; i++)
         if (on_other_stream(&command->edges[i]))
             add_wait(list, command->edges[i].before);
-    if (command->guard.kernel && clu_oldest_id(engine) < command->device->grids.calm_from)
+    if (clu_traits_of(command)->guard.kernel &&
+        clu_oldest_id(engine) < command->device->grids.calm_from)
         add_grid_waits(list, engine, command);
 }
 
@@ -302,14 +304,14 @@ static clutil_status submit(struct clu_engine *engine, struct clu_command *comma
 clutil_status clu_stream_submit(struct clu_engine *engine, struct clu_command *command)
 {
     struct clu_device_state *const device = command->device;
-    if (!command->guard.kernel)
+    if (!clu_traits_of(command)->guard.kernel)
         return submit(engine, command);
     if (pthread_mutex_trylock(&device->guard_lock) != 0) {
         clu_unlock(engine);
         pthread_mutex_lock(&device->guard_lock);
         clu_lock(engine);
     }
-    clu_grid_remember(&device->grids, &command->guard, engine->next_id);
+    clu_grid_remember(&device->grids, &clu_traits_of(command)->guard, engine->next_id);
     const clutil_status status = submit(engine, command);
     pthread_mutex_unlock(&device->guard_lock);
     return status;

@@ -1,8 +1,9 @@
 /* The driver's queues. A stream is one in-order cl_command_queue. */
-#ifndef CLU_PARALLEL_LAUNCH_H
-#define CLU_PARALLEL_LAUNCH_H
+#ifndef CLU_STREAM_H
+#define CLU_STREAM_H
 
 #include "submission/engine.h"
+#include "submission/staging.h"
 
 enum {
     CLU_MAX_AUTO_STREAMS = 32,
@@ -33,7 +34,7 @@ struct clu_device_state {
     bool timed; /* every stream is */
     struct clu_stream *auto_streams[CLU_MAX_AUTO_STREAMS];
     size_t auto_stream_count;
-    struct clu_ring ring;
+    struct clu_stager stager;
     pthread_mutex_t guard_lock; /* held while a launch with a grid guard goes to the driver */
     struct clu_grid_history grids;
 };

@@ -11,6 +11,6 @@ void clu_tracker_clear_taint(struct clu_tracker *tracker);
 void clu_set_taint(struct clu_tracker *tracker, const clutil_region *region,
                    struct clu_cause *cause);
 /* A migration moves taint as it moves data, byte for byte, so that the good bytes stay good. */
-void clu_carry_taint(const struct clu_command *migration);
+void clu_carry_taint(struct clu_command *migration, struct clu_cause *inherited);
 
 #endif

@@ -105,8 +105,8 @@ START_TEST(options_come_before_variables)
     ASSERT_FAILS(read_with("CLUTIL_MEMORY", "lots"), CLUTIL_ERROR_SETTING, "lots");
 
     int messages = 0;
-    clutil_open_options options = {sizeof options, "cpu",         "1K",     "/option",
-                                   true,           count_message, &messages};
+    clutil_open_options options = {sizeof options, "cpu",         "1K",      "/option",
+                                   true,           count_message, &messages, false};
     ASSERT_OK(clu_settings_read(&settings, &options));
     ck_assert_str_eq(settings.devices, "cpu");
     ck_assert_str_eq(settings.devices_origin, "the device selection");

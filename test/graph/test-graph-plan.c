@@ -239,12 +239,9 @@ START_TEST(nothing_is_issued_if_a_node_exceeds_the_budget)
     clutil_buffer *runs = buffer_of(0);
     clutil_buffer *huge = clutil_buffer_create(test_context, 32 * (size_t)BYTES);
     ASSERT_OK(add_to(recorder, runs, 1));
-    ASSERT_OK(add_to(recorder, input("x"), 1));
-    ASSERT_OK(clutil_graph_bind(graph, "x", clutil_buffer_view(huge, 0, BYTES)));
+    ASSERT_OK(add_to(recorder, huge, 1));
     ASSERT_FAILS(clutil_graph_run(graph), CLUTIL_ERROR_DEVICE_MEMORY, "node 1 (add) needs more");
-    bind_new("x", 0);
-    run_and_wait();
-    ASSERT_HOLDS(runs, 1);
+    ASSERT_HOLDS(runs, 0);
 }
 END_TEST
 

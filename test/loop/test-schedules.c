@@ -64,7 +64,7 @@ static void add(struct machine *machine, struct device device, size_t count)
     for (size_t i = 0; i < count; i++) {
         const double believed = device.believed > 0 ? device.believed : device.speed;
         machine->workers[machine->count] =
-            (struct clu_worker){.model = believed, .belief = {believed, 0.25}};
+            (struct clu_worker){.kind = believed, .estimate = {believed, 0.25}};
         machine->devices[machine->count++] = device;
     }
 }
@@ -119,8 +119,8 @@ static bool finish_next(struct machine *machine, struct clu_tally *tally)
 static double run(struct machine *machine)
 {
     for (size_t i = 0; i < machine->count; i++)
-        machine->workers[i] = (struct clu_worker){.model = machine->workers[i].model,
-                                                  .belief = machine->workers[i].belief};
+        machine->workers[i] = (struct clu_worker){.kind = machine->workers[i].kind,
+                                                  .estimate = machine->workers[i].estimate};
     struct clu_tally tally = {.total = machine->total,
                               .remaining = machine->total,
                               .limits = machine->limits,

@@ -177,7 +177,8 @@ START_TEST(a_large_buffer_goes_where_it_fits)
     clutil_device *const roomy = clutil_device_at(test_context, last);
     clutil_buffer *large = clutil_buffer_create(test_context, bytes);
     clutil_buffer *start = clutil_buffer_view(large, 0, BYTES);
-    ASSERT_OK(fill_with(clutil_context_queue(test_context), start, 3));
+    ASSERT_OK(clutil_launch(clutil_context_queue(test_context), kernel_named("add"),
+                            clutil_grid_1d(INTS, GROUP), large, 3, INTS));
     ASSERT_OK(clutil_finish(test_context));
     ck_assert_uint_ge(clutil_device_memory_in_use(roomy), bytes);
     ASSERT_HOLDS(start, 3);

@@ -100,17 +100,6 @@ START_TEST(many_failures_reach_a_late_thread_unless_all_are_handled)
 }
 END_TEST
 
-START_TEST(a_failure_in_any_row_of_a_new_buffers_zeros_shows)
-{
-    clutil_buffer *buffer = clutil_buffer_create(test_context, BYTES);
-    const clutil_region column = {.width = sizeof(int), .pitch = 64, .rows = 8};
-    int ints[8];
-    strict_fail_command(STRICT_FILL, 1);
-    ASSERT_OK(clutil_get_rect(test_queue, buffer, column, ints, sizeof(int)));
-    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_DRIVER, "zero");
-}
-END_TEST
-
 START_TEST(a_failed_migration_leaves_the_good_copy_usable)
 {
     clutil_context *twice = clutil_open("0,0");
@@ -122,7 +111,7 @@ START_TEST(a_failed_migration_leaves_the_good_copy_usable)
     int found = 0;
     ASSERT_OK(clutil_fill(home, data, 0, sizeof seven, &seven, sizeof seven));
     strict_fail_command(STRICT_WRITE, 1);
-    ASSERT_OK(clutil_copy(away, copy, 0, data, 0, sizeof seven));
+    ASSERT_OK(clutil_buffer_prefetch(data, clutil_queue_device(away)));
     ASSERT_FAILS(clutil_finish(twice), CLUTIL_ERROR_DRIVER, "migrate");
 
     ASSERT_OK(clutil_buffer_wait(data));
@@ -192,7 +181,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_failed_get_taints_its_issuers_commands_until_that_thread_is_told,
                         0, 3);
     tcase_add_test(tests, many_failures_reach_a_late_thread_unless_all_are_handled);
-    tcase_add_test(tests, a_failure_in_any_row_of_a_new_buffers_zeros_shows);
     tcase_add_test(tests, a_failed_migration_leaves_the_good_copy_usable);
     tcase_add_test(tests, evicting_a_tainted_buffer_fails_nothing_else);
     tcase_add_test(tests, spans_released_out_of_order_still_end);

@@ -202,15 +202,12 @@ START_TEST(a_launch_that_the_driver_refuses_changes_nothing)
 }
 END_TEST
 
-START_TEST(a_row_of_zeros_that_is_not_written_is_a_failure)
+START_TEST(zeros_that_are_not_written_are_a_failure)
 {
-    enum { ROWS = 3, ROW = 64 };
-    char host[ROWS * ROW];
     clutil_buffer *fresh = clutil_buffer_create(test_context, BYTES);
-    const clutil_region rows = {.width = ROW, .pitch = (size_t)2 * ROW, .rows = ROWS};
     strict_fail_command(STRICT_FILL, 1);
-    ASSERT_OK(clutil_get_rect(test_queue, fresh, rows, host, ROW));
-    ck_assert_int_eq(clutil_finish(test_context), CLUTIL_ERROR_DRIVER);
+    ASSERT_OK(add_to(test_queue, fresh, 1));
+    ASSERT_FAILS(clutil_finish(test_context), CLUTIL_ERROR_DRIVER, "zero");
 }
 END_TEST
 
@@ -278,7 +275,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_kernel_that_fails_on_the_device_taints_its_chain);
     tcase_add_test(tests, a_failed_reader_spares_what_it_read);
     tcase_add_test(tests, a_launch_that_the_driver_refuses_changes_nothing);
-    tcase_add_test(tests, a_row_of_zeros_that_is_not_written_is_a_failure);
+    tcase_add_test(tests, zeros_that_are_not_written_are_a_failure);
     tcase_add_test(tests, the_other_devices_outlive_a_lost_one);
 }
 
