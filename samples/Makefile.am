@@ -27,3 +27,12 @@ samples_libcholesky_la_SOURCES = samples/tiled-cholesky.c samples/tiled-cholesky
 samples_libcholesky_la_LIBADD = libclutil/libclutil.la $(DL_LIBS) -lm
 SAMPLES += samples/cholesky
 samples_cholesky_LDADD = samples/libcholesky.la
+
+SAMPLES += samples/heat
+samples_heat_LDADD = libclutil/libclutil.la -lm
+
+noinst_LTLIBRARIES += samples/libcg.la
+samples_libcg_la_SOURCES = samples/cg-solver.c samples/cg-solver.h samples/sparse.c samples/sparse.h
+samples_libcg_la_LIBADD = libclutil/libclutil.la -lm
+SAMPLES += samples/conjugate-gradients
+samples_conjugate_gradients_LDADD = samples/libcg.la
