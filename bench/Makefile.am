@@ -42,6 +42,14 @@ bench_textbook_LDADD = samples/libtextbook.la $(BENCH_LIBS) $(CLBLAST_LIBS)
 noinst_PROGRAMS += bench/cholesky
 bench_cholesky_LDADD = samples/libcholesky.la $(BENCH_LIBS)
 
+# One launch on every device.
+noinst_PROGRAMS += bench/histogram bench/regions bench/solver bench/stencil bench/traffic
+bench_histogram_LDADD = $(BENCH_LIBS)
+bench_regions_LDADD = $(BENCH_LIBS)
+bench_solver_LDADD = samples/libcg.la $(BENCH_LIBS)
+bench_stencil_LDADD = $(BENCH_LIBS)
+bench_traffic_LDADD = blas/libclutil-blas.la $(BENCH_LIBS)
+
 noinst_PROGRAMS += bench/soak
 bench_soak_LDADD = blas/libclutil-blas.la $(BENCH_LIBS) $(DL_LIBS)
 EXTRA_DIST += bench/plot

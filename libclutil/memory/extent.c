@@ -5,6 +5,7 @@
 enum {
     SLACK_SHARE = 32,      /* of a part, added at each end, for halos and for shares that shift */
     SMALL_VIEW_SHARE = 64, /* of its buffer */
+    FEW_REPLICAS = 2,
 };
 
 /* An alignment that only the anchor itself has. */
@@ -93,6 +94,15 @@ bool clu_is_on_another_device(const struct clu_storage *storage, const clutil_de
     return false;
 }
 
+static size_t count_replicas(const struct clu_storage *storage, const clutil_region *range,
+                             const clutil_device *device)
+{
+    size_t count = 0;
+    CLU_EACH_REPLICA (replica, storage, range)
+        count += replica->device == device;
+    return count;
+}
+
 /* A buffer that devices share is held in parts once memory has run short, so that they add up. */
 static bool is_affordable(const clutil_region *extent, const struct clu_storage *storage,
                           const clutil_device *device)
@@ -112,9 +122,10 @@ clutil_region clu_preferred_extent(const struct clu_access *access, const struct
     const clutil_buffer *const view = access->buffer;
     const clutil_region whole = clu_row(0, need->storage->whole.size);
     const clutil_region viewed = clu_row(view->offset, view->size);
-    /* A large view is likely one device's part, where a small one is among many. */
-    const bool is_part =
-        need->storage->context->device_count > 1 && view->size >= whole.width / SMALL_VIEW_SHARE;
+    /* A large view is likely one device's part, where a small one or a tile is among many. */
+    const bool is_part = need->storage->context->device_count > 1 && access->region.rows == 1 &&
+                         view->size >= whole.width / SMALL_VIEW_SHARE &&
+                         count_replicas(need->storage, &viewed, device) < FEW_REPLICAS;
     const clutil_region choices[] = {whole, viewed};
     for (size_t i = is_part; !access->partial && i < CLU_LENGTH(choices); i++)
         if (clu_extent_serves(&choices[i], need) &&
