@@ -330,11 +330,17 @@ START_TEST(copy_threads_feed_more_devices_as_far_as_the_cores_allow)
     ck_assert_double_gt(plan.seconds, 2 * seconds);
 }
 
+struct packing {
+    size_t element_bytes, edges[2];
+};
+
 static struct clb_k_block_sizes measure_padded(size_t m, size_t n, size_t k, const void *user)
 {
-    struct clb_k_block_sizes sizes = measure(m, n, k, user);
-    sizes.packed[0] = 6 * clb_round_up(m, 128) * clb_round_up(k, 32);
-    sizes.packed[1] = 6 * clb_round_up(n, 128) * clb_round_up(k, 32);
+    const struct packing *const packing = user;
+    struct clb_k_block_sizes sizes = measure(m, n, k, NULL);
+    const size_t row_bytes = packing->element_bytes * clb_round_up(k, 32);
+    sizes.packed[0] = clb_round_up(m, packing->edges[0]) * row_bytes;
+    sizes.packed[1] = clb_round_up(n, packing->edges[1]) * row_bytes;
     return sizes;
 }
 
@@ -342,10 +348,15 @@ START_TEST(padding_of_thin_matrices_is_bounded)
 {
     static const size_t thin[][3] = {
         {4, 4, 4000000}, {4, 4, 40000000}, {1, 3000, 500000}, {9000000, 1, 2}};
+    static const struct packing tensor_cores = {6, {128, 128}}, cpu = {4, {16, 6}};
     const size_t m = thin[_i][0], n = thin[_i][1], k = thin[_i][2];
-    struct clb_plan_request request = request_for(m, n, k, 1, 64 * GIB);
-    request.measure = measure_padded;
-    ck_assert_uint_le(plan_for(request).bytes, 3 * sizeof(float) * (m * k + n * k + m * n));
+    for (size_t devices = 1; devices <= 2; devices++) {
+        struct clb_plan_request request = request_for(m, n, k, devices, 64 * GIB);
+        request.measure = measure_padded;
+        request.user = devices == 1 ? &tensor_cores : &cpu;
+        const struct clb_plan plan = plan_for(request);
+        ck_assert_uint_le(plan.devices * plan.bytes, 3 * sizeof(float) * (m * k + n * k + m * n));
+    }
 }
 
 Suite *test_suite(void)
