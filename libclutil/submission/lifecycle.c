@@ -307,6 +307,16 @@ static void count_retirement(struct clu_command *waiting, struct clu_link *retir
         clu_list_append(retiring, &waiting->job.link);
 }
 
+/* A migration's failure reaches the commands that needed it, as taint. But what goes home is needed
+ * by the program itself. */
+static bool fails_its_group(const struct clu_command *command)
+{
+    for (size_t i = 0; command->cause && i < command->use_count; i++)
+        if (command->uses[i].writes && command->uses[i].buffer_id == 0)
+            return true;
+    return !command->implied;
+}
+
 static void retire(struct clu_engine *engine, struct clu_command *command,
                    struct clu_link *retiring)
 {
@@ -330,8 +340,7 @@ static void retire(struct clu_engine *engine, struct clu_command *command,
     }
     struct clu_command *const group = command->group;
     if (group) {
-        /* A migration's failure reaches the commands that needed it, as taint. */
-        if (!group->cause && !command->implied)
+        if (!group->cause && fails_its_group(command))
             group->cause = clu_cause_retain(command->cause);
         group->bytes_migrated += command->bytes_migrated;
         count_retirement(group, retiring);
