@@ -173,6 +173,9 @@ clutil_status clu_place(struct clu_scheduler *scheduler, const struct clu_call *
         return clutil_last_status();
     if (!find_candidates(booking, call)) {
         free(booking);
+        /* A launch has passed its check on some device, and only needed memory to do so again. */
+        if (call->kernel)
+            return clu_fail_memory();
         return clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "%s can run on none of the context's devices",
                            call->label);
     }
