@@ -123,6 +123,74 @@ static clutil_status parallel_launch(void)
         CLUTIL_SPLIT_IN_OUT(job_result, 1), JOB_ANSWER, CLUTIL_CHUNK_COUNT);
 }
 
+/* Each int of `to` becomes 1 more than the next one of `from`, and is counted in `total`. */
+static clutil_status step(clutil_queue *queue, clutil_access to, clutil_access from,
+                          clutil_access total)
+{
+    const clutil_grid grid = clutil_grid_1d(INTS, GROUP);
+    const clutil_arg args[] = {CLUTIL_OVERWRITE(CLUTIL_ROWS(to, sizeof(int), 0)),
+                               CLUTIL_ROWS(from, sizeof(int), 1), CLUTIL_REDUCE(total, CLUTIL_SUM)};
+    return queue ? clutil_launch_args(queue, kernel_named("step_up"), grid, args, 3)
+                 : clutil_parallel_launch_args(test_context, &in_quarters, kernel_named("step_up"),
+                                               grid, args, 3);
+}
+
+static int before_step[INTS], steps_counted;
+
+static void prepare_step(int steps)
+{
+    for (size_t i = 0; i < INTS; i++)
+        before_step[i] = JOB_ANSWER - steps;
+    steps_counted = 5;
+}
+
+static clutil_status check_count(clutil_status status, int steps)
+{
+    if (status == CLUTIL_OK && steps_counted != 5 + steps * INTS)
+        job_result[0] = 0;
+    return status;
+}
+
+static clutil_status split_launch(void)
+{
+    clutil_queue *queue = clutil_context_queue(test_context);
+    if (!queue)
+        return clutil_last_status();
+    clutil_buffer *x = clutil_buffer_create(test_context, BYTES);
+    clutil_buffer *y = clutil_buffer_create(test_context, BYTES);
+    clutil_buffer *total = clutil_buffer_create(test_context, sizeof(int));
+    prepare_step(2);
+    const bool failed = clutil_put(queue, x, 0, BYTES, before_step) ||
+                        clutil_put(queue, total, 0, sizeof(int), &steps_counted) ||
+                        step(queue, clutil_access_buffer(y), clutil_access_buffer(x),
+                             clutil_access_buffer(total)) ||
+                        step(queue, clutil_access_buffer(x), clutil_access_buffer(y),
+                             clutil_access_buffer(total)) ||
+                        fetch(x) || clutil_get(queue, total, 0, sizeof(int), &steps_counted) ||
+                        clutil_finish(test_context);
+    return check_count(failed ? clutil_last_status() : CLUTIL_OK, 2);
+}
+
+/* The close brings the last of it home. */
+static clutil_status homes(void)
+{
+    clutil_buffer *x = clutil_buffer_from_host(test_context, job_result, BYTES);
+    clutil_buffer *head = clutil_buffer_view(x, 0, HALF);
+    const bool failed = clutil_buffer_prefetch(x, clutil_queue_device(queue_of(1, 0))) ||
+                        add_to(queue_of(1, 0), x, 1) || add_to(queue_of(0, 0), x, 2) ||
+                        clutil_buffer_evict(head) || clutil_buffer_wait(x) ||
+                        add_to(queue_of(0, 0), x, JOB_ANSWER - 3);
+    return failed ? clutil_last_status() : CLUTIL_OK;
+}
+
+static clutil_status parallel_launch_by_rows(void)
+{
+    prepare_step(1);
+    return check_count(step(NULL, CLUTIL_HOST(job_result, BYTES), CLUTIL_HOST(before_step, BYTES),
+                            CLUTIL_HOST(&steps_counted, sizeof(int))),
+                       1);
+}
+
 static clutil_status graph(void)
 {
     const clutil_shape shape = CLUTIL_SHAPE(INTS);
@@ -169,6 +237,9 @@ const struct job jobs[JOB_COUNT] = {
     {"large-moves", large_moves, .memory = "3M"},
     {"parallel-for", parallel_for, .builds = false},
     {"parallel-launch", parallel_launch, .builds = false},
+    {"split-launch", split_launch, .builds = true},
+    {"homes", homes, .builds = false},
+    {"parallel-rows", parallel_launch_by_rows, .builds = true},
     {"graph", graph, .builds = false},
     {"gemm", gemm, .builds = true},
 };

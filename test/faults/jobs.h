@@ -14,7 +14,7 @@ struct job {
     bool builds;         /* otherwise the suite's kernels are built before the faults begin */
 };
 
-enum { JOB_ANSWER = 13, JOB_COUNT = 9 };
+enum { JOB_ANSWER = 13, JOB_COUNT = 12 };
 
 extern const struct job jobs[JOB_COUNT];
 extern int job_result[INTS];

@@ -27,7 +27,11 @@ static void make_buffer(struct world *world, struct place *place)
 {
     const size_t size = one_in(world, 6) ? draw_size(world, 100) : draw_large(world);
     note(world, "%s = buffer of %zu", place->name, size);
-    replace_buffer(world, place, clutil_buffer_create(world->context, size), keep(world, size));
+    uint8_t *const model = keep(world, size);
+    replace_buffer(world, place,
+                   one_in(world, 3) ? make_home(world, model, size)
+                                    : clutil_buffer_create(world->context, size),
+                   model);
 }
 
 static void make_view(struct world *world, struct place *place, struct place *parent)

@@ -1,7 +1,7 @@
 /* Loops: over a buffer with a callback, and over host arrays. */
 #include "mix.h"
 
-enum { CHUNKS = 6 };
+enum { CHUNKS = 6, MOST_RUNS = 3 };
 
 static clutil_loop_options draw_options(struct world *world, size_t count)
 {
@@ -44,9 +44,14 @@ static void parallel_for(struct world *world)
     const clutil_region out = loop.step.out.region;
     const size_t count = out.rows > 1 ? out.rows : out.width;
     const clutil_loop_options options = draw_options(world, count);
-    expect_ok(world,
-              clutil_parallel_for(world->context, 0, count, 1, launch_chunk, &loop, &options));
-    model_mix(loop.step);
+    for (size_t runs = draw_size(world, MOST_RUNS); runs > 0; runs--) {
+        note(world, ", run");
+        expect_ok(world,
+                  clutil_parallel_for(world->context, 0, count, 1, launch_chunk, &loop, &options));
+        model_mix(loop.step);
+        if (one_in(world, 3))
+            expect_ok(world, clutil_buffer_evict(loop.step.out.place->buffer));
+    }
 }
 
 /* ---- A launch over a host array, whose input is split too, or one byte that all share -------- */
@@ -80,4 +85,34 @@ static void parallel_launch(struct world *world)
     expect_same(world, "the array split", out, model_of(step.out), count);
 }
 
-const struct operation loop_operations[] = {{1, parallel_for}, {2, parallel_launch}, {0, NULL}};
+static void parallel_launch_by_rows(struct world *world)
+{
+    struct step step;
+    note(world, "parallel launch");
+    struct place *out = draw_array(world);
+    if (!draw_rows(world, out, draw_array(world), &step))
+        return;
+    /* What a mapper picks from is all of its array, which no other argument may overlap. */
+    if (step.rows.form == MAPPED && (step.in.place == out || step.bins.place == out))
+        return;
+    const struct mix_launch launch = launch_of_rows(world, step);
+    const clutil_loop_options options = draw_options(world, launch.grid.size[0]);
+    expect_ok(world, clutil_parallel_launch_args(world->context, &options, launch.kernel,
+                                                 launch.grid, launch.args, launch.count));
+    model_mix(step);
+    /* Other bytes of the arrays may be under way. */
+    for (size_t row = 0; row < step.rows.launched; row++) {
+        const size_t at = step.mix.out.offset + row * step.mix.out.pitch;
+        expect_same(world, "a row", out->host + at, out->model + at, step.mix.out.width);
+    }
+    if (step.bins.place)
+        expect_same(world, "the bins", step.bins.place->host + step.bins.region.offset,
+                    model_of(step.bins), step.bins.region.width);
+}
+
+const struct operation loop_operations[] = {
+    {1, parallel_for},
+    {2, parallel_launch},
+    {3, parallel_launch_by_rows},
+    {0, NULL},
+};

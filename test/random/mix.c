@@ -6,7 +6,7 @@
 
 enum { KEEP = 5, FEW_GROUPS = 4, MANY_GROUPS = 20 };
 
-const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared"};
+const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared", "mix_rows"};
 const char *const kernel_source =
     "#define MIX(name, in_parameter, in)                                                    \\\n"
     "kernel void name(global uchar *out, ulong offset, uint width, ulong pitch, uint rows,  \\\n"
@@ -39,7 +39,9 @@ static clutil_status mix_on_host(void *const *pointers, void *data)
 
 void model_mix(struct step step)
 {
-    if (!step.empty)
+    if (!step.empty && step.rows.form)
+        model_rows(step);
+    else if (!step.empty)
         mix_on_host((void *const[]){step.out.place->model, step.in.place->model}, &step.mix);
 }
 
@@ -56,19 +58,38 @@ bool are_apart(struct world *world, struct operand a, struct operand b)
     return !operands_overlap(a, b);
 }
 
+bool step_is_apart(struct world *world, const struct step *step)
+{
+    return are_apart(world, step->out, step->in) &&
+           (!step->bins.place ||
+            (are_apart(world, step->bins, step->out) && are_apart(world, step->bins, step->in)));
+}
+
+struct mix draw_mix(struct world *world, clutil_region out, clutil_region in)
+{
+    const uint8_t keep = one_in(world, 4) ? 0 : KEEP;
+    note(world, "%s", keep ? "" : " overwriting");
+    return (struct mix){out, in, keep, (uint8_t)draw(world, 256)};
+}
+
 bool draw_step(struct world *world, struct place *out, struct step *step)
 {
     struct place *in = out->host && one_in(world, 2) ? draw_array(world) : draw_buffer(world);
     const size_t shape = draw(world, 3);
+    *step = (struct step){0};
     step->out = shape == 0   ? whole(world, out)
                 : shape == 1 ? draw_range(world, out, SIZE_MAX)
                              : draw_rect(world, out, SIZE_MAX);
     step->in = one_in(world, 2) ? whole(world, in) : draw_range(world, in, SIZE_MAX);
-    step->mix = (struct mix){step->out.region, step->in.region, one_in(world, 4) ? 0 : KEEP, 0};
-    step->mix.salt = (uint8_t)draw(world, 256);
-    step->empty = false;
-    note(world, "%s", step->mix.keep ? "" : " overwriting");
-    return are_apart(world, step->out, step->in);
+    step->mix = draw_mix(world, step->out.region, step->in.region);
+    return step_is_apart(world, step);
+}
+
+bool draw_launch(struct world *world, struct step *step)
+{
+    struct place *out = draw_buffer(world);
+    return one_in(world, 3) ? draw_rows(world, out, draw_buffer(world), step)
+                            : draw_step(world, out, step);
 }
 
 clutil_access access_to(struct operand operand)
@@ -83,24 +104,28 @@ clutil_access access_to(struct operand operand)
                             : CLUTIL_REGION(place->buffer, region);
 }
 
-struct mix_launch launch_of(bool declared, struct step step)
+struct mix_launch launch_of(const struct world *world, bool declared, struct step step)
 {
+    if (step.rows.form)
+        return launch_of_rows(world, step);
     const clutil_access out = access_to(step.out), in = access_to(step.in);
     const struct mix mix = step.mix;
     const size_t groups = step.empty ? 0 : mix.salt % 4 ? FEW_GROUPS : MANY_GROUPS;
     return (struct mix_launch){
+        world->kernels[declared],
         clutil_grid_1d(groups * MIX_GROUP, MIX_GROUP),
         {CLUTIL_ARG(mix.keep ? out : CLUTIL_OVERWRITE(out)), CLUTIL_ARG(mix.out.offset),
          CLUTIL_ARG(mix.out.width), CLUTIL_ARG(mix.out.pitch), CLUTIL_ARG(mix.out.rows),
          CLUTIL_ARG(declared ? CLUTIL_READ(in) : in), CLUTIL_ARG(mix.in.offset),
-         CLUTIL_ARG(mix.in.width), CLUTIL_ARG(mix.keep), CLUTIL_ARG(mix.salt)}};
+         CLUTIL_ARG(mix.in.width), CLUTIL_ARG(mix.keep), CLUTIL_ARG(mix.salt)},
+        MIX_ARGS};
 }
 
 clutil_status launch_mix(clutil_queue *queue, const struct world *world, bool declared,
                          struct step step)
 {
-    const struct mix_launch launch = launch_of(declared, step);
-    return clutil_launch_args(queue, world->kernels[declared], launch.grid, launch.args, MIX_ARGS);
+    const struct mix_launch launch = launch_of(world, declared, step);
+    return clutil_launch_args(queue, launch.kernel, launch.grid, launch.args, launch.count);
 }
 
 static clutil_status call(clutil_queue *queue, clutil_host_function function, struct step step)

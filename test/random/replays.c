@@ -50,10 +50,12 @@ static bool draw_node(struct world *world, struct recording *recording, struct s
         *step = recording->steps[earlier];
         return true;
     }
-    if (!draw_step(world, draw_buffer(world), step))
+    if (!draw_launch(world, step))
         return false;
     step->out.place = stand_in(world, recording, step->out.place);
     step->in.place = stand_in(world, recording, step->in.place);
+    if (step->bins.place)
+        step->bins.place = stand_in(world, recording, step->bins.place);
     return true;
 }
 
@@ -64,7 +66,7 @@ static void record_mix(struct world *world, struct recording *recording)
     if (!draw_node(world, recording, &step))
         return;
     const size_t node = recording->count++;
-    const bool on_host = !step.empty && one_in(world, 8);
+    const bool on_host = !step.empty && !step.rows.form && one_in(world, 8);
     if (!on_host)
         maybe_empty(world, &step);
     recording->steps[node] = step;
@@ -76,13 +78,13 @@ static void record_mix(struct world *world, struct recording *recording)
         expect_ok(world, call_mix(queue, step));
         return;
     }
-    struct mix_launch launch = launch_of(false, step);
+    struct mix_launch launch = launch_of(world, false, step);
     if (one_in(world, 3)) {
         recording->has_salt = recording->salted_by_name[node] = true;
         launch.args[MIX_SALT_ARG] = CLUTIL_SCALAR("salt");
     }
     expect_ok(world,
-              clutil_launch_args(queue, world->kernels[0], launch.grid, launch.args, MIX_ARGS));
+              clutil_launch_args(queue, launch.kernel, launch.grid, launch.args, launch.count));
 }
 
 static void run_graph(struct world *world, struct recording *recording)
@@ -127,7 +129,7 @@ static void rebind(struct world *world, struct recording *recording, struct plac
     uint8_t *const old_model = placeholder->model;
     placeholder->model = model_of(part);
     for (size_t i = 0; i < recording->count; i++) {
-        if (!are_apart(world, recording->steps[i].out, recording->steps[i].in)) {
+        if (!step_is_apart(world, &recording->steps[i])) {
             placeholder->model = old_model;
             return;
         }
@@ -155,7 +157,7 @@ static void rerun_graph(struct world *world)
 
 struct binding {
     clutil_bound *bound;
-    struct place out, in; /* as they were when bound */
+    struct place out, in, bins; /* as they were when bound */
     struct step step;
 };
 
@@ -163,18 +165,22 @@ static void bind_kernel(struct world *world)
 {
     struct step step;
     note(world, "bind");
-    if (!draw_step(world, draw_buffer(world), &step))
+    if (!draw_launch(world, &step))
         return;
     maybe_empty(world, &step);
     if (world->binding)
         clutil_bound_release(world->binding->bound);
-    const struct mix_launch launch = launch_of(false, step);
+    const struct mix_launch launch = launch_of(world, false, step);
     struct binding *binding = world->binding = keep(world, sizeof *binding);
     *binding =
-        (struct binding){clutil_bind_args(world->kernels[0], launch.grid, launch.args, MIX_ARGS),
-                         *step.out.place, *step.in.place, step};
+        (struct binding){clutil_bind_args(launch.kernel, launch.grid, launch.args, launch.count),
+                         *step.out.place, *step.in.place, .step = step};
     binding->step.out.place = &binding->out;
     binding->step.in.place = &binding->in;
+    if (step.bins.place) {
+        binding->bins = *step.bins.place;
+        binding->step.bins.place = &binding->bins;
+    }
 }
 
 static void change_input(struct world *world, struct binding *binding)
@@ -198,7 +204,7 @@ static void dispatch(struct world *world)
     if (!binding)
         return;
     note(world, " dispatch");
-    if (one_in(world, 3))
+    if (!binding->step.rows.form && one_in(world, 3))
         change_input(world, binding);
     if (one_in(world, 2)) {
         binding->step.mix.salt++;

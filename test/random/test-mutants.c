@@ -1,7 +1,12 @@
 /* The random programs can fail: each test takes one safeguard out of the runtime, and passes only
  * if a program then gives wrong bytes. The linker puts the functions below in the place of the
  * runtime's own, so the library holds no hook for this. */
+#include "commands/launch.h"
+#include "commands/reduction.h"
+#include "commands/rows.h"
 #include "driver/strict.h"
+#include "memory/replica.h"
+#include "memory/write-back.h"
 #include "random/random.h"
 #include "submission/failure.h"
 #include "submission/hazards.h"
@@ -20,11 +25,25 @@ static enum mutation {
     ACROSS_DEVICES,
     THROUGH_HOST_MEMORY,
     TAINT,
+    HALO,
+    PERIODIC_HALO,
+    PARTIAL_RESULT,
+    STALE_REPLICA,
+    WRITE_BACK,
     NO_MUTATION,
 } mutation;
 
-static const char *const names[] = {"read-after-write", "write-after-read",    "write-after-write",
-                                    "across-devices",   "through-host-memory", "taint"};
+static const char *const names[] = {"read-after-write",
+                                    "write-after-read",
+                                    "write-after-write",
+                                    "across-devices",
+                                    "through-host-memory",
+                                    "taint",
+                                    "halo",
+                                    "periodic-halo",
+                                    "partial-result",
+                                    "stale-replica",
+                                    "write-back"};
 
 #define WRAP(function)                                                                             \
     __typeof__(function) real_##function __asm__("__real_" #function);                             \
@@ -33,6 +52,11 @@ static const char *const names[] = {"read-after-write", "write-after-read",    "
 WRAP(clu_commit);
 WRAP(clu_search_conflicts);
 WRAP(clu_settle_outcome);
+WRAP(clu_lower);
+WRAP(clu_launch_create);
+WRAP(clu_combination_create);
+WRAP(clu_mark_written);
+WRAP(clu_write_back_all);
 
 static const struct clu_command *committing; /* guarded by the engine's lock */
 
@@ -90,6 +114,65 @@ void mutant_clu_settle_outcome(struct clu_engine *engine, struct clu_command *co
             clu_tracker_clear_taint(command->uses[i].tracker);
 }
 
+static _Thread_local enum mutation without_reading; /* which one the latest extra access is for */
+
+/* The halo is still allocated, or a kernel that read it could crash, but it is not brought. */
+struct clu_command *mutant_clu_launch_create(const struct clu_call *call,
+                                             const clutil_device *device,
+                                             struct clu_access *accesses, bool rehearsal)
+{
+    struct clu_command *const command = real_clu_launch_create(call, device, accesses, rehearsal);
+    if (command && call->extra_count > 0 && mutation == without_reading)
+        accesses[command->use_count - 1].reads = false;
+    return command;
+}
+
+/* Makes a plain halo an extra access, as the far side of a periodic one is. */
+void mutant_clu_lower(struct clu_lowered *lowered, const struct clu_call *call, struct clu_ids ids)
+{
+    real_clu_lower(lowered, call, ids);
+    without_reading = lowered->call.extra_count > 0 ? PERIODIC_HALO : HALO;
+    for (size_t i = 0; mutation == HALO && i < call->count; i++) {
+        clutil_arg bare = call->args[i];
+        if (bare.kind != CLUTIL_ARG_ROWS || bare.as.split.by.rows.halo == 0)
+            continue;
+        clutil_access rows[2];
+        bare.as.split.by.rows.halo = 0;
+        clu_accesses_of(&bare, &call->grid, ids, rows);
+        lowered->args[call->count + lowered->call.extra_count++] = CLUTIL_READ(lowered->args[i]);
+        lowered->args[i].as.access = rows[0];
+    }
+}
+
+static void ignore(void *into, const void *from)
+{
+    (void)into, (void)from;
+}
+
+struct clu_command *mutant_clu_combination_create(const struct clu_reducer *reducer,
+                                                  size_t use_count)
+{
+    const struct clu_reducer idle = {ignore, .size = reducer->size};
+    return real_clu_combination_create(mutation == PARTIAL_RESULT ? &idle : reducer, use_count);
+}
+
+/* Other replicas on the same device keep what they have. */
+bool mutant_clu_mark_written(struct clu_replica *replica, const clutil_region *region,
+                             struct clu_journal *journal)
+{
+    if (mutation != STALE_REPLICA)
+        return real_clu_mark_written(replica, region, journal);
+    CLU_EACH_REPLICA (other, replica->storage, region)
+        if (other->device != replica->device && !clu_set_remove(&other->valid, region, journal))
+            return false;
+    return clu_set_add(&replica->valid, region, NULL, journal);
+}
+
+clutil_status mutant_clu_write_back_all(clutil_context *context)
+{
+    return mutation == WRITE_BACK ? CLUTIL_OK : real_clu_write_back_all(context);
+}
+
 static size_t programs_begun;
 
 static void begin_program(uint64_t seed)
@@ -119,7 +202,8 @@ START_TEST(a_mutant_gives_wrong_bytes)
 {
     const struct scenario scenario = scenario_for((enum mutation)_i, MOST_PROGRAMS);
     char *report = NULL;
-    if (mutation == ACROSS_DEVICES)
+    if (mutation == ACROSS_DEVICES || mutation == HALO || mutation == PERIODIC_HALO ||
+        mutation == PARTIAL_RESULT)
         ensure_two_devices();
     strict_allow_aliasing(); /* the model must notice, without the driver's help */
     ck_assert_msg(!random_run(&scenario, &report), "no program noticed: %s", names[mutation]);

@@ -44,6 +44,7 @@ void finish_and_compare(struct world *world)
     expect_waited(world, clutil_finish(world->context));
     for (const struct place *at = world->arrays; at < world->arrays + WORLD_ARRAYS; at++)
         expect_same(world, at->name, at->host, at->model, at->size);
+    compare_homes(world);
 }
 
 /* ---- A clutil_finish that runs beside later steps, and keeps its outcome to itself ----------- */

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { WORLD_BUFFERS = 12, WORLD_ARRAYS = 4, WORLD_KERNELS = 2 };
+enum { WORLD_BUFFERS = 12, WORLD_ARRAYS = 4, ROWS_KERNEL = 2, WORLD_KERNELS = 3 };
 
 /* A buffer, a view or a host array. */
 struct place {
@@ -39,6 +39,7 @@ struct world {
     size_t text_size;
     struct recording *recording;
     struct binding *binding;
+    struct home *homes;
     pthread_t finisher;
     bool has_finisher;
     bool failed;
@@ -48,9 +49,10 @@ struct world {
 
 /* Each list ends with a weight of 0. */
 extern const struct operation transfer_operations[], compute_operations[], loop_operations[],
-    replay_operations[], lifetime_operations[], wait_operations[], failure_operations[];
+    replay_operations[], lifetime_operations[], wait_operations[], failure_operations[],
+    home_operations[];
 
-extern const char *const kernel_source;
+extern const char *const kernel_source, *const rows_source;
 extern const char *const kernel_names[WORLD_KERNELS];
 
 /* ---- Drawing --------------------------------------------------------------------------------- */
@@ -95,6 +97,9 @@ void join_finisher(struct world *world);
 
 /* The world's first buffer is `shared`, a part of one that other worlds use too. */
 void world_populate(struct world *world, clutil_buffer *shared);
+/* A buffer of about `most` bytes, which it draws into the model. */
+clutil_buffer *make_home(struct world *world, uint8_t *model, size_t most);
+void compare_homes(struct world *world); /* after a finish */
 void world_recover(struct world *world); /* after each step */
 /* Looks for damage that no wait reports, then overwrites everything: no error may follow that. */
 void world_survey_and_mend(struct world *world);

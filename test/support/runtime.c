@@ -9,6 +9,8 @@ static const char source[] =
     "kernel void add(global int *x, int amount, uint n) { if (I < n) x[I] += amount; }\n"
     "kernel void assign(global int *to, global const int *from, uint n)\n"
     "{ if (I < n) to[I] = from[I]; }\n"
+    "kernel void step_up(global int *to, global const int *from, global int *count)\n"
+    "{ to[I] = from[min(I + 1, get_global_size(0) - 1)] + 1; atomic_inc(count); }\n"
     "kernel void look(global const int *x) { }\n"
     "kernel void slow_one(global volatile int *x, int turns)\n"
     "{ for (int i = turns; i > 0; i--) x[I] = i; }\n";
