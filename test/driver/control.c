@@ -193,6 +193,11 @@ void strict_slow_device(size_t device, unsigned factor)
     LOCKED(settings.slow_device = device, settings.slow_factor = factor);
 }
 
+void strict_kernel_latency(unsigned microseconds)
+{
+    LOCKED(settings.kernel_latency = microseconds);
+}
+
 void strict_pause(bool paused)
 {
     LOCKED(settings.paused = paused, pthread_cond_broadcast(&layer_progress));

@@ -39,6 +39,7 @@ extern struct real_functions {
 extern struct layer_settings {
     uint64_t seed;
     unsigned delay_microseconds, nvidia_capability;
+    unsigned kernel_latency; /* in microseconds */
     size_t slow_device;
     unsigned slow_factor; /* 0 if no device is slowed */
     bool paused, drop_waits, allow_aliasing, nvidia, amd, intel_gpu, platforms_twice;

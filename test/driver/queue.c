@@ -26,7 +26,8 @@ static unsigned delay_of(const struct command *command)
     for (int round = 0; round < 3; round++)
         bits = (bits ^ (bits >> 31)) * 0x9E3779B97F4A7C15 + 1;
     bits >>= 16;
-    return bits % 3 ? 0 : (unsigned)(bits / 3 % (settings.delay_microseconds + 1));
+    const unsigned latency = command->kind == STRICT_KERNEL ? settings.kernel_latency : 0;
+    return latency + (bits % 3 ? 0 : (unsigned)(bits / 3 % (settings.delay_microseconds + 1)));
 }
 
 /* Waits until the command may start, and returns the reason why it must not, if there is one. */

@@ -34,6 +34,8 @@ void strict_delay(uint64_t seed, unsigned microseconds);
  * for strict_lose_device. Call it before the device is opened, and again at any time to change the
  * factor. $STRICT_SLOW_DEVICE, $STRICT_SLOW_FACTOR */
 void strict_slow_device(size_t device, unsigned factor);
+/* Every kernel waits this long before it starts, however fast or busy the machine is. */
+void strict_kernel_latency(unsigned microseconds);
 /* While paused, no kernel, transfer or fill starts. */
 void strict_pause(bool paused);
 /* Ignores wait lists, to show that a test notices. $STRICT_DROP_WAITS=1 */

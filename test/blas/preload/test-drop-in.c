@@ -263,19 +263,20 @@ END_TEST
 
 enum fate { NEVER_OPENED, ONLY_MEASURED, USED };
 
-/* A process whose BLAS would take 3 s, beside a GPU that is slowed by this factor. */
-static enum fate fate_of_a_gpu(const char *selection, unsigned slowdown)
+/* A process whose BLAS would take 3.6 s, and takes 0.13 s over the smallest product that is
+ * measured. */
+static enum fate fate_of_a_gpu(const char *selection, unsigned kernel_microseconds)
 {
-    enum { N = 512, CALLS = 11 };
+    enum { N = 384, CALLS = 8 };
     const pid_t child = fork();
     if (child == 0) {
         static double a[N * N], c[N * N];
         struct test_host *const host = load_host("32");
         host->idle = true;
-        host->flops = 1e9;
+        host->flops = 2.5e8;
         setenv("CLUTIL_DEVICES", selection, 1);
         strict_look_like_gpu(STRICT_ALL_DEVICES);
-        strict_slow_device(0, slowdown);
+        strict_kernel_latency(kernel_microseconds);
         for (size_t i = 0; i < CALLS; i++)
             host->gemm(N, a, a, 0, c);
         exit(clutil_offloaded_calls() ? USED : strict_calls(NULL) ? ONLY_MEASURED : NEVER_OPENED);
@@ -287,9 +288,9 @@ static enum fate fate_of_a_gpu(const char *selection, unsigned slowdown)
 
 START_TEST(a_slow_gpu_is_measured_once_for_each_selection)
 {
-    ck_assert_int_eq(fate_of_a_gpu("0", 1000), ONLY_MEASURED);
-    ck_assert_int_eq(fate_of_a_gpu("0", 1000), NEVER_OPENED);
-    ck_assert_int_eq(fate_of_a_gpu("0,0", 1), USED);
+    ck_assert_int_eq(fate_of_a_gpu("0", 250000), ONLY_MEASURED);
+    ck_assert_int_eq(fate_of_a_gpu("0", 250000), NEVER_OPENED);
+    ck_assert_int_eq(fate_of_a_gpu("0,0", 0), USED);
 }
 END_TEST
 
