@@ -3,6 +3,7 @@
 #include "backends/selection/choice.h"
 #include "gemm/feeder.h"
 #include "gemm/scale.h"
+#include "matrix/callback.h"
 #include "matrix/sizes.h"
 
 enum { SCRATCH = 2, TEMPORARIES }; /* after a packed factor for each side */
@@ -285,6 +286,7 @@ static clutil_status issue(const struct task *task, clutil_layout layout)
 clutil_status clb_enqueue(clutil_queue *queue, const clutil_gemm_problem *given, clutil_buffer *a,
                           clutil_buffer *b, clutil_buffer *c, const char *function)
 {
+    CLB_NO_CANCELLATION;
     if (!queue)
         return clutil_refuse_null("queue");
     const bool swapped = given->layout == CLUTIL_ROW_MAJOR;

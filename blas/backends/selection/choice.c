@@ -3,11 +3,13 @@
 #include "backends/operands.h"
 #include "backends/selection/tuning-file.h"
 #include "backends/selection/words.h"
+#include "matrix/callback.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
 static const char *const mode_names[] = {
     [CLUTIL_GEMM_AUTO] = "auto",
     [CLUTIL_GEMM_STRICT] = "strict",
@@ -28,6 +30,7 @@ struct choice {
 
 static void *create_choice(clutil_context *context)
 {
+    CLB_NO_CANCELLATION;
     const size_t count = clutil_device_count(context) * CLB_PRECISIONS;
     struct choice *const choice = calloc(1, sizeof *choice + count * sizeof choice->registries[0]);
     if (!choice || pthread_mutex_init(&choice->lock, NULL) != 0) {
@@ -167,6 +170,7 @@ const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
 {
+    CLB_NO_CANCELLATION;
     enum clb_precision precision = CLB_SINGLE;
     if (clb_precision_for_type("clutil_gemm_prepare", type, &precision))
         return NULL;

@@ -154,6 +154,7 @@ static void report_result(const clutil_tune_result *result, void *user)
 clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type, clutil_tune_report report,
                                void *user)
 {
+    CLB_NO_CANCELLATION;
     if (!device)
         return clutil_refuse_null("device");
     enum clb_precision precision = CLB_SINGLE;

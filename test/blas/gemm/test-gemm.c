@@ -415,6 +415,49 @@ START_TEST(threads_make_their_first_multiplies_at_once)
     multiply_in_threads(NULL);
 }
 
+static clutil_status choose_mode(void)
+{
+    return clutil_gemm_set_mode(test_context, CLUTIL_GEMM_STRICT);
+}
+
+static clutil_status prepare(void)
+{
+    clutil_gemm_prepare(clutil_device_at(test_context, 0), CLUTIL_FLOAT);
+    return clutil_last_status();
+}
+
+static clutil_status multiply_scalars(void)
+{
+    return clutil_sgemm(test_context, COL, N, N, 1, 1, 1, 1, &(float){2}, 1, &(float){3}, 1, 0,
+                        &(float){0}, 1);
+}
+
+static clutil_status enqueue_scalars(void)
+{
+    clutil_buffer *const a = clutil_buffer_create(test_context, sizeof(float));
+    clutil_buffer *const c = clutil_buffer_create(test_context, sizeof(float));
+    return clutil_enqueue_sgemm(test_queue, COL, N, N, 1, 1, 1, 1, a, 1, a, 1, 0, c, 1);
+}
+
+static clutil_status (*const first_calls[])(void) = {choose_mode, prepare, multiply_scalars,
+                                                     enqueue_scalars};
+
+static void *call_while_cancelled(void *index)
+{
+    pthread_cancel(pthread_self());
+    return first_calls[*(int *)index]() == CLUTIL_OK ? index : NULL;
+}
+
+/* A first call reads files, compiles and joins a self-test, all under locks. */
+START_TEST(no_call_is_a_cancellation_point)
+{
+    pthread_t thread;
+    void *outcome = NULL;
+    ck_assert_int_eq(pthread_create(&thread, NULL, call_while_cancelled, &_i), 0);
+    ck_assert(pthread_join(thread, &outcome) == 0 && outcome == &_i);
+    ck_assert(ones_give_k(test_context, 3, 5, 4));
+}
+
 START_TEST(a_process_may_end_without_closing)
 {
     static clutil_context *left_open; /* still reachable, so no leak */
@@ -439,6 +482,8 @@ Suite *test_suite(void)
     TCase *const rules = test_case_with_context(suite, "rules");
     tcase_add_test(rules, zeros_follow_blas);
     tcase_add_test(rules, mistakes_are_named);
+    tcase_add_loop_test(rules, no_call_is_a_cancellation_point, 0,
+                        sizeof first_calls / sizeof *first_calls);
     tcase_add_test(rules, blocks_of_one_array_may_interleave);
     tcase_add_loop_test(rules, a_multiply_comes_after_gets_in_flight, 0, 2);
     tcase_add_test(rules, sizes_around_a_multiple_of_the_block);
