@@ -141,7 +141,6 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/commands/grid.c libclutil/commands/grid.h \
 	libclutil/commands/launch-call.c libclutil/commands/launch-call.h \
 	libclutil/commands/launch.c libclutil/commands/launch.h \
-	libclutil/commands/local-probe.c libclutil/commands/local-probe.h \
 	libclutil/commands/partials.c libclutil/commands/partials.h \
 	libclutil/commands/pieces.c libclutil/commands/pieces.h \
 	libclutil/commands/program.c libclutil/commands/program.h \

@@ -1,7 +1,6 @@
 #include "commands/wrapped.h"
 
 #include "base/error.h"
-#include "commands/local-probe.h"
 #include "program/unit.h"
 
 #include <stdlib.h>
@@ -65,10 +64,13 @@ static clutil_status build(const clutil_program *program, struct clu_variant *va
     struct clu_source source = program->source;
     struct clu_bytes prelude = {0}, text = {0};
     clu_print_work_item_functions(&prelude, &variant->wrapping);
-    clu_bytes_print(&prelude, "%s", source.prelude ? source.prelude : "");
     clu_bytes_print(&text, "%s\n", source.text);
-    for (size_t i = 0; i < original->kernel_count; i++)
+    for (size_t i = 0; i < original->kernel_count; i++) {
+        if (variant->device->hardware->quirks.names_locals)
+            clu_print_renaming(&prelude, &original->kernels[i]);
         clu_print_wrapper(&text, &original->kernels[i]);
+    }
+    clu_bytes_print(&prelude, "%s", source.prelude ? source.prelude : "");
     source.prelude = clu_bytes_string(&prelude);
     source.text = clu_bytes_string(&text);
     if (clu_bytes_check(&prelude) == CLUTIL_OK && clu_bytes_check(&text) == CLUTIL_OK)
@@ -116,28 +118,35 @@ static struct clu_variant *variant_for(const clutil_kernel *kernel, const clutil
     return program->variants = variant;
 }
 
+/* NULL on failure, which is CLUTIL_ERROR_ARGUMENT if there is none. */
+static clutil_kernel *generated(const struct clu_variant *variant, const clutil_kernel *kernel,
+                                const char *suffix)
+{
+    struct clu_bytes name = {0};
+    clu_bytes_print(&name, CLU_WRAPPER_PREFIX "%s%s", kernel->name, suffix);
+    clutil_kernel *const found =
+        clu_bytes_check(&name) ? NULL : clutil_program_kernel(variant->program, name.data);
+    clu_bytes_free(&name);
+    return found;
+}
+
 static struct clu_instance *open_wrapper(const clutil_kernel *kernel, clutil_device *device,
                                          const struct clu_variant *variant)
 {
-    const size_t index = device->hardware->index;
     if (variant->obstacle)
         return refuse(kernel, device, variant->obstacle);
-    /* NVIDIA's driver reports one byte for a kernel that has none. */
-    bool locals_work = true;
-    if (kernel->instances[index].local_memory > 1 && clu_probe_locals(device, &locals_work))
-        return NULL;
-    if (!locals_work)
+    clutil_kernel *const wrapper = generated(variant, kernel, "");
+    if (!wrapper ||
+        (device->hardware->quirks.names_locals && !generated(variant, kernel, CLU_RENAMED_SUFFIX)))
+        return clutil_last_status() == CLUTIL_ERROR_ARGUMENT
+                   ? refuse(kernel, device, "no wrapper can repeat its declaration")
+                   : NULL;
+    /* OpenCL leaves a called kernel's local variables to the driver. */
+    const size_t index = device->hardware->index;
+    if (wrapper->instances[index].local_memory < kernel->instances[index].local_memory)
         return refuse(kernel, device,
                       "it has local variables, which fail there in a called kernel");
-
-    struct clu_bytes name = {0};
-    clu_bytes_print(&name, CLU_WRAPPER_PREFIX "%s", kernel->name);
-    clutil_kernel *const wrapper =
-        clu_bytes_check(&name) ? NULL : clutil_program_kernel(variant->program, name.data);
-    clu_bytes_free(&name);
-    if (!wrapper && clutil_last_status() == CLUTIL_ERROR_ARGUMENT)
-        return refuse(kernel, device, "one of its parameters has a type without a name");
-    return wrapper ? &wrapper->instances[index] : NULL;
+    return &wrapper->instances[index];
 }
 
 static struct clu_instance *find_or_open(clutil_kernel *kernel, clutil_device *device,

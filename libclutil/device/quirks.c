@@ -53,6 +53,11 @@ struct clu_quirks clu_quirks_of(const clutil_device_facts *facts, const char *ex
          * Source: seen on PoCL 3.1. */
         .shuns_binaries = pocl && pocl_cache_is_off(),
 
+        /* It takes a variable to be local only if its symbol starts with the launched kernel's name
+         * and a dot. A called kernel's become globals, which its threads race on.
+         * Source: isAutomaticLocal in PoCL's LLVMUtils.cc; reproduced on 3.1 and 5. */
+        .names_locals = pocl,
+
         /* An assertion fails if they overlap: see submission/grid-guard.h.
          * Source: reproduced on PoCL 3.1 by test/submission/test-old-pocl.c. */
         .guards_grids = pocl && version < 6,

@@ -17,6 +17,7 @@ struct clu_quirks {
 
     /* Programs and commands. */
     bool shuns_binaries;    /* programs are always built from source */
+    bool names_locals;      /* a kernel is renamed so that its wrapper gets its local variables */
     bool guards_grids;      /* launches of one kernel on different grids never overlap */
     bool spares_events;     /* launches go without an event where they can */
     bool stalls_for_gets;   /* a large get waits on the host for the kernel before it */

@@ -15,8 +15,6 @@ struct clutil_queue {
     clutil_status (*divert)(clutil_queue *queue, const struct clu_call *call);
 };
 
-enum clu_verdict { CLU_UNTRIED, CLU_WORKS, CLU_FAILS };
-
 struct clutil_device {
     clutil_context *context;
     const struct clu_hardware *hardware;
@@ -24,8 +22,7 @@ struct clutil_device {
     struct clu_pool *pool;
     struct clu_link replicas; /* least recently used first */
     atomic_bool has_evicted;
-    _Atomic enum clu_verdict callee_locals; /* see commands/local-probe.h */
-    cl_command_queue pinning_queue;         /* made on demand, under the engine's lock */
+    cl_command_queue pinning_queue; /* made on demand, under the engine's lock */
     clutil_queue automatic;
     clutil_queue sampling; /* for the commands that placement times; made on demand */
     clutil_queue numbered[CLUTIL_MAX_QUEUES];

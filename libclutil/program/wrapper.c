@@ -83,6 +83,17 @@ static bool can_wrap(const struct clu_signature *kernel)
     return kernel->parameter_count > 0;
 }
 
+/* The definition's head becomes a declaration with a label, and then the head again. */
+void clu_print_renaming(struct clu_bytes *text, const struct clu_signature *kernel)
+{
+    const char *const name = kernel->name;
+    if (can_wrap(kernel))
+        clu_bytes_print(text,
+                        "#define %s(...) %s(__VA_ARGS__) __asm__(\"" CLU_WRAPPER_PREFIX
+                        "%s" CLU_RENAMED_SUFFIX "\"); __kernel void %s(__VA_ARGS__)\n",
+                        name, name, name, name);
+}
+
 /* The compiler reports names as they were after the source's macros, which must not apply twice. */
 static void print_undefinitions(struct clu_bytes *text, const struct clu_signature *kernel)
 {

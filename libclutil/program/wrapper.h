@@ -13,6 +13,7 @@
 #include "program/bytes.h"
 
 #define CLU_WRAPPER_PREFIX "clutil_wrapper_"
+#define CLU_RENAMED_SUFFIX ".kernel"
 
 /* What is compiled into the work-item functions. All zeros leaves them alone. */
 struct clu_wrapping {
@@ -25,8 +26,10 @@ struct clu_wrapping clu_wrapping_for(const clutil_grid *whole);
 /* What the driver gets for the ids [begin, end) of a fitted grid's last dimension. */
 clutil_grid clu_piece_grid(const clutil_grid *whole, size_t begin, size_t end);
 
-/* What goes before the source, and what goes after it. */
+/* The first two go before the source, and the last after it. The second is for drivers with the
+ * quirk `names_locals`: it gives the kernel its wrapper's name and CLU_RENAMED_SUFFIX. */
 void clu_print_work_item_functions(struct clu_bytes *text, const struct clu_wrapping *wrapping);
+void clu_print_renaming(struct clu_bytes *text, const struct clu_signature *kernel);
 void clu_print_wrapper(struct clu_bytes *text, const struct clu_signature *kernel);
 
 #endif
