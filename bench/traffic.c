@@ -101,7 +101,7 @@ static void copy_between_slabs(void)
 
 /* ---- sgemm as plain loops over tiles --------------------------------------------------------- */
 
-enum { N = 2048, ELEMENTS = N * N };
+enum { N = 2048, ELEMENTS = N * N, REPEATS = 5 };
 
 /* One buffer for each tile, at home in the matrix; or with `put`, views of one buffer. */
 static clutil_buffer **tiles_of(clutil_context *cl, float *matrix, size_t tile, clutil_buffer *put)
@@ -146,6 +146,13 @@ static void tile_loops(clutil_context *cl, size_t tile, bool views, float *matri
     }
 }
 
+static void check(const float *c, const float *expected)
+{
+    for (size_t i = 0; i < ELEMENTS; i++)
+        if (!(fabsf(c[i] - expected[i]) < 1e-3F))
+            bench_die("element %zu is wrong", i);
+}
+
 static void sgemm(void)
 {
     float *const a = bench_alloc(sizeof *a * (MATRICES + 1) * ELEMENTS);
@@ -161,15 +168,17 @@ static void sgemm(void)
     bench_heading("sgemm at n = 2048, on the context's queue", "tile loops", "clutil_sgemm");
     for (size_t tile = 1024; tile >= 256; tile /= 2) {
         for (int views = 0; views < 2; views++) {
-            memset(c, 0, ELEMENTS * sizeof *c);
-            tile_loops(cl, tile, views, a);
-            const struct kibibytes all = moved(cl);
-            bench_row(all.up / 1024, own.up / 1024, "MiB", "up, in %s of %zu",
+            double up[REPEATS], down[REPEATS];
+            for (size_t run = 0; run < REPEATS; run++) {
+                memset(c, 0, ELEMENTS * sizeof *c);
+                tile_loops(cl, tile, views, a);
+                const struct kibibytes all = moved(cl);
+                up[run] = all.up, down[run] = all.down;
+                check(c, expected);
+            }
+            bench_row(bench_median(up, REPEATS) / 1024, own.up / 1024, "MiB", "up, in %s of %zu",
                       views ? "views" : "buffers", tile);
-            bench_row(all.down / 1024, own.down / 1024, "MiB", "down");
-            for (size_t i = 0; i < ELEMENTS; i++)
-                if (!(fabsf(c[i] - expected[i]) < 1e-3F))
-                    bench_die("element %zu is wrong", i);
+            bench_row(bench_median(down, REPEATS) / 1024, own.down / 1024, "MiB", "down");
         }
     }
     bench_check(clutil_close(cl));

@@ -147,7 +147,7 @@ static clutil_status issue(clutil_queue *queue, const struct clu_call *call)
         return issue_whole(queue, call);
     if (clu_split_launch_check(call, queue->device) != CLUTIL_OK)
         return clutil_last_status();
-    return clu_launch_shares(call, &(struct clu_share){queue, clu_all_ids(&call->grid)}, 1);
+    return clu_launch_shares(call, &(struct clu_share){queue, .ids = clu_all_ids(&call->grid)}, 1);
 }
 
 struct clu_call clu_launch_call(clutil_kernel *kernel, clutil_grid grid, const clutil_arg *args,

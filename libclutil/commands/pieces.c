@@ -115,7 +115,7 @@ static size_t footprint_of(struct cutting *cutting, struct clu_ids ids)
     struct clu_access accesses[CLU_MAX_ACCESSES];
     lower(cutting, ids);
     struct clu_command *const command =
-        create_piece(&cutting->lowered.call, (struct clu_share){cutting->queue, ids}, accesses);
+        create_piece(&cutting->lowered.call, (struct clu_share){cutting->queue, .ids = ids}, accesses);
     const size_t bytes =
         command ? clu_least_footprint(accesses, command->use_count, cutting->queue->device) : 0;
     clu_command_release(command);
@@ -130,7 +130,7 @@ static bool cut(struct cutting *cutting, struct clu_ids ids, size_t most)
     const size_t bytes = footprint_of(cutting, ids);
     if (bytes <= (groups > 1 ? most : hardware->budget))
         return clu_add_piece(cutting->steps, &cutting->lowered.call,
-                             (struct clu_share){cutting->queue, ids});
+                             (struct clu_share){cutting->queue, .ids = ids});
     if (groups == 1) {
         cutting->steps->status =
             clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,
@@ -146,12 +146,24 @@ static bool cut(struct cutting *cutting, struct clu_ids ids, size_t most)
            cut(cutting, (struct clu_ids){middle, ids.end}, most);
 }
 
-static bool add_share(struct cutting *cutting, struct clu_ids ids)
+static bool add(struct cutting *cutting, size_t begin, size_t end)
 {
+    const struct clu_share piece = {cutting->queue, .ids = {begin, end}};
+    if (begin == end)
+        return true;
+    lower(cutting, piece.ids);
+    return clu_add_piece(cutting->steps, &cutting->lowered.call, piece);
+}
+
+static bool add_share(struct cutting *cutting, const struct clu_share *share)
+{
+    const struct clu_ids ids = share->ids,
+                         inner = {ids.begin + share->edges[0], ids.end - share->edges[1]};
     const clutil_grid *const grid = &cutting->call->grid;
     const size_t budget = cutting->queue->device->hardware->budget;
     if (footprint_of(cutting, ids) <= budget)
-        return cut(cutting, ids, budget);
+        return add(cutting, ids.begin, inner.begin) && add(cutting, inner.end, ids.end) &&
+               add(cutting, inner.begin, inner.end);
     /* What the first and the last group need is mostly what every piece does. */
     const size_t group = grid->group[grid->dimensions - 1];
     const size_t fixed = clu_min(
@@ -172,7 +184,7 @@ static clutil_status issue_pieces(const struct clu_call *call, const struct clu_
     bool going = clu_partials_begin(&partials, &steps, call, shares, count);
     for (cutting.share = 0; going && cutting.share < count; cutting.share++) {
         cutting.queue = shares[cutting.share].queue;
-        going = add_share(&cutting, shares[cutting.share].ids);
+        going = add_share(&cutting, &shares[cutting.share]);
     }
     if (going)
         clu_partials_combine(&partials, &steps);

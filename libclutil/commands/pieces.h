@@ -9,6 +9,9 @@
 struct clu_share {
     const clutil_queue *queue; /* a device's */
     struct clu_ids ids;
+    /* How many at each end write what other devices will want as halos. They go first, so that
+     * those move while the rest runs. */
+    size_t edges[2];
 };
 
 /* Checks what is particular to rows and reductions. */

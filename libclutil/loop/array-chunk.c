@@ -179,7 +179,7 @@ static clutil_status launch_chunk(const struct clu_array_launch *launch, const c
     const struct clu_ids ids = {chunk->begin,
                                 chunk->begin + clu_round_up(chunk->count, launch->group)};
     if (clu_split_launch_check(&call, chunk->device) != CLUTIL_OK ||
-        clu_launch_shares(&call, &(struct clu_share){chunk->queue, ids}, 1) != CLUTIL_OK)
+        clu_launch_shares(&call, &(struct clu_share){chunk->queue, .ids = ids}, 1) != CLUTIL_OK)
         return clutil_last_status();
     return clu_homes_evict(&launch->homes, ids);
 }

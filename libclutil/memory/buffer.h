@@ -31,6 +31,8 @@ struct clu_storage {
 
     struct clu_command *evictions;  /* follows every command on a replica that was evicted */
     struct clu_resource *partition; /* how split launches share its rows, or NULL */
+    size_t halo;                    /* the most bytes that they have read beyond a row */
+    bool periodic;                  /* and whether around its ends */
     bool placeholder;               /* a graph's, which never gets memory */
 };
 

@@ -38,7 +38,7 @@ static void end(struct clu_resource *resource, struct clu_engine *engine)
     const clutil_context *const context = scheduler->queue.context;
     const bool succeeded = !booking->group->cause;
     clu_list_remove(&booking->link);
-    scheduler->booking_count--;
+    scheduler->weight -= booking->weight;
     for (size_t i = 0; i < context->device_count; i++) {
         struct clu_backlog *const backlog = &scheduler->backlogs[i];
         if (booking->fraction[i] == 0)
@@ -73,6 +73,7 @@ struct clu_booking *clu_booking_create(struct clu_scheduler *scheduler, const st
                                     .scheduler = scheduler,
                                     .work = clu_work_of(call, units),
                                     .units = units,
+.weight = CLU_DECISION,
                                     .seconds = arrays,
                                     .fraction = arrays + devices,
                                     .times = (void *)(arrays + 2 * devices)};
@@ -83,7 +84,7 @@ static bool can_look_ahead(const struct clu_engine *engine, const void *argument
 {
     const struct clu_scheduler *const scheduler = argument;
     /* With nothing in a driver, the bookings may be waiting for this very thread. */
-    return scheduler->booking_count < scheduler->lookahead || clu_list_empty(&engine->busy_streams);
+    return scheduler->weight < scheduler->lookahead || clu_list_empty(&engine->busy_streams);
 }
 
 /* Each poll takes time from a CPU device, and none is urgent while every device has work. */
@@ -126,7 +127,7 @@ void clu_booking_confirm(struct clu_booking *booking)
         scheduler->backlogs[i].count += booking->fraction[i] > 0;
     }
     clu_list_append(&scheduler->bookings, &booking->link);
-    scheduler->booking_count++;
+    scheduler->weight += booking->weight;
 }
 
 void clu_booking_close(struct clu_engine *const *engine)

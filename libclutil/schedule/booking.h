@@ -15,7 +15,7 @@ struct clu_scheduler {
     clutil_queue queue;
     clutil_queue transfers;   /* it has no device either, and lets bytes find their own way */
     struct clu_link bookings; /* oldest first */
-    size_t booking_count, lookahead;
+    size_t weight, lookahead; /* of the bookings, and the most that there may be */
     struct clu_backlog backlogs[]; /* by device */
 };
 
@@ -23,6 +23,10 @@ static inline double clu_backlog_seconds(const struct clu_scheduler *scheduler, 
 {
     return scheduler->backlogs[device].booked - scheduler->backlogs[device].retired;
 }
+
+/* A booking's share of the lookahead. One that only continues the last one's work, at a rate that
+ * has been measured, leaves no choice to regret. */
+enum clu_weight { CLU_CONTINUATION = 1, CLU_DECISION = 4 };
 
 /* One call's claim on the devices. It lasts until the group of its commands retires. */
 struct clu_booking {
@@ -32,6 +36,7 @@ struct clu_booking {
     const struct clu_command *group;
     clu_work work; /* in the performance model */
     double units;
+    enum clu_weight weight;
     /* Optional. Called as it ends, with `seconds` as measured; or with none, if it failed. */
     void (*ended)(struct clu_booking *booking, const double *seconds);
 

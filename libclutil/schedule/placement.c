@@ -43,22 +43,40 @@ static bool read_access(struct clu_access *access, const struct clu_call *call, 
            access->region.width > 0;
 }
 
-/* Only whole commands are found: the others keep every device busy alike. */
+/* NULL if it is not a whole command that writes there. Shared ones keep every device busy alike. */
+static const struct placement *as_writer(const struct clu_link *link, const struct output *place)
+{
+    if (CLU_OWNER(link, const struct clu_booking, link)->ended)
+        return NULL;
+    const struct placement *const whole = CLU_OWNER(link, const struct placement, booking.link);
+    for (size_t i = 0; i < whole->output_count; i++)
+        if (whole->outputs[i].storage == place->storage &&
+            clu_regions_overlap(&whole->outputs[i].region, &place->region))
+            return whole;
+    return NULL;
+}
+
 static double seconds_until_written(const struct clu_scheduler *scheduler,
                                     const struct clu_access *input)
 {
-    const clutil_region region = clu_in_storage(input);
+    const struct output place = {input->buffer->storage->id, clu_in_storage(input)};
     const struct clu_link *link = scheduler->bookings.previous;
-    for (size_t seen = 0; link != &scheduler->bookings && seen < 2 * scheduler->lookahead;
+    for (size_t seen = 0; link != &scheduler->bookings && seen < scheduler->lookahead;
          seen++, link = link->previous) {
-        const struct placement *const earlier =
-            CLU_OWNER(link, const struct placement, booking.link);
-        for (size_t i = 0; !earlier->booking.ended && i < earlier->output_count; i++)
-            if (earlier->outputs[i].storage == input->buffer->storage->id &&
-                clu_regions_overlap(&earlier->outputs[i].region, &region))
-                return earlier->end - scheduler->backlogs[earlier->device].retired;
+        const struct placement *const writer = as_writer(link, &place);
+        if (writer)
+            return writer->end - scheduler->backlogs[writer->device].retired;
     }
     return 0;
+}
+
+static bool continues_last(const struct placement *placement)
+{
+    const struct clu_link *const bookings = &placement->booking.scheduler->bookings;
+    const struct placement *const last = clu_list_empty(bookings) || placement->output_count == 0
+                                             ? NULL
+                                             : as_writer(bookings->previous, placement->outputs);
+    return last && last->device == placement->device;
 }
 
 struct shortfall {
@@ -149,16 +167,19 @@ static clutil_queue *book(struct placement *placement, const struct clu_call *ca
     placement->device = choose(booking, call);
     for (size_t i = 0; i < context->device_count; i++)
         booking->fraction[i] = i == placement->device;
-    clu_booking_confirm(booking);
-    placement->end = booking->scheduler->backlogs[placement->device].booked;
     for (size_t i = 0; i < call->count; i++) {
         struct clu_access access;
         if (read_access(&access, call, i) && clu_call_writes(call, i))
             placement->outputs[placement->output_count++] =
                 (struct output){access.buffer->storage->id, clu_in_storage(&access)};
     }
-    /* A timed queue slows every launch, so only some go there. */
     clutil_device *const device = &context->devices[placement->device];
+    if (continues_last(placement) &&
+        clu_model_has_measured(context->model, device->hardware, booking->work))
+        booking->weight = CLU_CONTINUATION;
+    clu_booking_confirm(booking);
+    placement->end = booking->scheduler->backlogs[placement->device].booked;
+    /* A timed queue slows every launch, so only some go there. */
     return clu_model_wants_sample(context->model, device->hardware, booking->work)
                ? clu_timed_queue(device)
                : &device->automatic;

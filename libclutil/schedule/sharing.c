@@ -13,6 +13,8 @@
 
 /* Of a budget: the rest is for halos, and for the room that lets a cut move. */
 static const double USABLE = 0.9;
+/* A share that takes less gains less from sending its edges first than their launches cost. */
+static const double LEAST_SECONDS_FOR_EDGES = 100e-6;
 
 struct shared_partition {
     struct clu_resource resource;
@@ -123,6 +125,34 @@ static void learn(struct clu_booking *booking, const double *seconds)
     clu_resource_release(&sharing->shared->resource, &booking->scheduler->queue.context->engine);
 }
 
+struct edge {
+    size_t ids;
+    bool periodic;
+};
+
+/* Notes the launch's halos, and tells from earlier ones what others will read of its results. */
+static struct edge find_edge(const struct clu_call *call, size_t group)
+{
+    struct edge edge = {0};
+    for (size_t i = 0; i < call->count; i++) {
+        const clutil_arg *const arg = &call->args[i];
+        struct clu_storage *const storage = storage_with_rows(arg);
+        if (!storage || arg->kind == CLUTIL_ARG_MAPPED)
+            continue;
+        const size_t row = arg->as.split.by.rows.size;
+        const size_t halo = clu_min(arg->as.split.by.rows.halo, storage->whole.size / row);
+        storage->halo = clu_max(storage->halo, halo * row);
+        storage->periodic |= arg->kind == CLUTIL_ARG_PERIODIC_ROWS;
+        if (!clu_call_writes(call, i))
+            continue;
+        const size_t rows = clu_divide_up(storage->halo, row);
+        edge.ids = clu_max(edge.ids, arg->kind == CLUTIL_ARG_GROUP_ROWS ? rows * group
+                                                                        : clu_round_up(rows, group));
+        edge.periodic |= storage->periodic;
+    }
+    return edge;
+}
+
 /* Returns how many shares there are; none on failure. */
 static size_t book(struct sharing *sharing, const struct clu_call *call, const clutil_grid *grid,
                    const bool *able, struct clu_share *shares)
@@ -138,13 +168,19 @@ static size_t book(struct sharing *sharing, const struct clu_call *call, const c
         sharing->moves = sharing->shared->partition.moves;
         clu_partition_cut(&sharing->shared->partition, able, total, group, sharing->ends);
     }
+    const struct edge edge = find_edge(call, group);
     size_t count = 0;
     for (size_t i = 0, begin = 0; i < context->device_count; begin = sharing->ends[i++]) {
-        booking->fraction[i] = (double)(sharing->ends[i] - begin) / (double)total;
-        if (sharing->ends[i] > begin)
+        const size_t end = sharing->ends[i];
+        booking->fraction[i] = (double)(end - begin) / (double)total;
+        const bool pays = edge.ids <= (end - begin) / 4 &&
+                          booking->fraction[i] * booking->seconds[i] >= LEAST_SECONDS_FOR_EDGES;
+        if (end > begin)
             shares[count++] = (struct clu_share){
                 clu_timed_queue(&context->devices[i]),
-                {origin + begin, origin + clu_round_up(sharing->ends[i], group)}};
+                {origin + begin, origin + clu_round_up(end, group)},
+                {pays && (begin > 0 || edge.periodic) ? edge.ids : 0,
+                 pays && (end < total || edge.periodic) ? edge.ids : 0}};
     }
     clu_booking_confirm(booking);
     return count;
