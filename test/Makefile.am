@@ -34,7 +34,8 @@ clean-local:
 # Tests that run again with the strict driver preloaded, and those that run under sanitizers.
 STRICT_TESTS = test/commands/test-handles test/commands/test-commands test/commands/test-launch test/submission/test-order \
 	test/commands/test-callbacks test/memory/test-budget
-STRICT_TESTS += test/graph/test-graph
+STRICT_TESTS += test/graph/test-graph test/commands/test-rows test/commands/test-reductions \
+	test/memory/test-homes test/memory/test-traffic
 SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
 	test/random/test-random-strict
 
@@ -91,7 +92,8 @@ if HAVE_CHECK
 
 check_LTLIBRARIES += test/libsupport.la
 test_libsupport_la_SOURCES = test/support/support.h test/support/main.c test/support/context.c \
-	test/support/runtime.h test/support/runtime.c test/support/fp-modes.h test/support/fp-modes.c
+	test/support/runtime.h test/support/runtime.c test/support/fp-modes.h test/support/fp-modes.c \
+	test/support/twins.h test/support/twins.c
 test_libsupport_la_LIBADD = $(CHECK_LIBS) -lm
 
 # The runtime again, calling support/growth.c from every basic block. Built only when linked.

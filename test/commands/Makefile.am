@@ -7,6 +7,12 @@ test_commands_test_commands_LDADD = $(SUITE_LIBS)
 SUITES += test/commands/test-launch
 test_commands_test_launch_LDADD = $(SUITE_LIBS)
 
+SUITES += test/commands/test-rows
+test_commands_test_rows_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-reductions
+test_commands_test_reductions_LDADD = $(SUITE_LIBS)
+
 SUITES += test/commands/test-callbacks
 test_commands_test_callbacks_LDADD = $(SUITE_LIBS)
 

@@ -3,3 +3,9 @@ test_memory_test_budget_LDADD = $(SUITE_LIBS)
 
 SUITES += test/memory/test-lifetime
 test_memory_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
+
+SUITES += test/memory/test-homes
+test_memory_test_homes_LDADD = $(SUITE_LIBS)
+
+SUITES += test/memory/test-traffic
+test_memory_test_traffic_LDADD = $(SUITE_LIBS)
