@@ -6,6 +6,7 @@
 #include "submission/hazards.h"
 #include "submission/lifecycle.h"
 #include "submission/progress.h"
+#include "submission/taint.h"
 
 clutil_status clutil_finish(clutil_context *context)
 {
@@ -66,7 +67,10 @@ clutil_status clutil_buffer_wait(clutil_buffer *buffer)
     const clutil_status written = clu_write_back(buffer);
     wait_for_users(engine, storage, &range);
     clutil_status status = written ? written : clu_acknowledge_buffer(engine, storage->id, &range);
-    const struct clu_cause *const taint = clu_buffer_taint(storage, &range);
+    /* A good copy elsewhere does not make up for a bad one at home. */
+    const struct clu_cause *const taint =
+        storage->home ? clu_tracker_taint(&storage->home->block->tracker, &range)
+                      : clu_buffer_taint(storage, &range);
     if (taint)
         status = clu_cause_raise(taint);
     clu_unlock(engine);
