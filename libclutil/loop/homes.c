@@ -139,14 +139,25 @@ clutil_status clu_homes_finish(struct clu_homes *homes)
     clutil_future_handle_failure(all);
     const clutil_status ended = clutil_future_wait(all);
     clutil_future_release(all);
-    return issued != CLUTIL_OK ? issued : ended;
+    if (issued != CLUTIL_OK || ended != CLUTIL_OK)
+        return issued != CLUTIL_OK ? issued : ended;
+    /* Bytes that another thread's finish or eviction sent home are in no future of the loop's. */
+    EACH_SPLIT (arg, &homes->call)
+        if (clutil_buffer_wait(arg->as.split.buffer) != CLUTIL_OK)
+            return clutil_last_status();
+    return CLUTIL_OK;
 }
 
 /* What a loop that failed has left on the devices must not reach the arrays after its return. */
 void clu_homes_free(struct clu_homes *homes)
 {
-    EACH_SPLIT (arg, &homes->call)
+    CLU_NO_CANCELLATION;
+    EACH_SPLIT (arg, &homes->call) {
+        const struct clu_error_state own = clu_error_set_aside();
+        clutil_buffer_wait(arg->as.split.buffer);
+        clu_error_restore(own);
         clu_buffer_abandon(arg->as.split.buffer);
+    }
     clu_partials_end(&homes->partials);
     free((void *)homes->call.args);
     free(homes->shares);
