@@ -82,7 +82,7 @@ EXTRA_DIST += $(SCRIPT_TESTS) test/support/script.sh test/tools/files.py \
 	test/install/installed.sh test/install/blas-user.c test/install/multiply.c \
 	test/install/CMakeLists.txt test/install/meson.build
 
-SANITIZED_TESTS += test/tools/test-npy
+SANITIZED_TESTS += test/tools/test-npy test/base/test-byte-set
 
 installcheck-local:
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/test/install/installed.sh \

@@ -22,6 +22,13 @@ static const char source[] =
     "        out[d] = get_global_size(d), out[3 + d] = get_global_id(d);\n"
     "    out[6] = CLUTIL_DEVICE_ID;\n"
     "}\n"
+    "#define FOUR(x) uint x##0, uint x##1, uint x##2, uint x##3\n"
+    "#define SIXTEEN(x) FOUR(x##0), FOUR(x##1), FOUR(x##2), FOUR(x##3)\n"
+    "kernel void thirty_four(global long *out, SIXTEEN(a), SIXTEEN(b), global int *optional)\n"
+    "{ out[0] = a00, out[1] = b33, out[2] = optional != 0; }\n"
+    "kernel void sixty_four(global long *out, SIXTEEN(a), SIXTEEN(b), SIXTEEN(c), FOUR(d),\n"
+    "                       FOUR(e), FOUR(f), uint x, uint y, float last)\n"
+    "{ out[0] = c33, out[1] = y, out[2] = last == FLT_MAX; }\n"
     "kernel void nothing(void) { }\n";
 
 enum { RESULTS = 7 };
@@ -79,6 +86,7 @@ START_TEST(scalars_that_do_not_fit_are_refused)
     ASSERT_REFUSED(SCALARS(out, 0, SHRT_MIN - 1, 0, 0, 0, TAIL), "scalars", "parameter s ");
     ASSERT_REFUSED(SCALARS(out, 0, 0, -1, 0, 0, TAIL), "scalars", "parameter u ");
     ASSERT_REFUSED(SCALARS(out, 0, 0, 0, UINT64_MAX, 0, TAIL), "scalars", "parameter l ");
+    ASSERT_REFUSED(SCALARS(out, 0, 0, 0, 0, 3.4028236e38, TAIL), "scalars", "parameter f ");
     ASSERT_REFUSED(SCALARS(out, 0, 0, 1.0, 0, 0, TAIL), "scalars", "parameter u ");
     expect_results((int64_t[RESULTS]){0});
 }
@@ -97,6 +105,31 @@ START_TEST(arguments_of_the_wrong_kind_are_refused)
     ASSERT_REFUSED(SCALARS(out, 0, 0, 0, 0, 0, value, out), "scalars", "scratch");
     ASSERT_REFUSED(SCALARS(CLUTIL_PART(out, 8, BYTES), 0, 0, 0, 0, 0, TAIL), "scalars", "out");
     ASSERT_REFUSED(SCALARS(CLUTIL_HOST(&pair, 8), 0, 0, 0, 0, 0, TAIL), "scalars", "out");
+}
+END_TEST
+
+#define SIXTEEN(n) n##0, n##1, n##2, n##3, n##4, n##5, n##6, n##7, n##8, n##9, 0, 0, 0, 0, 0, n
+
+START_TEST(a_kernel_may_take_64_arguments)
+{
+    clutil_kernel *kernel = prepare("sixty_four");
+    const clutil_grid one = clutil_grid_1d(1, 1);
+    ASSERT_OK(clutil_launch(test_queue, kernel, one, out, SIXTEEN(1), SIXTEEN(2), SIXTEEN(3), 1, 2,
+                            3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 3.4028235e38));
+    expect_results((int64_t[RESULTS]){3, 14, true});
+}
+END_TEST
+
+START_TEST(an_optional_buffer_may_be_left_out)
+{
+    clutil_kernel *kernel = prepare("thirty_four");
+    ASSERT_OK(SCALARS(out, SIXTEEN(1), SIXTEEN(2), CLUTIL_NO_BUFFER));
+    expect_results((int64_t[RESULTS]){10, 2, false});
+    ASSERT_OK(SCALARS(out, SIXTEEN(1), SIXTEEN(2), buffer_of(0)));
+    expect_results((int64_t[RESULTS]){10, 2, true});
+    ASSERT_REFUSED(SCALARS(out, SIXTEEN(1), SIXTEEN(2), NULL), "optional", "CLUTIL_NO_BUFFER");
+    ASSERT_REFUSED(SCALARS(out, SIXTEEN(1), SIXTEEN(2), (clutil_buffer *)NULL), "optional",
+                   "CLUTIL_NO_BUFFER");
 }
 END_TEST
 
@@ -143,6 +176,10 @@ START_TEST(impossible_grids_are_refused)
         {.dimensions = 0},
         {.dimensions = 4, .size = {1, 1, 1}},
         clutil_grid_1d(SIZE_MAX, GROUP),
+        clutil_grid_1d((size_t)-64, GROUP),
+        clutil_grid_2d(4, (size_t)-64, 0, 0),
+        clutil_grid_1d((size_t)GROUP << 32, GROUP),
+        clutil_grid_1d((size_t)1 << 50, 0),
         clutil_grid_1d(1 << 20, 1 << 20),
         clutil_grid_offset(clutil_grid_1d(4, 0), SIZE_MAX, 0, 0),
     };
@@ -188,6 +225,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, scalars_convert_to_their_parameters);
     tcase_add_test(tests, scalars_that_do_not_fit_are_refused);
     tcase_add_test(tests, arguments_of_the_wrong_kind_are_refused);
+    tcase_add_test(tests, a_kernel_may_take_64_arguments);
+    tcase_add_test(tests, an_optional_buffer_may_be_left_out);
     tcase_add_test(tests, a_good_launch_does_not_excuse_the_next);
     tcase_add_test(tests, grids_round_up_to_their_group_and_take_an_offset);
     tcase_add_test(tests, an_empty_grid_launches_nothing);

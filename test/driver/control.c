@@ -218,6 +218,11 @@ void strict_look_like_gpu(uint32_t devices)
     LOCKED(settings.gpus = devices);
 }
 
+void strict_lack_double(uint32_t devices)
+{
+    LOCKED(settings.without_double = devices);
+}
+
 void strict_look_like_nvidia(bool nvidia)
 {
     LOCKED(settings.nvidia = nvidia);

@@ -111,6 +111,16 @@ static cl_int reply_with_extension(struct question q, const char *added)
     return reply_text(q, all);
 }
 
+static cl_int reply_without_extension(struct question q, const char *removed)
+{
+    char own[MAX_TEXT] = "";
+    real.clGetDeviceInfo(q.device, CL_DEVICE_EXTENSIONS, sizeof own, own, NULL);
+    char *const found = strstr(own, removed);
+    if (found)
+        memset(found, ' ', strlen(removed));
+    return reply_text(q, own);
+}
+
 static cl_int reply_as_nvidia(struct question q, unsigned capability)
 {
     switch (q.name) {
@@ -175,6 +185,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
         return REPLY(q, cl_device_type, CL_DEVICE_TYPE_GPU);
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && is_among(device, now.discrete | now.gpus))
         return REPLY(q, cl_bool, CL_FALSE);
+    if (name == CL_DEVICE_EXTENSIONS && is_among(device, now.without_double))
+        return reply_without_extension(q, "cl_khr_fp64");
     const cl_int reply = now.nvidia      ? reply_as_nvidia(q, now.nvidia_capability)
                          : now.amd       ? reply_as_amd(q)
                          : now.intel_gpu ? reply_as_intel_gpu(q)

@@ -43,7 +43,7 @@ extern struct layer_settings {
     size_t slow_device;
     unsigned slow_factor; /* 0 if no device is slowed */
     bool paused, drop_waits, allow_aliasing, nvidia, amd, intel_gpu, platforms_twice;
-    uint32_t discrete, gpus;
+    uint32_t discrete, gpus, without_double;
     const char *driver_version;
 } settings;
 

@@ -48,6 +48,7 @@ void strict_drop_waits(bool drop);
 /* Bit i stands for the machine's device i, in the order of the platforms. */
 void strict_look_discrete(uint32_t devices);     /* no unified memory. $STRICT_DISCRETE */
 void strict_look_like_gpu(uint32_t devices);     /* that, and of type GPU. $STRICT_GPU */
+void strict_lack_double(uint32_t devices);       /* cl_khr_fp64 is not among the extensions */
 void strict_driver_version(const char *version); /* not copied. $STRICT_DRIVER_VERSION */
 /* Every platform is "NVIDIA CUDA", and every device has NVIDIA's vendor, a compute capability and
  * 132 compute units. To make a sub-buffer, or to fill 2 GiB at once, is a violation. Kernels with

@@ -22,6 +22,15 @@ static const char source[] =
     "    a[i] += *addend;\n"
     "    b[i] += get_global_id(0);\n"
     "}\n"
+    "kernel void number(global uint *all, ulong begin)\n"
+    "{\n"
+    "    all[begin + get_global_id(0)] = begin + get_global_id(0);\n"
+    "}\n"
+    "kernel void differ(global uint *out, global const uint *in, global uint *total)\n"
+    "{\n"
+    "    const size_t i = get_global_id(0), next = min(i + 1, get_global_size(0) - 1);\n"
+    "    atomic_add(total, out[i] = in[next] - in[i]);\n"
+    "}\n"
     "kernel void tally(global uint *a, global uint *total)\n"
     "{\n"
     "    atomic_add(total, ++a[get_global_id(0)]);\n"
@@ -151,6 +160,75 @@ START_TEST(chunks_take_turns_with_a_buffer_that_they_write)
 }
 END_TEST
 
+/* Small chunks of one size, so that both devices get some. */
+static clutil_loop_stats dealt[2];
+static const clutil_loop_options in_turns = {sizeof in_turns, CLUTIL_SCHEDULE_FIXED,
+                                             .max_chunk = N / 10, .stats = dealt, .stats_count = 2};
+
+#define IN_TURNS(name, ...)                                                                        \
+    clutil_parallel_launch_with(test_context, &in_turns, kernel_named(name),                       \
+                                clutil_grid_1d(N, GROUP), __VA_ARGS__)
+#define ROWS_OF(array, halo) CLUTIL_ROWS(CLUTIL_HOST(array, sizeof(array)), sizeof *(array), halo)
+#define SUM_INTO(number) CLUTIL_REDUCE(CLUTIL_HOST(&(number), sizeof(number)), CLUTIL_SUM)
+
+START_TEST(chunks_may_overwrite_a_buffer_between_them)
+{
+    reopen("0,0", NULL);
+    clutil_buffer *const all = clutil_buffer_create(test_context, sizeof sums);
+    ASSERT_OK(IN_TURNS("number", CLUTIL_OVERWRITE(all), CLUTIL_CHUNK_BEGIN));
+    ck_assert(dealt[0].chunks > 0 && dealt[1].chunks > 0);
+    ASSERT_OK(clutil_get(clutil_context_queue(test_context), all, 0, sizeof sums, sums));
+    ASSERT_OK(clutil_finish(test_context));
+    for (size_t i = 0; i < N; i++)
+        if (sums[i] != i)
+            ck_abort_msg("element %zu is %u", i, sums[i]);
+}
+END_TEST
+
+START_TEST(host_arrays_may_have_halos_and_reductions)
+{
+    reopen("0,0", _i ? "64K" : NULL);
+    uint32_t total = 5;
+    for (uint32_t i = 0; i < N; i++)
+        counts[i] = i * i;
+    ASSERT_OK(IN_TURNS("differ", CLUTIL_OVERWRITE(ROWS_OF(sums, 0)), ROWS_OF(counts, 1),
+                       SUM_INTO(total)));
+    ck_assert(dealt[0].chunks > 0 && dealt[1].chunks > 0);
+    ck_assert_uint_eq(total, 5 + counts[N - 1]);
+    for (size_t i = 0; i < N; i++)
+        if (sums[i] != (i < N - 1 ? 2 * i + 1 : 0))
+            ck_abort_msg("element %zu is %u", i, sums[i]);
+    ck_assert_uint_eq(clutil_device_memory_in_use(clutil_device_at(test_context, 0)), 0);
+}
+END_TEST
+
+START_TEST(a_reduction_may_go_with_split_arrays)
+{
+    reopen("0,0", NULL);
+    uint32_t total = 5;
+    memset(counts, 0, sizeof counts);
+    ASSERT_OK(IN_TURNS("tally", CLUTIL_SPLIT_IN_OUT(counts, 1), SUM_INTO(total)));
+    ck_assert(dealt[0].chunks > 0 && dealt[1].chunks > 0);
+    ck_assert_uint_eq(total, 5 + N);
+}
+END_TEST
+
+START_TEST(rows_that_cannot_be_right_are_refused)
+{
+    reopen("0,0", NULL);
+    const clutil_status refused = CLUTIL_ERROR_ARGUMENT;
+    uint32_t total = 5;
+    const clutil_arg out = ROWS_OF(sums, 0), in = ROWS_OF(counts, 1), sum = SUM_INTO(total);
+    clutil_buffer *const buffer = clutil_buffer_create(test_context, sizeof sums);
+    ASSERT_FAILS(IN_TURNS("differ", ROWS_OF(sums, 1), in, sum), refused, "has a halo");
+    ASSERT_FAILS(IN_TURNS("differ", out, ROWS_OF(sums, 1), sum), refused, "1 and 2 overlap");
+    ASSERT_FAILS(IN_TURNS("differ", CLUTIL_SPLIT_OUT(sums, 1), in, sum), refused, "whole grid");
+    ASSERT_FAILS(IN_TURNS("differ", CLUTIL_ROWS(buffer, 4, 0), in, sum), refused, "only for host");
+    ASSERT_FAILS(IN_TURNS("differ", out, in, 7), refused, "parameter total");
+    ck_assert_uint_eq(total, 5);
+}
+END_TEST
+
 START_TEST(mistakes_are_refused_by_name)
 {
     clutil_context *const cl = test_context;
@@ -259,9 +337,13 @@ Suite *test_suite(void)
     tcase_add_test(results, every_kind_of_argument_arrives);
     tcase_add_loop_test(results, arrays_larger_than_the_budget_stream_through_half_of_it, 0, 3);
     tcase_add_test(results, chunks_take_turns_with_a_buffer_that_they_write);
+    tcase_add_test(results, chunks_may_overwrite_a_buffer_between_them);
+    tcase_add_loop_test(results, host_arrays_may_have_halos_and_reductions, 0, 2);
+    tcase_add_test(results, a_reduction_may_go_with_split_arrays);
 
     TCase *const failures = test_case_with_context(suite, "failures");
     tcase_add_test(failures, an_index_larger_than_the_budget_is_refused);
+    tcase_add_test(failures, rows_that_cannot_be_right_are_refused);
     tcase_add_test(failures, mistakes_are_refused_by_name);
     tcase_add_loop_test(failures, the_others_finish_the_share_of_a_device_that_fails, 0, 8);
     tcase_add_test(failures, the_last_device_to_fail_fails_the_launch);

@@ -9,3 +9,6 @@ test_memory_test_homes_LDADD = $(SUITE_LIBS)
 
 SUITES += test/memory/test-traffic
 test_memory_test_traffic_LDADD = $(SUITE_LIBS)
+
+SUITES += test/memory/test-region-growth
+test_memory_test_region_growth_LDADD = $(COUNTED_SUITE_LIBS)

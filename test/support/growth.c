@@ -42,7 +42,8 @@ static struct phases measure(growth_scenario scenario, const void *argument, siz
     return current;
 }
 
-void assert_linear(const char *name, growth_scenario scenario, const void *argument, size_t n)
+static void assert_growth(size_t factor, size_t allowance, const char *name,
+                          growth_scenario scenario, const void *argument, size_t n)
 {
     measure(scenario, argument, n / WARM_UP_SHARE);
     const struct phases small = measure(scenario, argument, n);
@@ -54,7 +55,17 @@ void assert_linear(const char *name, growth_scenario scenario, const void *argum
                  small.names[i], small.work[i], n, large.work[i], 10 * n);
         if (test_setting("GROWTH_REPORT", 0))
             fprintf(stderr, "%s\n", line);
-        ck_assert_msg(small.work[i] > 0 && large.work[i] <= MOST_GROWTH * small.work[i], "%s",
-                      line);
+        ck_assert_msg(small.work[i] > 0 && large.work[i] <= factor * small.work[i] + allowance,
+                      "%s", line);
     }
+}
+
+void assert_linear(const char *name, growth_scenario scenario, const void *argument, size_t n)
+{
+    assert_growth(MOST_GROWTH, 0, name, scenario, argument, n);
+}
+
+void assert_constant(const char *name, growth_scenario scenario, const void *argument, size_t n)
+{
+    assert_growth(1, 9 * n, name, scenario, argument, n);
 }

@@ -18,5 +18,8 @@ void end_phase(const char *name);
  * grows more than 20 times: n log n passes, and n to the power of 1.5 does not.
  * GROWTH_REPORT=1 prints the counts. */
 void assert_linear(const char *name, growth_scenario scenario, const void *argument, size_t n);
+/* The same, for work that should not depend on n. Polls vary, so it may grow by one block for each
+ * unit that n does: choose a large n. */
+void assert_constant(const char *name, growth_scenario scenario, const void *argument, size_t n);
 
 #endif
