@@ -46,7 +46,7 @@ bool clu_partials_begin(struct clu_partials *partials, struct clu_steps *steps,
     *partials = (struct clu_partials){call, clu_signature_on(call->kernel, shares->queue->device),
                                       count, NULL};
     for (size_t i = 0; i < call->count; i++) {
-        for (size_t share = 1; has_partials(&call->args[i]) && share < count; share++) {
+        for (size_t share = 0; count > 1 && has_partials(&call->args[i]) && share < count; share++) {
             if (!partials->buffers)
                 partials->buffers = calloc(count * call->count, sizeof(clutil_buffer *));
             if (!partials->buffers)
@@ -74,7 +74,7 @@ static void combine(const struct clu_partials *partials, struct clu_steps *steps
     struct clu_access accesses[CLU_MAX_ACCESSES];
     accesses[0] =
         (struct clu_access){arg->as.split.buffer, NULL, range, .reads = true, .writes = true};
-    for (size_t share = 1, count = 1; share < partials->shares; share++) {
+    for (size_t share = 0, count = 1; share < partials->shares; share++) {
         accesses[count++] =
             (struct clu_access){*partial_at(partials, share, index), NULL, range, .reads = true};
         if (count == CLU_MAX_ACCESSES || share + 1 == partials->shares) {

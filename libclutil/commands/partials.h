@@ -1,5 +1,6 @@
-/* The partial results of a split launch's reductions. The first share reduces into the buffer
- * itself. Each other one gets a copy that starts as the identity, and the host combines those. */
+/* The partial results of a split launch's reductions. Of several shares, each reduces into a
+ * buffer of its own that starts as the identity, and the host combines those with the old contents.
+ * So no share waits for an earlier launch's combination. */
 #ifndef CLU_PARTIALS_H
 #define CLU_PARTIALS_H
 
