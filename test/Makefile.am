@@ -35,7 +35,7 @@ clean-local:
 STRICT_TESTS = test/commands/test-handles test/commands/test-commands test/commands/test-launch test/submission/test-order \
 	test/commands/test-callbacks test/memory/test-budget
 STRICT_TESTS += test/graph/test-graph test/commands/test-rows test/commands/test-reductions \
-	test/memory/test-homes test/memory/test-traffic
+	test/memory/test-traffic
 SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
 	test/random/test-random-strict
 
@@ -82,7 +82,7 @@ EXTRA_DIST += $(SCRIPT_TESTS) test/support/script.sh test/tools/files.py \
 	test/install/installed.sh test/install/blas-user.c test/install/multiply.c \
 	test/install/CMakeLists.txt test/install/meson.build
 
-SANITIZED_TESTS += test/tools/test-npy test/base/test-byte-set
+SANITIZED_TESTS += test/tools/test-npy test/base/test-byte-set test/memory/test-homes
 
 installcheck-local:
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/test/install/installed.sh \

@@ -5,7 +5,7 @@ SUITES += test/memory/test-lifetime
 test_memory_test_lifetime_LDADD = $(STRICT_SUITE_LIBS)
 
 SUITES += test/memory/test-homes
-test_memory_test_homes_LDADD = $(SUITE_LIBS)
+test_memory_test_homes_LDADD = $(STRICT_SUITE_LIBS)
 
 SUITES += test/memory/test-traffic
 test_memory_test_traffic_LDADD = $(SUITE_LIBS)

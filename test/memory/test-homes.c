@@ -1,5 +1,8 @@
 /* Buffers at home in the program's memory, and the hints. */
+#include "driver/strict.h"
 #include "support/twins.h"
+
+#include <pthread.h>
 
 static int home[INTS];
 
@@ -114,6 +117,40 @@ START_TEST(a_failure_reaches_the_wait_for_home)
 }
 END_TEST
 
+START_TEST(a_future_fails_if_its_bytes_do_not_get_home)
+{
+    clutil_buffer *x = at_home(1);
+    ASSERT_OK(add_to(queue_of(0, 0), x, 1));
+    strict_fail_command(STRICT_READ, 1);
+    clutil_future *future = clutil_future_begin(test_context);
+    ASSERT_OK(clutil_buffer_evict(x));
+    ASSERT_OK(clutil_future_end(future));
+    clutil_future_handle_failure(future);
+    ASSERT_FAILS(clutil_future_wait(future), CLUTIL_ERROR_DRIVER, "CL_OUT_OF_RESOURCES");
+}
+END_TEST
+
+static void *finish(void *context)
+{
+    clutil_finish(context);
+    return NULL;
+}
+
+/* While the device's copy is being written, it cannot stand in for the bad one at home. */
+START_TEST(a_wait_does_not_pass_over_another_threads_failed_write_back)
+{
+    clutil_buffer *x = at_home(1);
+    ASSERT_OK(add_to(queue_of(0, 0), x, 1));
+    strict_fail_command(STRICT_READ, 1);
+    pthread_t thread;
+    ck_assert(!pthread_create(&thread, NULL, finish, test_context) && !pthread_join(thread, NULL));
+    ASSERT_OK(clutil_launch(queue_of(0, 0), kernel_named("slow_one"), clutil_grid_1d(1, 1),
+                            CLUTIL_PART(x, 0, sizeof(int)), 1 << 24));
+    ck_assert(clutil_buffer_wait(x) != CLUTIL_OK || leading(home + 1, INTS - 1, 2) == INTS - 1);
+    ck_assert_int_ne(clutil_finish(test_context), CLUTIL_OK);
+}
+END_TEST
+
 START_TEST(hints_move_a_buffer_and_change_nothing)
 {
     clutil_buffer *x = buffer_of(4);
@@ -155,6 +192,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_tile_of_a_matrix_is_a_buffer_without_gaps);
     tcase_add_test(tests, a_home_follows_the_gets_into_its_memory);
     tcase_add_test(tests, a_failure_reaches_the_wait_for_home);
+    tcase_add_test(tests, a_future_fails_if_its_bytes_do_not_get_home);
+    tcase_add_test(tests, a_wait_does_not_pass_over_another_threads_failed_write_back);
     tcase_add_test(tests, hints_move_a_buffer_and_change_nothing);
     tcase_add_test(tests, mistakes_are_refused_by_name);
     return suite;
