@@ -39,13 +39,17 @@ STRICT_TESTS += test/graph/test-graph test/commands/test-rows test/commands/test
 SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
 	test/random/test-random-strict
 
-# Tests that run on other implementations too. The rest use no device, or compile for minutes.
-CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) test/commands/test-process test/device/test-open \
-	test/device/test-quirks test/device/test-signals test/program/test-build test/program/test-cache \
-	test/program/test-programs test/program/test-signature test/submission/test-failure \
-	test/submission/test-submission test/schedule/test-placement test/loop/test-arrays \
-	test/loop/test-loop test/tensor/test-tensor test/trace/test-trace test/random/test-random \
-	test/blas/gemm/test-gemm test/blas/gemm/test-gemm-enqueue test/blas/gemm/test-matmul
+# Tests that run on other implementations too. The rest use no device, test the strict
+# driver's faults, or compile for minutes.
+CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) \
+	test/blas/gemm/test-gemm test/blas/gemm/test-gemm-enqueue test/blas/gemm/test-matmul \
+	test/commands/test-exit test/commands/test-process test/commands/test-threads \
+	test/device/test-open test/device/test-quirks test/device/test-signals \
+	test/loop/test-arrays test/loop/test-loop \
+	test/program/test-build test/program/test-cache test/program/test-programs test/program/test-signature \
+	test/random/test-random test/schedule/test-placement \
+	test/submission/test-failure test/submission/test-submission \
+	test/tensor/test-tensor test/trace/test-trace
 
 check-core:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CORE_TESTS)'
