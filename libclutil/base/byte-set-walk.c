@@ -101,6 +101,11 @@ static bool stop_at_first(const clutil_region *part, struct clu_cause *cause, vo
 
 bool clu_set_covers(const struct clu_byte_set *set, const clutil_region *region)
 {
+    /* Most sets are one range, and every launch asks. */
+    const struct clu_band *const root = (const struct clu_band *)set->bands.root;
+    if (root && root->pitch == 1 && root->interval.begin <= region->offset &&
+        root->interval.end >= clu_region_end(region))
+        return true;
     return clu_set_walk(set, region, false, stop_at_first, NULL);
 }
 
