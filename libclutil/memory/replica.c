@@ -6,6 +6,9 @@
 #include "submission/taint.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define LARGEST_CLEARED (2 * CLU_MIB)
 
 clutil_region clu_range_in_block(const struct clu_replica *replica, const clutil_region *range)
 {
@@ -44,17 +47,25 @@ static bool has_complete_copy(const struct clu_storage *storage, const clutil_re
     return false;
 }
 
-/* Bytes that were never written must read as zeros, which only a new block holds. */
+/* Bytes that were never written must read as zeros. To clear a small block that has been used costs
+ * less than a new one's page faults. */
+static struct clu_block *host_block_for(const struct clu_storage *storage, const clutil_region *all)
+{
+    struct clu_pool *const pool = storage->context->host_pool;
+    const bool all_written = has_complete_copy(storage, all);
+    struct clu_block *const used = all_written || all->width <= LARGEST_CLEARED
+                                       ? clu_pool_reuse(pool, all->width, false)
+                                       : NULL;
+    if (used && !all_written)
+        memset(used->host, 0, all->width);
+    return used ? used : clu_pool_allocate(pool, all->width);
+}
+
 struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
 {
-    if (storage->host)
-        return storage->host;
-    struct clu_pool *const pool = storage->context->host_pool;
     const clutil_region all = clu_row(0, storage->whole.size);
-    struct clu_block *const used =
-        has_complete_copy(storage, &all) ? clu_pool_reuse(pool, all.width, false) : NULL;
-    storage->host =
-        clu_replica_add(storage, NULL, all, used ? used : clu_pool_allocate(pool, all.width));
+    if (!storage->host)
+        storage->host = clu_replica_add(storage, NULL, all, host_block_for(storage, &all));
     return storage->host;
 }
 
