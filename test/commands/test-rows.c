@@ -86,9 +86,9 @@ END_TEST
 
 static const char source[] =
     "#define I get_global_id(0)\n"
-    "kernel void mirrored(global int *sums, global const int *x, local int *mirror)\n"
+    "kernel void mirrored(global uint *sums, global const uint *x, local uint *mirror)\n"
     "{\n"
-    "    local int products[32];\n"
+    "    local uint products[32];\n"
     "    const size_t lane = get_local_id(0);\n"
     "    mirror[31 - lane] = x[I];\n"
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
@@ -100,21 +100,23 @@ static const char source[] =
     "kernel void shift(global int *to, global const int *from, int by)\n"
     "{ to[(I + by) % get_global_size(0)] += from[I]; }\n";
 
+/* Enough groups for a driver's threads to race, should they share a variable. */
 START_TEST(groups_keep_their_local_memory_and_barriers)
 {
-    int x[INTS], sums[INTS / GROUP], right[INTS / GROUP] = {0};
-    for (int i = 0; i < INTS; i++) {
+    enum { GROUPS = 1 << 15, ITEMS = GROUPS * GROUP };
+    static uint32_t x[ITEMS], sums[GROUPS], right[GROUPS];
+    for (uint32_t i = 0; i < ITEMS; i++) {
         x[i] = i;
         right[i / GROUP] += i * (i ^ (GROUP - 1));
     }
     clutil_buffer *out = clutil_buffer_create(test_context, sizeof sums);
-    ASSERT_OK(clutil_launch(test_queue, kernel_from(source, "mirrored"), EVERY_INT,
-                            CLUTIL_OVERWRITE(CLUTIL_GROUP_ROWS(out, ROW, 0)),
-                            CLUTIL_ROWS(buffer_from(x, BYTES), ROW, 0),
-                            CLUTIL_LOCAL(GROUP * sizeof(int))));
+    ASSERT_OK(clutil_launch(
+        test_queue, kernel_from(source, "mirrored"), clutil_grid_1d(ITEMS, GROUP),
+        CLUTIL_OVERWRITE(CLUTIL_GROUP_ROWS(out, ROW, 0)),
+        CLUTIL_ROWS(buffer_from(x, sizeof x), ROW, 0), CLUTIL_LOCAL(GROUP * sizeof(int))));
     ck_assert_uint_eq(take_activity().computed, BOTH);
     read_buffer(out, sums);
-    ck_assert_mem_eq(sums, right, sizeof right);
+    ck_assert(memcmp(sums, right, sizeof right) == 0);
 }
 END_TEST
 
