@@ -2,14 +2,11 @@
  */
 #include "submission/transfer.h"
 #include "base/error.h"
-#include "base/numbers.h"
 #include "commands/call.h"
 #include "commands/destination.h"
 #include "commands/steps.h"
 
 #include <stdlib.h>
-
-#define HOST_SLICE (16 * CLU_MIB)
 
 /* A call's arguments, when it is kept. */
 enum { BUFFER_ARGUMENT, HOST_ARGUMENT };
@@ -45,24 +42,6 @@ static bool add_part(const clutil_region *part, void *user)
     return clu_steps_add(&transfer->steps, (struct clu_step){queue, command, accesses, NULL});
 }
 
-/* A copy within the host is cut up, so that several workers share it. */
-static void add_location(struct transfer *transfer, const struct clu_location *location)
-{
-    const clutil_region *const region = &location->region;
-    const size_t end = clu_region_end(region), span = end - region->offset;
-    const size_t slices =
-        location->device ? 1 : clu_divide_up(clu_region_bytes(region), HOST_SLICE);
-    const size_t step =
-        clu_round_up(clu_divide_up(span, slices), region->rows > 1 ? region->pitch : 1);
-    transfer->device = location->device;
-    for (size_t begin = region->offset; begin < end; begin += step) {
-        clutil_region parts[3];
-        const size_t count = clu_region_clip(region, begin, clu_min(begin + step, end), parts);
-        for (size_t i = 0; i < count; i++)
-            clu_region_cut(&parts[i], transfer->rows, add_part, transfer);
-    }
-}
-
 static clutil_status issue(struct transfer *transfer)
 {
     const clutil_region region = clu_in_storage(&transfer->buffer);
@@ -71,8 +50,10 @@ static clutil_status issue(struct transfer *transfer)
                        : clu_locate(&parts, transfer->buffer.buffer->storage, &region,
                                     transfer->queue->device)))
         transfer->steps.status = clu_fail_memory();
-    for (size_t i = 0; i < parts.count && transfer->steps.status == CLUTIL_OK; i++)
-        add_location(transfer, &parts.list[i]);
+    for (size_t i = 0; i < parts.count && transfer->steps.status == CLUTIL_OK; i++) {
+        transfer->device = parts.list[i].device;
+        clu_region_cut(&parts.list[i].region, transfer->rows, add_part, transfer);
+    }
     free(parts.list);
     return clu_steps_issue(&transfer->steps, transfer->queue->context);
 }

@@ -155,7 +155,8 @@ struct clu_command {
     clu_time *device_times;  /* or NULL; a group adds its timed kernels' there, by device */
     unsigned track;
 
-    struct clu_edge *edges, *dependents;
+    struct clu_edge *edges;
+    struct clu_edge *dependents, *last_dependent; /* in order of issue, as they should start */
     size_t edge_count;
     size_t blockers;           /* edges that block, and one for its issuer until that lets go */
     size_t unretired;          /* commands that it depends on, or a group's members */

@@ -48,9 +48,9 @@ static clutil_status commit_after_found(struct clu_engine *engine, struct clu_co
     for (size_t i = 0; i < count; i++) {
         struct clu_command *const before = engine->found[i];
         struct clu_edge *const edge = &command->edges[i];
-        *edge =
-            (struct clu_edge){before, command, before->dependents, !can_follow(before, command)};
-        before->dependents = edge;
+        *edge = (struct clu_edge){before, command, NULL, !can_follow(before, command)};
+        *(before->dependents ? &before->last_dependent->next : &before->dependents) = edge;
+        before->last_dependent = edge;
         command->blockers += edge->blocks;
     }
     for (size_t i = 0; i < command->use_count; i++) {
