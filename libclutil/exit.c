@@ -30,7 +30,7 @@ static void for_each_engine(void (*function)(struct clu_engine *, clu_time), clu
 
 static void bring_to_rest(void)
 {
-    static clu_time patience = EXIT_WAIT; /* for all calls together */
+    static clu_time time_left = EXIT_WAIT; /* for all calls together */
     /* A signal handler or a foreign function that calls exit may hold what we would wait for. */
     if (owner != getpid() || clu_in_critical_section())
         return;
@@ -40,9 +40,9 @@ static void bring_to_rest(void)
     pthread_mutex_lock(&lock);
     const clu_time start = clu_now();
     for_each_engine(clu_pause, INT64_MAX);
-    for_each_engine(clu_drain, start + patience);
+    for_each_engine(clu_drain, start + time_left);
     for_each_engine(clu_pause, clu_now() + OTHER_THREADS_DELAY);
-    patience -= clu_now() - start;
+    time_left -= clu_now() - start;
     pthread_mutex_unlock(&lock);
     clu_set_inside_command(in_host_call);
 }

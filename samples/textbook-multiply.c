@@ -1,11 +1,11 @@
-/* Each block of C is a sum of products. A device has two lanes, each a queue with buffers for A, B
- * and C, and takes the products on alternate lanes: one uploads while the other multiplies. */
+/* Each block of C is a sum of products. A device has two streams, each a queue with buffers for A,
+ * B and C, and takes the products on alternate streams: one uploads while the other multiplies. */
 #include "textbook-multiply.h"
 
 #include <clutil-blas.h>
 #include <stdlib.h>
 
-enum { LANES = 2, GROUP = 64 };
+enum { STREAMS = 2, GROUP = 64 };
 
 static const char source[] =
     "kernel void zero(global float *c, ulong count)\n"
@@ -19,7 +19,7 @@ static const char source[] =
     "        c[get_global_id(0)] += other[get_global_id(0)];\n"
     "}\n";
 
-struct lane {
+struct stream {
     clutil_queue *queue;
     clutil_buffer *a, *b, *c;
 };
@@ -29,7 +29,7 @@ struct multiply {
     const float *a, *b;
     float *c;
     clutil_kernel *zero, *add;
-    struct lane *lanes; /* LANES for each device */
+    struct stream *streams; /* STREAMS for each device */
 };
 
 /* Blocks on the last row and column may be smaller. */
@@ -51,36 +51,38 @@ static clutil_region packed(const struct multiply *m, size_t i, size_t j)
     return (clutil_region){.width = width, .pitch = width, .rows = extent(m, i)};
 }
 
-/* The lane's C += A(i, k) B(k, j) */
-static bool add_product(const struct multiply *m, const struct lane *lane, size_t i, size_t j,
+/* The stream's C += A(i, k) B(k, j) */
+static bool add_product(const struct multiply *m, const struct stream *stream, size_t i, size_t j,
                         size_t k)
 {
     const size_t pitch = m->n * sizeof(float);
     const size_t rows = extent(m, i), columns = extent(m, j), depth = extent(m, k);
-    return !clutil_put_rect(lane->queue, lane->a, packed(m, i, k), m->a + corner(m, i, k), pitch) &&
-           !clutil_put_rect(lane->queue, lane->b, packed(m, k, j), m->b + corner(m, k, j), pitch) &&
-           !clutil_enqueue_sgemm(lane->queue, CLUTIL_ROW_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS,
-                                 rows, columns, depth, 1, lane->a, depth, lane->b, columns, 1,
-                                 lane->c, columns);
+    return !clutil_put_rect(stream->queue, stream->a, packed(m, i, k), m->a + corner(m, i, k),
+                            pitch) &&
+           !clutil_put_rect(stream->queue, stream->b, packed(m, k, j), m->b + corner(m, k, j),
+                            pitch) &&
+           !clutil_enqueue_sgemm(stream->queue, CLUTIL_ROW_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS,
+                                 rows, columns, depth, 1, stream->a, depth, stream->b, columns, 1,
+                                 stream->c, columns);
 }
 
 static clutil_status multiply_block(const clutil_chunk *chunk, void *user)
 {
     const struct multiply *const m = user;
-    const struct lane *const lanes = &m->lanes[clutil_device_index(chunk->device) * LANES];
+    const struct stream *const streams = &m->streams[clutil_device_index(chunk->device) * STREAMS];
     const size_t i = chunk->begin / m->blocks, j = chunk->begin % m->blocks;
     const size_t count = m->block * m->block;
     const clutil_grid grid = clutil_grid_1d(count, GROUP);
 
-    for (size_t l = 0; l < LANES; l++)
-        if (clutil_launch(lanes[l].queue, m->zero, grid, CLUTIL_OVERWRITE(lanes[l].c), count))
+    for (size_t l = 0; l < STREAMS; l++)
+        if (clutil_launch(streams[l].queue, m->zero, grid, CLUTIL_OVERWRITE(streams[l].c), count))
             return clutil_last_status();
     for (size_t k = 0; k < m->blocks; k++)
-        if (!add_product(m, &lanes[k % LANES], i, j, k))
+        if (!add_product(m, &streams[k % STREAMS], i, j, k))
             return clutil_last_status();
-    if (clutil_launch(lanes[0].queue, m->add, grid, lanes[0].c, lanes[1].c, count))
+    if (clutil_launch(streams[0].queue, m->add, grid, streams[0].c, streams[1].c, count))
         return clutil_last_status();
-    return clutil_get_rect(lanes[0].queue, lanes[0].c, packed(m, i, j), m->c + corner(m, i, j),
+    return clutil_get_rect(streams[0].queue, streams[0].c, packed(m, i, j), m->c + corner(m, i, j),
                            m->n * sizeof(float));
 }
 
@@ -92,7 +94,7 @@ clutil_program *textbook_compile(clutil_context *cl)
 clutil_status textbook_multiply(clutil_context *cl, clutil_program *program, size_t n, size_t block,
                                 const float *a, const float *b, float *c)
 {
-    const size_t lane_count = clutil_device_count(cl) * LANES;
+    const size_t stream_count = clutil_device_count(cl) * STREAMS;
     struct multiply m = {.n = n, .block = block < n ? block : n, .a = a, .b = b};
     m.c = c;
     m.blocks = n / block + (n % block != 0);
@@ -100,27 +102,28 @@ clutil_status textbook_multiply(clutil_context *cl, clutil_program *program, siz
     m.add = clutil_program_kernel(program, "add");
     if (!m.zero || !m.add)
         return clutil_last_status();
-    m.lanes = calloc(lane_count, sizeof *m.lanes);
-    if (!m.lanes)
+    m.streams = calloc(stream_count, sizeof *m.streams);
+    if (!m.streams)
         return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "out of host memory");
 
     const size_t bytes = m.block * m.block * sizeof(float);
-    for (size_t l = 0; l < lane_count; l++) {
-        m.lanes[l].queue = clutil_device_queue(clutil_device_at(cl, l / LANES), (int)(l % LANES));
-        m.lanes[l].a = clutil_buffer_create(cl, bytes);
-        m.lanes[l].b = clutil_buffer_create(cl, bytes);
-        m.lanes[l].c = clutil_buffer_create(cl, bytes);
+    for (size_t l = 0; l < stream_count; l++) {
+        m.streams[l].queue =
+            clutil_device_queue(clutil_device_at(cl, l / STREAMS), (int)(l % STREAMS));
+        m.streams[l].a = clutil_buffer_create(cl, bytes);
+        m.streams[l].b = clutil_buffer_create(cl, bytes);
+        m.streams[l].c = clutil_buffer_create(cl, bytes);
     }
 
     const clutil_loop_options one_at_a_time = {.size = sizeof one_at_a_time, .max_chunk = 1};
     const clutil_status status =
         clutil_parallel_for(cl, 0, m.blocks * m.blocks, 1, multiply_block, &m, &one_at_a_time);
 
-    for (size_t l = 0; l < lane_count; l++) {
-        clutil_buffer_release(m.lanes[l].a);
-        clutil_buffer_release(m.lanes[l].b);
-        clutil_buffer_release(m.lanes[l].c);
+    for (size_t l = 0; l < stream_count; l++) {
+        clutil_buffer_release(m.streams[l].a);
+        clutil_buffer_release(m.streams[l].b);
+        clutil_buffer_release(m.streams[l].c);
     }
-    free(m.lanes);
+    free(m.streams);
     return status;
 }

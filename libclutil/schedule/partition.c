@@ -147,8 +147,8 @@ static void review(struct clu_partition *partition, double elapsed)
     }
     partition->elapsed = elapsed;
     partition->lost = lost;
-    const double patience = (double)(1U << clu_min(partition->moves - 1, MOST_DOUBLINGS));
-    if (++partition->reviews >= LEAST_REVIEWS && lost >= patience * seconds_to_move(partition))
+    const double threshold = (double)(1U << clu_min(partition->moves - 1, MOST_DOUBLINGS));
+    if (++partition->reviews >= LEAST_REVIEWS && lost >= threshold * seconds_to_move(partition))
         adopt_proposal(partition);
 }
 

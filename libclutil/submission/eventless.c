@@ -26,7 +26,7 @@ static bool covers(const struct clu_command *command, const struct clu_use *use)
     return !use->reads && !use->writes;
 }
 
-/* Whether a future, or a placement's forecast, covers `earlier` and not `later`. */
+/* Whether a future, or a booking, covers `earlier` and not `later`. */
 static bool is_awaited_alone(const struct clu_command *earlier, const struct clu_command *later)
 {
     for (const struct clu_command *at = earlier; at && !clu_command_within(later, at);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Ends a test whose exit waits for itself, before the library's 30 s of patience would. */
+/* Ends a test whose exit waits for itself, before the library's limit of 30 s would. */
 enum { HANG_SECONDS = 25 };
 
 static atomic_int started, ended;

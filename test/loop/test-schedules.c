@@ -115,7 +115,7 @@ static bool finish_next(struct machine *machine, struct clu_tally *tally)
     return true;
 }
 
-/* Runs a loop, and returns its seconds. Beliefs carry over to the next. */
+/* Runs a loop, and returns its seconds. Estimates carry over to the next. */
 static double run(struct machine *machine)
 {
     for (size_t i = 0; i < machine->count; i++)
