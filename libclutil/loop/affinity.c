@@ -20,8 +20,7 @@ struct clu_affinity {
     struct clu_link link;
     uint64_t key;
     struct clu_partition partition;
-    unsigned static_runs, dynamic_runs_left;
-    double elapsed, idle; /* in the static runs */
+    unsigned static_runs, unbalanced_runs, dynamic_runs_left;
 
     /* By device, for the partition's functions: */
     size_t *ends;
@@ -143,14 +142,13 @@ static void observe(struct clu_affinity *affinity, const struct clu_tally *tally
         mean += all->seconds * affinity->parts[i].share;
     }
     clu_partition_observe(&affinity->partition, affinity->ends, affinity->seconds);
-    affinity->elapsed += longest;
-    affinity->idle += longest - mean;
+    affinity->unbalanced_runs += longest - mean > clu_greater(TOLERATED_IDLENESS * longest,
+                                                              affinity->partition.moving_seconds);
     if (++affinity->static_runs % JUDGED_RUNS != 0)
         return;
-    if (affinity->idle > clu_greater(TOLERATED_IDLENESS * affinity->elapsed,
-                                     JUDGED_RUNS * affinity->partition.moving_seconds))
+    if (affinity->unbalanced_runs > JUDGED_RUNS * 3 / 4)
         affinity->dynamic_runs_left = DYNAMIC_RUNS;
-    affinity->elapsed = affinity->idle = 0;
+    affinity->unbalanced_runs = 0;
 }
 
 void clu_affinity_keep(struct clu_affinity *affinity, const struct clu_loop *loop,
