@@ -7,14 +7,16 @@
 
 enum { DEVICES = 3, MANY = 30 };
 
-/* Opens the machine's first device several times over, and returns the placing queue. */
+/* Opens the machine's first device several times over, and returns the placing queue. The cache is
+ * empty, because rates that other suites have measured would change the placement. */
 static clutil_queue *open_alike(size_t room_for_buffers)
 {
     char budget[32] = "64M";
     if (room_for_buffers)
         snprintf(budget, sizeof budget, "%zu", room_for_buffers * clutil_buffer_footprint(BYTES));
-    test_context = clutil_open_with(&(clutil_open_options){
-        sizeof(clutil_open_options), .devices = "0,0,0", .memory = budget, .trace = true});
+    test_context = clutil_open_with(
+        &(clutil_open_options){sizeof(clutil_open_options), .devices = "0,0,0", .memory = budget,
+                               .cache_dir = test_scratch_dir(), .trace = true});
     clutil_queue *const queue = clutil_context_queue(test_context);
     ASSERT_HANDLE(queue);
     return queue;
