@@ -147,6 +147,7 @@ END_TEST
 
 static char program_name[sizeof "AB/CDEFGHIJKLMNOPABCDEFGHIJKLMNOPABCDEFG"];
 
+// NOLINTNEXTLINE(*non-const-parameter)
 static void *note_name(const void *binary, size_t *size, void *user)
 {
     (void)user;
