@@ -133,7 +133,9 @@ START_TEST(a_struct_is_combined_in_the_order_of_its_ids)
     ASSERT_OK(clutil_graph_run(graph));
     ck_assert_uint_eq(take_activity().computed, BOTH);
     read_buffer(found, &best);
-    ck_assert_mem_eq(&best, (&(struct best){cases[_i][2], cases[_i][3], 12}), sizeof best);
+    ck_assert_int_eq(best.least, cases[_i][2]);
+    ck_assert_int_eq(best.where, cases[_i][3]);
+    ck_assert_int_eq(best.count, 12);
 }
 END_TEST
 

@@ -110,7 +110,7 @@ END_TEST
 
 START_TEST(rows_too_large_for_a_device_are_refused)
 {
-    begin_stencil(3 * ROW);
+    begin_stencil(sizeof(int[3][WIDTH]));
     ASSERT_FAILS(clutil_launch(test_queue, stencil.kernel, clutil_grid_2d(WIDTH, HEIGHT, GROUP, 1),
                                CLUTIL_ROWS(stencil.grids[1], ROW, 0),
                                CLUTIL_ROWS(stencil.grids[0], ROW, 1), HEIGHT, 0),
@@ -133,9 +133,10 @@ static clutil_status add_to_rows(const clutil_chunk *chunk, void *user)
     dealing->next += chunk->count;
     memset(dealing->devices + chunk->begin, (int)clutil_device_index(chunk->device), chunk->count);
     const clutil_grid grid = clutil_grid_1d(chunk->count * WIDTH, GROUP);
-    return clutil_launch(
-        chunk->queue, kernel_named("add"), clutil_grid_offset(grid, chunk->begin * WIDTH, 0, 0),
-        CLUTIL_PART(stencil.grids[0], chunk->begin * ROW, chunk->count * ROW), 1, HEIGHT * WIDTH);
+    return clutil_launch(chunk->queue, kernel_named("add"),
+                         clutil_grid_offset(grid, chunk->begin * WIDTH, 0, 0),
+                         CLUTIL_PART(stencil.grids[0], chunk->begin * ROW, chunk->count * ROW), 1,
+                         GRID / sizeof(int));
 }
 
 START_TEST(a_loop_run_again_gives_each_device_its_old_indices)

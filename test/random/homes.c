@@ -43,8 +43,10 @@ clutil_buffer *make_home(struct world *world, uint8_t *model, size_t most)
     const size_t width = most / rows, pitch = width + draw(world, LARGEST_GAP + 1);
     note(world, " at home in %zu rows of %zu, pitch %zu", rows, width, pitch);
     struct home *const home = keep(world, sizeof *home);
-    *home = (struct home){world->homes, memset(keep(world, rows * pitch), GAP, rows * pitch), model,
-                          (clutil_region){0, width, pitch, rows}};
+    home->host = memset(keep(world, rows * pitch), GAP, rows * pitch);
+    home->model = model;
+    home->rows = (clutil_region){0, width, pitch, rows};
+    home->next = world->homes;
     world->homes = home;
     redraw(world, home, 0, rows * width);
     return rows == 1 ? clutil_buffer_from_host(world->context, home->host, width)

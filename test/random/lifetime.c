@@ -130,6 +130,7 @@ void world_release(struct world *world)
     for (size_t i = 0; i < WORLD_ARRAYS; i++)
         if (world->arrays[i].pinned)
             clutil_host_free(world->context, world->arrays[i].host);
+    clutil_finish(world->context); /* a release may send bytes home */
     free_kept(world);
 }
 
