@@ -10,17 +10,20 @@
 enum {
     LOOPS = 32,         /* that a context remembers */
     WATCHED_ROUNDS = 8, /* so that there is progress to report */
-    JUDGED_RUNS = 16,
     DYNAMIC_RUNS = 256, /* after static ones that did not balance */
 };
 
-static const double TOLERATED_IDLENESS = 0.25;
+/* Of a run's time. Below that, moving the data costs less than any imbalance would. */
+static const double NEGLIGIBLE_MOVING = 0.002;
+/* Static runs end once several in a row have been this idle, and have lost so much between them. */
+static const double TOLERATED_IDLENESS = 0.25, TOLERATED_SECONDS = 0.1;
 
 struct clu_affinity {
     struct clu_link link;
     uint64_t key;
     struct clu_partition partition;
-    unsigned static_runs, unbalanced_runs, dynamic_runs_left;
+    unsigned dynamic_runs_left, unbalanced_runs;
+    double lost; /* in those */
 
     /* By device, for the partition's functions: */
     size_t *ends;
@@ -100,11 +103,25 @@ struct clu_affinity *clu_affinity_take(const struct clu_loop *loop, struct clu_t
     return affinity;
 }
 
+/* The most that a device was busy, but for its first chunk, which may have compiled. */
+static double longest_of(const struct clu_tally *tally)
+{
+    double longest = 0;
+    for (size_t i = 0; i < tally->worker_count; i++)
+        longest = clu_greater(longest, tally->workers[i].all.seconds - tally->workers[i].first.seconds);
+    return longest;
+}
+
 static struct clu_affinity *create(const struct clu_loop *loop, const struct clu_tally *tally,
                                    size_t migrated)
 {
     const clutil_context *const context = loop->context;
     const size_t count = tally->worker_count;
+    const double moving =
+        clu_model_transfer_seconds(context->model, context->hardware, CLU_DOWN, migrated) +
+        clu_model_transfer_seconds(context->model, context->hardware, CLU_UP, migrated);
+    if (migrated == 0 || moving < NEGLIGIBLE_MOVING * longest_of(tally))
+        return NULL;
     struct clu_affinity *const affinity =
         calloc(1, sizeof *affinity + count * (sizeof(struct clu_part) + sizeof(size_t) +
                                               sizeof(double) + sizeof(bool)));
@@ -116,9 +133,7 @@ static struct clu_affinity *create(const struct clu_loop *loop, const struct clu
     affinity->able = (void *)(affinity->seconds + count);
     affinity->partition = (struct clu_partition){
         .count = count,
-        .moving_seconds =
-            clu_model_transfer_seconds(context->model, context->hardware, CLU_DOWN, migrated) +
-            clu_model_transfer_seconds(context->model, context->hardware, CLU_UP, migrated),
+        .moving_seconds = moving,
         .parts = affinity->parts};
     for (size_t i = 0; i < count; i++) {
         const struct clu_worker *const worker = &tally->workers[i];
@@ -142,24 +157,25 @@ static void observe(struct clu_affinity *affinity, const struct clu_tally *tally
         mean += all->seconds * affinity->parts[i].share;
     }
     clu_partition_observe(&affinity->partition, affinity->ends, affinity->seconds);
-    affinity->unbalanced_runs += longest - mean > clu_greater(TOLERATED_IDLENESS * longest,
-                                                              affinity->partition.moving_seconds);
-    if (++affinity->static_runs % JUDGED_RUNS != 0)
-        return;
-    if (affinity->unbalanced_runs > JUDGED_RUNS * 3 / 4)
+    const double lost = longest - mean - affinity->partition.moving_seconds;
+    const bool unbalanced = lost > TOLERATED_IDLENESS * longest;
+    affinity->unbalanced_runs = unbalanced ? affinity->unbalanced_runs + 1 : 0;
+    affinity->lost = unbalanced ? affinity->lost + lost : 0;
+    if (affinity->unbalanced_runs > 1 && affinity->lost > TOLERATED_SECONDS)
         affinity->dynamic_runs_left = DYNAMIC_RUNS;
-    affinity->unbalanced_runs = 0;
 }
 
 void clu_affinity_keep(struct clu_affinity *affinity, const struct clu_loop *loop,
                        const struct clu_tally *tally, size_t migrated)
 {
-    if (!affinity)
-        affinity = migrated > 0 ? create(loop, tally, migrated) : NULL;
-    else if (affinity->dynamic_runs_left > 0)
-        affinity->dynamic_runs_left--;
-    else
+    if (!affinity) {
+        affinity = create(loop, tally, migrated);
+    } else if (affinity->dynamic_runs_left == 0) {
         observe(affinity, tally);
+    } else if (--affinity->dynamic_runs_left == 0) {
+        free(affinity); /* the next starts from what those runs have measured */
+        return;
+    }
     struct clu_link *const list = affinity ? list_of(loop->context) : NULL;
     if (!list) {
         free(affinity);

@@ -14,7 +14,7 @@ struct clu_affinity *clu_affinity_take(const struct clu_loop *loop, struct clu_t
                                        const struct clu_schedule **schedule);
 
 /* After a run that succeeded: learns, and gives the record back. Given NULL, it makes one if
- * `migrated` is above 0. That is the bytes brought for any chunks but the devices' first. */
+ * `migrated` matters. That is the bytes brought for any chunks but the devices' first. */
 void clu_affinity_keep(struct clu_affinity *affinity, const struct clu_loop *loop,
                        const struct clu_tally *tally, size_t migrated);
 

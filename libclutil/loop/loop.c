@@ -27,6 +27,7 @@ struct cause {
 struct slot {
     clutil_chunk chunk;
     struct span span;
+    bool is_first;        /* of its device: it brings what all the chunks share */
     struct cause refusal; /* what the body returned */
 };
 
@@ -123,6 +124,8 @@ static void deal(struct run *run, size_t device, size_t count)
     }
 
     struct slot *const slot = &run->slots[index];
+    const struct clu_worker *const worker = &run->tally.workers[device];
+    slot->is_first = worker->chunks_done + worker->chunks_in_flight == 0;
     slot->span = take_span(run, count);
     slot->chunk = (clutil_chunk){
         .begin = loop->begin + slot->span.first * loop->stride,
@@ -201,7 +204,7 @@ static void retire(struct run *run, size_t index)
         status = raise_cause(&slot->refusal);
     read_clock(run);
     if (status == CLUTIL_OK) {
-        if (run->tally.workers[device].chunks_done > 0)
+        if (!slot->is_first)
             run->migrated += clutil_future_bytes_migrated(run->markers[index]);
         clu_tally_finished(&run->tally, device, slot->span.count);
         run->done += slot->span.count;
