@@ -8,7 +8,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LARGEST_SIZE = 1 << 15, FEW_TILES = 6 };
+enum { LARGEST_SIZE = 1 << 15, FEW_TILES = 6, EXIT_SKIPPED = 77 };
+
+static bool has_double(void)
+{
+    clutil_context *const cl = clutil_open(NULL);
+    bool all = true;
+    for (size_t i = 0; i < clutil_device_count(cl); i++)
+        all &= clutil_device_describe(clutil_device_at(cl, i))->has_double;
+    clutil_close(cl);
+    return all;
+}
 
 static bool run(const char *budget, size_t n, size_t tile, double *a, double *l)
 {
@@ -39,6 +49,10 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: cholesky [SIZE [TILE]], with 1 <= TILE <= SIZE <= %d\n",
                 LARGEST_SIZE);
         return EXIT_FAILURE;
+    }
+    if (!has_double()) {
+        puts("SKIPPED: a device has no double precision");
+        return EXIT_SKIPPED;
     }
     double *const a = calloc(2 * n * n, sizeof *a);
     if (!a) {

@@ -29,7 +29,10 @@ clutil_status clu_split_launch_check(const struct clu_call *call, const clutil_d
         if (clu_arg_splits(&call->args[i]) &&
             clu_split_check(&call->args[i], &signature->parameters[i], &call->grid, false))
             return clu_blame_parameter(signature, i);
-    return fitted.dimensions > 0 ? clu_check_split_aliasing(call, signature) : CLUTIL_OK;
+    if (fitted.dimensions == 0)
+        return CLUTIL_OK;
+    return clu_check_row_count(call) ? clutil_last_status()
+                                     : clu_check_split_aliasing(call, signature);
 }
 
 bool clu_launch_divides(const struct clu_call *call, const clutil_device *device)
@@ -114,8 +117,8 @@ static size_t footprint_of(struct cutting *cutting, struct clu_ids ids)
 {
     struct clu_access accesses[CLU_MAX_ACCESSES];
     lower(cutting, ids);
-    struct clu_command *const command =
-        create_piece(&cutting->lowered.call, (struct clu_share){cutting->queue, .ids = ids}, accesses);
+    struct clu_command *const command = create_piece(
+        &cutting->lowered.call, (struct clu_share){cutting->queue, .ids = ids}, accesses);
     const size_t bytes =
         command ? clu_least_footprint(accesses, command->use_count, cutting->queue->device) : 0;
     clu_command_release(command);

@@ -70,6 +70,27 @@ clutil_status clu_split_check(const clutil_arg *arg, const struct clu_parameter 
     return check_rows(arg, clu_arg_writes(arg, parameter), grid);
 }
 
+/* A grid may be rounded up, by its author too, or be longer than some of its buffers. */
+clutil_status clu_check_row_count(const struct clu_call *call)
+{
+    enum { MOST_PADDING = 1024, MOST_IDS_FOR_A_ROW = 4 };
+    const size_t ids = call->grid.size[call->grid.dimensions - 1];
+    size_t rows = 0;
+    for (const clutil_arg *arg = call->args; arg < call->args + call->count; arg++) {
+        if (arg->kind == CLUTIL_ARG_ROWS)
+            rows =
+                clu_max(rows, clu_split_range(&arg->as.split).width / arg->as.split.by.rows.size);
+        else if (clu_arg_splits(arg) && !clu_arg_reduces(arg))
+            return CLUTIL_OK;
+    }
+    if (rows == 0 || ids <= MOST_PADDING || (ids - MOST_PADDING) / MOST_IDS_FOR_A_ROW <= rows)
+        return CLUTIL_OK;
+    return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                       "kernel %s: the grid's last dimension has %zu work-items, but its buffers "
+                       "have %zu rows at most; a row is what one id in that dimension touches",
+                       call->label, ids, rows);
+}
+
 /* ---- From ids to bytes ---- */
 
 static clutil_access access_to(const clutil_split_access *split, clutil_region region)

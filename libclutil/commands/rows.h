@@ -27,6 +27,9 @@ static inline bool clu_arg_writes(const clutil_arg *arg, const struct clu_parame
 clutil_status clu_split_check(const clutil_arg *arg, const struct clu_parameter *parameter,
                               const clutil_grid *grid, bool on_host);
 
+/* For a launch whose arguments have been checked: refuses a grid that counts elements, not rows. */
+clutil_status clu_check_row_count(const struct clu_call *call);
+
 /* What these ids touch through an argument that has been checked, of any kind that names memory.
  * A periodic halo may add a second access. Returns how many there are. */
 size_t clu_accesses_of(const clutil_arg *arg, const clutil_grid *grid, struct clu_ids ids,

@@ -16,6 +16,7 @@ struct clu_variant {
     struct clu_wrapping wrapping;
     clutil_program *program; /* NULL if there can be none */
     const char *obstacle;    /* why not */
+    bool renames;            /* its kernels: see clu_print_renaming */
 };
 
 struct clu_wrapped {
@@ -42,7 +43,14 @@ void clu_variants_free(clutil_program *program)
     }
 }
 
-static clutil_status find_obstacle(const clutil_program *program, struct clu_variant *variant)
+static bool says_local(const char *text)
+{
+    while ((text = strstr(text, "local")) && text[strlen("local")] == '_')
+        text++;
+    return text != NULL;
+}
+
+static clutil_status inspect(const clutil_program *program, struct clu_variant *variant)
 {
     const struct clu_hardware *const hardware = variant->device->hardware;
     if (program->source.filter) {
@@ -54,6 +62,10 @@ static clutil_status find_obstacle(const clutil_program *program, struct clu_var
         clu_unit_prepare(&unit, &program->source, hardware, &program->context->settings);
     if (status == CLUTIL_OK && strcmp(unit.key.hex, program->builds[hardware->index].key.hex) != 0)
         variant->obstacle = "a file that its program includes has changed since the build";
+    /* Renaming breaks a call of a kernel. PoCL 5 does not tell which have local variables. */
+    variant->renames = status == CLUTIL_OK && hardware->quirks.names_locals &&
+                       (unit.includes.any || says_local(clu_bytes_string(&unit.text)) ||
+                        says_local(clu_bytes_string(&unit.options)));
     clu_unit_free(&unit);
     return status;
 }
@@ -66,7 +78,7 @@ static clutil_status build(const clutil_program *program, struct clu_variant *va
     clu_print_work_item_functions(&prelude, &variant->wrapping);
     clu_bytes_print(&text, "%s\n", source.text);
     for (size_t i = 0; i < original->kernel_count; i++) {
-        if (variant->device->hardware->quirks.names_locals)
+        if (variant->renames)
             clu_print_renaming(&prelude, &original->kernels[i]);
         clu_print_wrapper(&text, &original->kernels[i]);
     }
@@ -110,8 +122,8 @@ static struct clu_variant *variant_for(const clutil_kernel *kernel, const clutil
         clu_fail_memory();
         return NULL;
     }
-    *variant = (struct clu_variant){program->variants, device, wrapping, NULL, NULL};
-    if (find_obstacle(program, variant) || (!variant->obstacle && build(program, variant))) {
+    *variant = (struct clu_variant){program->variants, device, wrapping, NULL, NULL, false};
+    if (inspect(program, variant) || (!variant->obstacle && build(program, variant))) {
         free(variant);
         return NULL;
     }
@@ -136,8 +148,7 @@ static struct clu_instance *open_wrapper(const clutil_kernel *kernel, clutil_dev
     if (variant->obstacle)
         return refuse(kernel, device, variant->obstacle);
     clutil_kernel *const wrapper = generated(variant, kernel, "");
-    if (!wrapper ||
-        (device->hardware->quirks.names_locals && !generated(variant, kernel, CLU_RENAMED_SUFFIX)))
+    if (!wrapper || (variant->renames && !generated(variant, kernel, CLU_RENAMED_SUFFIX)))
         return clutil_last_status() == CLUTIL_ERROR_ARGUMENT
                    ? refuse(kernel, device, "no wrapper can repeat its declaration")
                    : NULL;

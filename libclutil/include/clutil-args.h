@@ -73,7 +73,8 @@ typedef enum clutil_operator {
 typedef void (*clutil_combiner)(void *into, const void *from);
 
 /* The bytes that are touched by the work-items whose id in the grid's last dimension is in
- * [begin, end). It runs while the launch is issued, and must not call the library or throw. */
+ * [begin, end). It runs several times whenever the launch is issued, by a graph or a bound kernel
+ * too, so `user` must last as long as those. It must not call the library or throw. */
 typedef clutil_region (*clutil_range_mapper)(size_t begin, size_t end, void *user);
 
 /* What a launch that may be split touches. CLUTIL_ROWS and its kin make these. */

@@ -187,7 +187,8 @@ CLUTIL_API clutil_context *clutil_queue_context(const clutil_queue *queue);
 CLUTIL_API clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes);
 /* A buffer at home in your memory, with no put or get. Devices take what they need from there, and
  * what they write is back there after clutil_buffer_wait or clutil_finish. To change the memory
- * yourself, or to free it, first evict or release the buffer, and then wait. */
+ * yourself, first evict the buffer and wait. To free it, first release the buffer and all that
+ * keeps it alive, and finish. */
 CLUTIL_API clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host,
                                                   size_t bytes);
 /* The same for rows that lie `pitch` bytes apart in your memory. The buffer has no gaps. */
@@ -332,7 +333,8 @@ CLUTIL_API clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, 
  *
  * `b` is a buffer, a view or a CLUTIL_PART, and CLUTIL_OVERWRITE and its kin take the first four.
  * A launch that writes nothing else is shared among the devices, on the context's queue or a
- * graph's; and on any queue it goes in pieces if its data does not fit. The kernel is unchanged: it
+ * graph's; and on any queue it goes in pieces if its data does not fit, though a buffer with a
+ * periodic halo must fit whole. The kernel is unchanged: it
  * indexes whole buffers, and sees the ids and sizes of the whole grid.
  *
  *   clutil_launch(clutil_context_queue(cl), stencil, clutil_grid_2d(w, h, 64, 1),
@@ -424,8 +426,9 @@ CLUTIL_API clutil_status clutil_parallel_for(clutil_context *context, size_t beg
  * arrays. If a device fails, the others take over its share, and its `failure` in the stats says
  * so.
  *
- * CLUTIL_ROWS and CLUTIL_REDUCE take host arrays here, as CLUTIL_HOST(array, bytes). With rows, the
- * kernel sees the whole grid and whole arrays, so they do not mix with the split arrays.
+ * CLUTIL_ROWS and CLUTIL_REDUCE take host arrays here, as CLUTIL_HOST(array, bytes). The kernel
+ * then sees the whole grid and whole arrays, unless it has a split array or a CLUTIL_CHUNK_
+ * argument. Rows do not mix with those.
  *
  *   clutil_parallel_launch(cl, saxpy, clutil_grid_1d(n, 0),
  *                          2.0f, CLUTIL_SPLIT_IN(x, 1), CLUTIL_SPLIT_IN_OUT(y, 1)); */

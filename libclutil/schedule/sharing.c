@@ -146,8 +146,9 @@ static struct edge find_edge(const struct clu_call *call, size_t group)
         if (!clu_call_writes(call, i))
             continue;
         const size_t rows = clu_divide_up(storage->halo, row);
-        edge.ids = clu_max(edge.ids, arg->kind == CLUTIL_ARG_GROUP_ROWS ? rows * group
-                                                                        : clu_round_up(rows, group));
+        edge.ids =
+            clu_max(edge.ids,
+                    arg->kind == CLUTIL_ARG_GROUP_ROWS ? rows * group : clu_round_up(rows, group));
         edge.periodic |= storage->periodic;
     }
     return edge;
@@ -176,11 +177,11 @@ static size_t book(struct sharing *sharing, const struct clu_call *call, const c
         const bool pays = edge.ids <= (end - begin) / 4 &&
                           booking->fraction[i] * booking->seconds[i] >= LEAST_SECONDS_FOR_EDGES;
         if (end > begin)
-            shares[count++] = (struct clu_share){
-                clu_timed_queue(&context->devices[i]),
-                {origin + begin, origin + clu_round_up(end, group)},
-                {pays && (begin > 0 || edge.periodic) ? edge.ids : 0,
-                 pays && (end < total || edge.periodic) ? edge.ids : 0}};
+            shares[count++] =
+                (struct clu_share){clu_timed_queue(&context->devices[i]),
+                                   {origin + begin, origin + clu_round_up(end, group)},
+                                   {pays && (begin > 0 || edge.periodic) ? edge.ids : 0,
+                                    pays && (end < total || edge.periodic) ? edge.ids : 0}};
     }
     clu_booking_confirm(booking);
     return count;
@@ -230,9 +231,14 @@ clutil_status clu_share_launch(struct clu_scheduler *scheduler, const struct clu
         return clu_fail_memory();
     bool *const able = (bool *)(shares + context->device_count);
     clutil_grid grid;
-    const clutil_status status = find_able(able, &grid, call, context) > 1
-                                     ? issue(scheduler, call, &grid, able, shares)
-                                     : clu_place(scheduler, call);
+    const bool shared = find_able(able, &grid, call, context) > 1;
+    if (!shared)
+        clutil_log(context, CLUTIL_LOG_INFO,
+                   "kernel %s runs on one device: sharing needs two that can run it, more than one "
+                   "row of groups, and rows or a reduction for all that it may write",
+                   call->label);
+    const clutil_status status =
+        shared ? issue(scheduler, call, &grid, able, shares) : clu_place(scheduler, call);
     free(shares);
     return status;
 }

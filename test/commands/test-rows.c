@@ -140,6 +140,18 @@ START_TEST(only_a_launch_that_can_be_shared_is)
 }
 END_TEST
 
+START_TEST(a_kernel_that_calls_another_is_shared)
+{
+    static const char nested[] = "kernel void inner(global int *x) { x[get_global_id(0)]++; }\n"
+                                 "kernel void outer(global int *x) { inner(x); inner(x); }\n";
+    clutil_buffer *x = buffer_of(1);
+    ASSERT_OK(
+        clutil_launch(test_queue, kernel_from(nested, "outer"), EVERY_INT, CLUTIL_ROWS(x, ROW, 0)));
+    ck_assert_uint_eq(take_activity().computed, BOTH);
+    ASSERT_HOLDS(x, 3);
+}
+END_TEST
+
 /* ---- Refusals -------------------------------------------------------------------------------- */
 
 static clutil_region past_the_end(size_t begin, size_t end, void *user)
@@ -179,6 +191,8 @@ START_TEST(a_split_that_cannot_be_right_is_refused)
     ASSERT_FAILS(
         clutil_launch(queue, shift, clutil_grid_1d(INTS, 0), CLUTIL_GROUP_ROWS(x, ROW, 0), y, 0),
         CLUTIL_ERROR_ARGUMENT, "names its group");
+    ASSERT_FAILS(clutil_launch(queue, shift, clutil_grid_1d((size_t)64 * INTS, GROUP), rows, y, 0),
+                 CLUTIL_ERROR_ARGUMENT, "65536 work-items, but its buffers have 1024 rows");
 
     clutil_context *other = clutil_open("0");
     REFUSED(rows, CLUTIL_ROWS(clutil_buffer_create(other, BYTES), ROW, 0), "another context");
@@ -222,6 +236,7 @@ Suite *test_suite(void)
                         sizeof grids / sizeof *grids);
     tcase_add_test(tests, groups_keep_their_local_memory_and_barriers);
     tcase_add_test(tests, only_a_launch_that_can_be_shared_is);
+    tcase_add_test(tests, a_kernel_that_calls_another_is_shared);
     tcase_add_loop_test(tests, a_split_that_cannot_be_right_is_refused, 0, 3);
     tcase_add_loop_test(test_case_that_opens(suite, "check"),
                         the_check_finds_a_write_outside_the_rows, 0, 2);
