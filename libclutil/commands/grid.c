@@ -115,7 +115,7 @@ clutil_status clu_grid_fit(clutil_grid *grid, const struct clu_instance *instanc
         grid->dimensions = 0;
     if (grid->group[0] && check_group(grid->group, required, device) != CLUTIL_OK)
         return clutil_last_status();
-    return check_group_count(*grid, device);
+    return items <= UINT32_MAX ? CLUTIL_OK : check_group_count(*grid, device);
 }
 
 size_t clu_grid_groups(const clutil_grid *grid)

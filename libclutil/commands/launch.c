@@ -6,6 +6,7 @@
 #include "commands/argument.h"
 #include "commands/grid.h"
 
+/* Under one driver lock, and so without the macro that takes it for each call. */
 static cl_int set_arguments(const struct clu_launch *launch, const struct clu_use *uses)
 {
     static const struct clu_use no_use;
@@ -17,15 +18,16 @@ static cl_int set_arguments(const struct clu_launch *launch, const struct clu_us
         const enum clu_parameter_kind kind = signature->parameters[i].kind;
         const size_t size = launch->arguments[i].size, place = launch->arguments[i].place;
         if (kind != CLU_PARAMETER_BUFFER) {
-            code = clSetKernelArg(
-                kernel, i, size, kind == CLU_PARAMETER_VALUE ? (const char *)launch + place : NULL);
+            code =
+                (clSetKernelArg)(kernel, i, size,
+                                 kind == CLU_PARAMETER_VALUE ? (const char *)launch + place : NULL);
             continue;
         }
         const struct clu_use *const use = place == CLU_NO_USE ? &no_use : &uses[place];
         const cl_long shift = (ptrdiff_t)(use->view_origin - use->mem_origin);
-        code = clSetKernelArg(kernel, i, size, &use->mem);
+        code = (clSetKernelArg)(kernel, i, size, &use->mem);
         if (code == CL_SUCCESS && clu_launch_is_wrapped(launch))
-            code = clSetKernelArg(kernel, next_shift++, sizeof shift, &shift);
+            code = (clSetKernelArg)(kernel, next_shift++, sizeof shift, &shift);
     }
     return code;
 }
@@ -36,7 +38,7 @@ static clutil_status enqueue_one(const struct clu_launch *launch, const struct c
     struct clu_instance *const instance = launch->instance;
     const clutil_grid *const grid = &launch->grid;
     pthread_mutex_lock(&instance->lock);
-    clutil_status status = clu_check_cl(set_arguments(launch, uses), "clSetKernelArg");
+    clutil_status status = clu_check_cl(CLU_LOCKED(set_arguments(launch, uses)), "clSetKernelArg");
     if (status == CLUTIL_OK)
         status = clu_check_cl(clEnqueueNDRangeKernel(queue, instance->kernel, grid->dimensions,
                                                      grid->offset, grid->size,

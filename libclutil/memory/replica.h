@@ -29,6 +29,12 @@ static inline struct clu_replica *clu_next_replica(const struct clu_storage *sto
                                                    const struct clu_replica *after,
                                                    const clutil_region *region)
 {
+    /* Most buffers have one, and every launch looks three times. */
+    struct clu_interval *const root = storage->replicas.root;
+    if (root && !root->left && !root->right)
+        return !after && root->begin < clu_region_end(region) && root->end > region->offset
+                   ? (struct clu_replica *)root
+                   : NULL;
     return (struct clu_replica *)clu_tree_next(&storage->replicas, after ? &after->extent : NULL,
                                                region->offset, clu_region_end(region));
 }
