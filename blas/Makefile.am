@@ -47,7 +47,7 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/plan.c blas/gemm/plan.h \
 	blas/gemm/problem.c blas/gemm/problem.h \
 	blas/gemm/rates.c blas/gemm/rates.h \
-	blas/gemm/scale.c blas/gemm/scale.h \
+	blas/gemm/elementwise.c blas/gemm/elementwise.h \
 	blas/gemm/scheduler.c blas/gemm/scheduler.h \
 	blas/gemm/solve.c blas/gemm/solve.h \
 	blas/gemm/workspace.c blas/gemm/workspace.h \

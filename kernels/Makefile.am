@@ -1,7 +1,7 @@
 # Each becomes a string in kernels/embedded.h: kernels/gpu/a-b.cl is clb_a_b_cl.
 KERNEL_FILES = \
 	$(srcdir)/kernels/matmul.cl \
-	$(srcdir)/kernels/scale.cl \
+	$(srcdir)/kernels/elementwise.cl \
 	$(srcdir)/kernels/transpose.cl \
 	$(srcdir)/kernels/cpu/cpu.cl \
 	$(srcdir)/kernels/gpu/gpu.cl \

@@ -1,8 +1,8 @@
 #include "gemm/enqueue.h"
 
 #include "backends/selection/choice.h"
+#include "gemm/elementwise.h"
 #include "gemm/feeder.h"
-#include "gemm/scale.h"
 #include "matrix/callback.h"
 #include "matrix/sizes.h"
 

@@ -1,6 +1,9 @@
 #include "gemm/feeder.h"
 
+#include "gemm/elementwise.h"
 #include "matrix/sizes.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 /* The highest numbers, to stay clear of the program's own queues. */
@@ -56,6 +59,7 @@ void clb_feeder_destroy(struct clb_feeder *feeder)
     }
     clb_release(feeder->results, CLB_MOST_SLOTS);
     clb_release(feeder->scratch, CLB_COMPUTE_QUEUES);
+    clb_release(&feeder->largest, 1);
 }
 
 static size_t bytes_of(const struct clb_matrix *tile)
@@ -183,4 +187,33 @@ clutil_status clb_feeder_download(struct clb_feeder *feeder, size_t slot,
                                   const struct clb_matrix *to)
 {
     return transfer(feeder, DOWNLOAD_QUEUE, feeder->results[slot], to);
+}
+
+clutil_status clb_feeder_scan(struct clb_feeder *feeder, struct clb_assignment last, size_t slot)
+{
+    const struct clb_rect tile = clb_plan_job_box(feeder->plan, last.job).rect;
+    if (reserve(feeder, &feeder->largest, CLB_COMPUTE_QUEUES * sizeof(uint32_t)))
+        return clutil_last_status();
+    return clb_enqueue_largest(queue_of(feeder, FIRST_COMPUTE_QUEUE + last.queue),
+                               feeder->problem->precision, feeder->results[slot],
+                               tile.rows * tile.columns, feeder->largest, last.queue);
+}
+
+double clb_feeder_largest(const struct clb_feeder *feeder)
+{
+    if (!feeder->largest)
+        return 0;
+    clutil_future *const future = clutil_future_begin(clutil_device_context(feeder->state->device));
+    if (!future)
+        return INFINITY;
+    uint32_t words[CLB_COMPUTE_QUEUES];
+    const clutil_status issued =
+        clutil_get(queue_of(feeder, DOWNLOAD_QUEUE), feeder->largest, 0, sizeof words, words);
+    clutil_future_end(future);
+    clutil_future_handle_failure(future);
+    double largest = clutil_future_wait(future) || issued ? INFINITY : 0;
+    clutil_future_release(future);
+    for (size_t i = 0; i < CLB_COMPUTE_QUEUES && isfinite(largest); i++)
+        largest = fmax(largest, clb_magnitude_of(feeder->problem->precision, words[i]));
+    return largest;
 }

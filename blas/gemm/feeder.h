@@ -20,6 +20,7 @@ struct clb_feeder {
     const struct clb_plan *plan;
     struct clb_tile_cache caches[2]; /* by side */
     clutil_buffer *results[CLB_MOST_SLOTS], *scratch[CLB_COMPUTE_QUEUES];
+    clutil_buffer *largest; /* a word for each compute queue, so that they stay independent */
 };
 
 /* Takes nothing from the device until the first k-block. */
@@ -35,6 +36,11 @@ clutil_status clb_feeder_k_block(struct clb_feeder *feeder, struct clb_assignmen
 /* Gets the slot's result into a submatrix of its size. */
 clutil_status clb_feeder_download(struct clb_feeder *feeder, size_t slot,
                                   const struct clb_matrix *to);
+
+/* Notes the largest magnitude in the result that `last` has completed. */
+clutil_status clb_feeder_scan(struct clb_feeder *feeder, struct clb_assignment last, size_t slot);
+/* Waits for the largest of all that were noted. It is infinite if that fails. */
+double clb_feeder_largest(const struct clb_feeder *feeder);
 
 /* Replaces a buffer that is missing, or smaller than a size that is not 0. */
 clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_t bytes);

@@ -154,6 +154,8 @@ static bool issue(struct pipeline *pipeline, struct worker *worker)
     const bool last = next.k_block + 1 == k_blocks;
     clutil_status status =
         clb_feeder_k_block(&worker->feeder, next, (size_t)(slot - worker->slots));
+    if (status == CLUTIL_OK && last && pipeline->options->largest)
+        status = clb_feeder_scan(&worker->feeder, next, (size_t)(slot - worker->slots));
     if (status == CLUTIL_OK && last)
         status = download(pipeline, worker, slot);
     if (status != CLUTIL_OK)
@@ -327,6 +329,11 @@ static void run_workers(struct pipeline *pipeline)
     }
     CLB_CLEANUP(stop_workers) struct pipeline *const running = pipeline;
     run(pipeline);
+    double *const largest = pipeline->options->largest;
+    for (size_t i = 0; largest && i < pipeline->count; i++)
+        *largest = pipeline->draining
+                       ? (double)INFINITY
+                       : fmax(*largest, clb_feeder_largest(&pipeline->workers[i].feeder));
 }
 
 static void destroy(struct pipeline *pipeline)

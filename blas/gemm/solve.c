@@ -8,6 +8,7 @@
 #include "matrix/fp-state.h"
 #include "matrix/sizes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct call {
@@ -321,11 +322,15 @@ clutil_status clb_solve(clutil_context *context, const struct clb_problem *probl
                            "%s: stats_count is %zu, but there are %zu devices", function,
                            call.options.stats_count, clutil_device_count(context));
 
+    if (call.options.largest)
+        *call.options.largest = 0;
     call.progress = call.options.progress;
     call.progress_user = call.options.progress_user;
     call.options.progress = call.progress ? report_progress : NULL;
     call.options.progress_user = &call;
     const clutil_status status = perform(&call, context, problem);
+    if (call.options.largest && call.fallback_flops > 0)
+        *call.options.largest = INFINITY;
     if (call.options.stats)
         report(&call);
     return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();

@@ -102,6 +102,10 @@ typedef struct clutil_gemm_options {
     /* With a fallback, a problem that is valid always ends whole, with beta applied once. */
     clutil_gemm_fallback fallback;
     void *fallback_user;
+    /* Gets the largest magnitude of a real or imaginary part in alpha op(A) op(B), or in the
+     * partial sums that the devices sent, to six digits. It is infinite after a NaN, or a device's
+     * failure. So a finite one rules out an overflow there, without a pass over C. */
+    double *largest;
 } clutil_gemm_options;
 
 /* `options` may be NULL. */

@@ -139,11 +139,14 @@ static clutil_status rescue_part(const clutil_gemm_problem *part, void *user)
     return CLUTIL_OK;
 }
 
-static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_problem *problem)
+static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_problem *problem,
+                                 double *largest)
 {
     struct rescue rescue = {.host = host};
-    const clutil_gemm_options options = {
-        .size = sizeof options, .fallback = rescue_part, .fallback_user = &rescue};
+    const clutil_gemm_options options = {.size = sizeof options,
+                                         .fallback = rescue_part,
+                                         .fallback_user = &rescue,
+                                         .largest = largest};
     if (clb_library.clutil_gemm(context, problem, &options) == CLUTIL_OK)
         return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
     /* With a fallback that cannot fail, an error means that the call was refused whole. */
@@ -151,17 +154,9 @@ static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_
     return CLB_UNTOUCHED;
 }
 
-/* What the host does while the devices multiply. */
-struct background {
-    struct clb_prefault prefault;
-    struct clb_scan scan;
-};
-
-static void *run_background(void *user)
+static void *run_prefault(void *prefault)
 {
-    struct background *const background = user;
-    clb_prefault_run(&background->prefault);
-    clb_scan_run(&background->scan);
+    clb_prefault_run(prefault);
     return NULL;
 }
 
@@ -172,23 +167,22 @@ enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gem
 {
     fenv_t environment;
     clb_library.feholdexcept(&environment);
-    struct background background;
-    const size_t bytes = clb_prefault_start(&background.prefault, problem) +
-                         clb_scan_start(&background.scan, problem);
+    struct clb_scan scan = clb_scan_start(problem);
+    struct clb_prefault prefault;
+    const size_t bytes = clb_prefault_start(&prefault, problem);
     pthread_t helpers[MOST_HELPERS];
     size_t count = 0;
     while (count < MOST_HELPERS && count * CORES_PER_HELPER < clb_settings()->cores &&
            count < bytes / BYTES_PER_HELPER &&
-           clb_thread_start(&helpers[count], run_background, &background))
+           clb_thread_start(&helpers[count], run_prefault, &prefault))
         count++;
 
-    const enum clb_outcome outcome = multiply(host, problem);
+    const enum clb_outcome outcome = multiply(host, problem, &scan.largest);
 
-    clb_prefault_cancel(&background.prefault);
-    clb_scan_run(&background.scan);
+    clb_prefault_cancel(&prefault);
     while (count > 0)
         pthread_join(helpers[--count], NULL);
-    *exceptions = outcome == CLB_UNTOUCHED ? 0 : clb_scan_exceptions(&background.scan);
+    *exceptions = outcome == CLB_UNTOUCHED ? 0 : clb_scan_exceptions(&scan);
     clb_library.fesetenv(&environment);
     return outcome;
 }
@@ -200,7 +194,7 @@ static double time_gemm(enum clb_side side, const clutil_gemm_problem *problem, 
     const double start = clb_now();
     if (side == CLB_HOST)
         clb_host_solve(host, problem);
-    else if (multiply(host, problem) != CLB_OFFLOADED)
+    else if (multiply(host, problem, &(double){0}) != CLB_OFFLOADED)
         return 0;
     return clb_now() - start;
 }

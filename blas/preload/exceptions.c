@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum { A, B, C };
-enum { CHUNK = 1 << 18 }; /* reals that a thread claims at a time */
 
 /* By arithmetic, since fegetround sees neither flush-to-zero nor a mode set in SSE alone. */
 bool clb_fp_mode_is_default(void)
@@ -72,53 +71,23 @@ static bool reads_inputs(const clutil_gemm_problem *p)
 DEFINE_LARGEST(float, fabsf)
 DEFINE_LARGEST(double, fabs)
 
-/* Of the reals from `begin` to `end`, counted without the gaps between lines. */
-static double largest_in(clutil_type type, struct operand x, size_t begin, size_t end)
+static double largest_in(clutil_type type, struct operand x)
 {
     const size_t parts = clb_is_complex(type) ? 2 : 1;
-    const size_t width = x.ld == x.width ? end : parts * x.width;
     double largest = 0;
-    for (size_t count = 0; begin < end; begin += count) {
-        const size_t place = begin % width, index = begin / width * parts * x.ld + place;
-        count = width - place < end - begin ? width - place : end - begin;
-        largest =
-            greater(clb_is_double(type) ? largest_double((const double *)x.data + index, count)
-                                        : largest_float((const float *)x.data + index, count),
-                    largest);
-    }
+    for (size_t at = 0; at < x.lines * x.ld * parts; at += x.ld * parts)
+        largest = greater(clb_is_double(type)
+                              ? largest_double((const double *)x.data + at, x.width * parts)
+                              : largest_float((const float *)x.data + at, x.width * parts),
+                          largest);
     return largest;
 }
 
-static size_t real_count(clutil_type type, struct operand x)
+struct clb_scan clb_scan_start(const clutil_gemm_problem *problem)
 {
-    return x.lines * x.width * (clb_is_complex(type) ? 2 : 1);
-}
-
-size_t clb_scan_start(struct clb_scan *scan, const clutil_gemm_problem *problem)
-{
-    const clutil_type type = problem->type;
-    const struct operand c = operand_of(problem, C);
-    *scan = (struct clb_scan){.problem = problem};
-    if (magnitude(type, problem->beta) > 1)
-        scan->largest_c = largest_in(type, c, 0, real_count(type, c));
-    return (problem->m + problem->n) * problem->k * clb_element_size(type);
-}
-
-void clb_scan_run(struct clb_scan *scan)
-{
-    const clutil_gemm_problem *const problem = scan->problem;
-    for (size_t which = A; which <= B && reads_inputs(problem); which++) {
-        const struct operand x = operand_of(problem, which);
-        const size_t count = real_count(problem->type, x);
-        for (size_t at; (at = atomic_fetch_add(&scan->claimed[which], CHUNK)) < count;) {
-            const double found =
-                largest_in(problem->type, x, at, count - at < CHUNK ? count : at + CHUNK);
-            double known = scan->largest[which];
-            while (found > known &&
-                   !atomic_compare_exchange_weak(&scan->largest[which], &known, found)) {
-            }
-        }
-    }
+    const bool grows = magnitude(problem->type, problem->beta) > 1;
+    return (struct clb_scan){problem, grows ? largest_in(problem->type, operand_of(problem, C)) : 0,
+                             0};
 }
 
 /* ---- A closer look, for operands that are infinite or huge ---- */
@@ -160,28 +129,34 @@ static double sum_bound(const clutil_gemm_problem *p, double a, double b)
 }
 
 /* A product below a quarter of the largest number's last place cannot carry a finite C over. */
-static bool can_overflow(const struct clb_scan *scan, double a, double b)
+static bool can_overflow(const struct clb_scan *scan, double product)
 {
     const clutil_gemm_problem *const p = scan->problem;
     const double most = clb_is_double(p->type) ? DBL_MAX : FLT_MAX;
     const double epsilon = clb_is_double(p->type) ? DBL_EPSILON : FLT_EPSILON;
-    return sum_bound(p, a, b) * greater(magnitude(p->type, p->alpha), 1) >= most * epsilon / 8 ||
+    return product >= most * epsilon / 8 ||
            (isfinite(scan->largest_c) && scan->largest_c * magnitude(p->type, p->beta) >= most);
 }
 
 int clb_scan_exceptions(const struct clb_scan *scan)
 {
     const clutil_gemm_problem *const p = scan->problem;
-    const double a = scan->largest[A], b = scan->largest[B];
     const double least = clb_is_double(p->type) ? DBL_MIN : FLT_MIN;
+    /* There are k partial sums at most. */
+    if (scan->largest >= least && !can_overflow(scan, scan->largest * (double)p->k))
+        return 0;
+
+    const double a = reads_inputs(p) ? largest_in(p->type, operand_of(p, A)) : 0;
+    const double b = reads_inputs(p) ? largest_in(p->type, operand_of(p, B)) : 0;
+    const double alpha = greater(magnitude(p->type, p->alpha), 1);
     if (a > 0 && b > 0 && sum_bound(p, a, b) * magnitude(p->type, p->alpha) < least)
         return FE_UNDERFLOW;
-    if (isfinite(a) && isfinite(b) && !can_overflow(scan, a, b))
+    if (isfinite(a) && isfinite(b) && !can_overflow(scan, alpha * sum_bound(p, a, b)))
         return 0;
 
     const struct survey x = survey_of(p, A), y = survey_of(p, B), c = survey_of(p, C);
     const bool made_nan = c.has_nan && !x.has_nan && !y.has_nan;
-    const bool overflowed =
-        (c.has_infinity || made_nan) && can_overflow(scan, x.largest, y.largest);
+    const bool overflowed = (c.has_infinity || made_nan) &&
+                            can_overflow(scan, alpha * sum_bound(p, x.largest, y.largest));
     return (overflowed ? FE_OVERFLOW : 0) | (made_nan ? FE_INVALID : 0);
 }

@@ -105,7 +105,7 @@ START_TEST(a_config_compiles)
 static const char *const helpers[][2] = {
     {clb_matmul_cl, "-DELEMENT=int"},
     {clb_matmul_cl, "-DELEMENT=half -DHALVES"},
-    {clb_scale_cl, "-DREAL=double"},
+    {clb_elementwise_cl, "-DREAL=double"},
     {clb_transpose_cl, "-DELEMENT=double2 -DEDGE=32 -DROWS=2"},
 };
 

@@ -2,6 +2,8 @@
 #include "support/products.h"
 
 #include <fenv.h>
+#include <float.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -304,6 +306,43 @@ START_TEST(progress_and_stats_add_up)
     ASSERT_OK(clutil_close(context));
 }
 
+START_TEST(the_largest_magnitude_is_found_in_any_tile)
+{
+    enum { ROWS = 400, COLUMNS = 300 };
+    static const struct {
+        float last, largest;
+    } cases[] = {{1, 2}, {-100, 200}, {FLT_MAX, INFINITY}, {NAN, INFINITY}};
+    static float a[ROWS], b[COLUMNS], c[ROWS * COLUMNS];
+    for (size_t i = 0; i < ROWS; i++)
+        a[i] = i + 1 < ROWS ? 1 : cases[_i].last;
+    for (size_t j = 0; j < COLUMNS; j++)
+        b[j] = j + 1 < COLUMNS ? 1 : 2;
+    const clutil_gemm_problem problem = {sizeof problem,
+                                         CLUTIL_FLOAT,
+                                         CLUTIL_COL_MAJOR,
+                                         CLUTIL_NO_TRANS,
+                                         CLUTIL_NO_TRANS,
+                                         ROWS,
+                                         COLUMNS,
+                                         1,
+                                         &(float){1},
+                                         &(float){0},
+                                         a,
+                                         b,
+                                         c,
+                                         .lda = ROWS,
+                                         .ldb = 1,
+                                         .ldc = ROWS};
+    double largest = -1;
+    clutil_context *const context = product_context(NULL, "400K");
+    ASSERT_OK(
+        clutil_gemm(context, &problem,
+                    &(clutil_gemm_options){sizeof(clutil_gemm_options), .largest = &largest}));
+    ck_assert(largest == (double)cases[_i].largest);
+    ASSERT_OK(clutil_close(context));
+}
+END_TEST
+
 /* Fractions make the order of the sums matter. */
 START_TEST(the_same_call_gives_the_same_bits)
 {
@@ -477,6 +516,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(test_case(suite, "rounding"), the_callers_rounding_mode_changes_no_bit, 0,
                         2);
     tcase_add_test(shapes, progress_and_stats_add_up);
+    tcase_add_loop_test(shapes, the_largest_magnitude_is_found_in_any_tile, 0, 4);
     tcase_add_test(test_case(suite, "complex"), complex_numbers_and_conjugates);
 
     TCase *const rules = test_case_with_context(suite, "rules");
