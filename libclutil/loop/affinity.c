@@ -103,13 +103,13 @@ struct clu_affinity *clu_affinity_take(const struct clu_loop *loop, struct clu_t
     return affinity;
 }
 
-/* The most that a device was busy, but for its first chunk, which may have compiled. */
-static double longest_of(const struct clu_tally *tally)
+/* A run's time, going by the latest chunks, since earlier ones may have compiled. */
+static double seconds_of_run(const struct clu_tally *tally)
 {
-    double longest = 0;
+    double rate = 0;
     for (size_t i = 0; i < tally->worker_count; i++)
-        longest = clu_greater(longest, tally->workers[i].all.seconds - tally->workers[i].first.seconds);
-    return longest;
+        rate += clu_worker_rate(&tally->workers[i]);
+    return (double)tally->total / rate;
 }
 
 static struct clu_affinity *create(const struct clu_loop *loop, const struct clu_tally *tally,
@@ -120,7 +120,7 @@ static struct clu_affinity *create(const struct clu_loop *loop, const struct clu
     const double moving =
         clu_model_transfer_seconds(context->model, context->hardware, CLU_DOWN, migrated) +
         clu_model_transfer_seconds(context->model, context->hardware, CLU_UP, migrated);
-    if (migrated == 0 || moving < NEGLIGIBLE_MOVING * longest_of(tally))
+    if (migrated == 0 || moving < NEGLIGIBLE_MOVING * seconds_of_run(tally))
         return NULL;
     struct clu_affinity *const affinity =
         calloc(1, sizeof *affinity + count * (sizeof(struct clu_part) + sizeof(size_t) +
@@ -131,10 +131,8 @@ static struct clu_affinity *create(const struct clu_loop *loop, const struct clu
     affinity->ends = (void *)(affinity->parts + count);
     affinity->seconds = (void *)(affinity->ends + count);
     affinity->able = (void *)(affinity->seconds + count);
-    affinity->partition = (struct clu_partition){
-        .count = count,
-        .moving_seconds = moving,
-        .parts = affinity->parts};
+    affinity->partition =
+        (struct clu_partition){.count = count, .moving_seconds = moving, .parts = affinity->parts};
     for (size_t i = 0; i < count; i++) {
         const struct clu_worker *const worker = &tally->workers[i];
         affinity->able[i] = !worker->absent;

@@ -144,6 +144,11 @@ START_TEST(a_loop_run_again_gives_each_device_its_old_indices)
     enum { RUNS = 4 }; /* the first measures, and the second shares out */
     open_twins(0);
     memset(model, 0, sizeof model);
+    /* Beside a compile, moving the data would seem to cost nothing. */
+    const clutil_loop_options fixed = {sizeof fixed, .schedule = CLUTIL_SCHEDULE_FIXED};
+    stencil.grids[0] = buffer_from(model, GRID);
+    ASSERT_OK(
+        clutil_parallel_for(test_context, 0, HEIGHT, 1, add_to_rows, &(struct dealing){0}, &fixed));
     stencil.grids[0] = buffer_from(model, GRID);
     const clutil_loop_options options = {sizeof options, .max_chunk = _i ? HEIGHT / 10 : 0};
     struct dealing dealings[RUNS] = {0};

@@ -310,7 +310,7 @@ START_TEST(a_failure_halfway_applies_beta_once)
     ck_assert_int_eq(host->calls, 0);
     ck_assert_uint_gt(reads, 2);
 
-    const size_t victims[] = {1, reads / 2, reads};
+    const size_t victims[] = {1, reads / 2, reads - 1}; /* the last is of the largest value */
     for (size_t i = 0; i < sizeof victims / sizeof *victims; i++) {
         host->calls = 0;
         strict_fail_command(STRICT_READ, victims[i]);
