@@ -135,7 +135,7 @@ static void tile_loops(clutil_context *cl, size_t tile, bool views, float *matri
                 bench_check(clutil_enqueue_sgemm(queue, CLUTIL_ROW_MAJOR, CLUTIL_NO_TRANS,
                                                  CLUTIL_NO_TRANS, tile, tile, tile, 1,
                                                  tiles[A][i * side + k], ld, tiles[B][k * side + j],
-                                                 ld, k > 0, tiles[C][i * side + j], ld));
+                                                 ld, k > 0 ? 1 : 0, tiles[C][i * side + j], ld));
     if (views)
         bench_check(clutil_get(queue, wholes[C], 0, bytes, matrices + (size_t)C * ELEMENTS));
     for (size_t m = 0; m < MATRICES; m++) {

@@ -143,10 +143,9 @@ static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_
                                  double *largest)
 {
     struct rescue rescue = {.host = host};
-    const clutil_gemm_options options = {.size = sizeof options,
-                                         .fallback = rescue_part,
-                                         .fallback_user = &rescue,
-                                         .largest = largest};
+    clutil_gemm_options options = {
+        .size = sizeof options, .fallback = rescue_part, .fallback_user = &rescue};
+    options.largest = largest;
     if (clb_library.clutil_gemm(context, problem, &options) == CLUTIL_OK)
         return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
     /* With a fallback that cannot fail, an error means that the call was refused whole. */

@@ -59,8 +59,11 @@ static struct clu_link *list_of(clutil_context *context)
 
 static uint64_t key_of(const struct clu_loop *loop)
 {
+    uint64_t key = 0;
     const uint64_t facts[] = {loop->key, loop->begin, loop->stride, loop->total};
-    return clu_hash(clu_hash(0, facts, sizeof facts), loop->options.devices,
+    for (size_t i = 0; i < CLU_LENGTH(facts); i++)
+        key = (key + facts[i]) * CLU_HASH_SPREAD;
+    return clu_hash(key, loop->options.devices,
                     loop->options.device_count * sizeof *loop->options.devices);
 }
 

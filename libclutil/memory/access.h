@@ -19,8 +19,8 @@ struct clu_access {
     clutil_buffer *buffer;
     const void *host; /* in place of a buffer */
     clutil_region region;
-    bool reads, writes;
     enum clu_binding binding;
+    bool reads, writes;
     bool through_parent; /* even an aligned view gets no sub-buffer */
     bool partial;        /* the rest of the buffer is for other devices, or for later */
 };

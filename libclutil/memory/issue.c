@@ -6,6 +6,8 @@
 #include "submission/lifecycle.h"
 #include "submission/progress.h"
 
+#include <string.h>
+
 /* Brings what the access reads, and binds the use. */
 static clutil_status bind_to_replica(struct clu_batch *batch, struct clu_use *use,
                                      const struct clu_access *access, struct clu_replica *replica)
@@ -40,11 +42,6 @@ static clutil_status bind_uses(struct clu_batch *batch, const struct clu_step *s
     return CLUTIL_OK;
 }
 
-static bool writes_buffer(const struct clu_step *step, size_t i)
-{
-    return step->accesses[i].buffer && step->command->uses[i].writes;
-}
-
 static clutil_status commit_and_mark_written(struct clu_batch *batch, const struct clu_step *step,
                                              struct clu_replica *const *replicas)
 {
@@ -52,7 +49,7 @@ static clutil_status commit_and_mark_written(struct clu_batch *batch, const stru
     struct clu_journal journal = {0};
     bool marked = true;
     for (size_t i = 0; i < count && marked; i++) {
-        if (!writes_buffer(step, i))
+        if (!replicas[i] || !step->command->uses[i].writes)
             continue;
         const clutil_region region = clu_in_storage(&step->accesses[i]);
         marked = clu_mark_written(replicas[i], &region, &journal);
@@ -62,7 +59,8 @@ static clutil_status commit_and_mark_written(struct clu_batch *batch, const stru
     if (!clu_journal_end(&journal, status == CLUTIL_OK))
         return status;
     for (size_t i = 0; i < count; i++) {
-        struct clu_storage *const storage = writes_buffer(step, i) ? replicas[i]->storage : NULL;
+        struct clu_storage *const storage =
+            replicas[i] && step->command->uses[i].writes ? replicas[i]->storage : NULL;
         if (storage && storage->home && clu_list_empty(&storage->dirty))
             clu_list_append(&batch->context->dirty, &clu_hold(storage)->dirty);
     }
@@ -83,6 +81,7 @@ static clutil_status commit_step(struct clu_batch *batch, const struct clu_step 
         clu_label_copy(command->label, batch->caller->label);
 
     struct clu_replica *replicas[CLU_MAX_ACCESSES];
+    memset(replicas, 0, command->use_count * sizeof *replicas);
     clutil_status status = CLUTIL_OK;
     if (device)
         status = clu_make_resident(batch, device, step->accesses, command->use_count, replicas);

@@ -77,9 +77,9 @@ static void fit_to_memory(struct shared_partition *shared, const clutil_context 
         clu_partition_share_out(&shared->partition);
 }
 
-static struct clu_storage *storage_with_rows(const clutil_arg *arg)
+static bool has_rows(const clutil_arg *arg)
 {
-    return clu_arg_splits(arg) && !clu_arg_reduces(arg) ? arg->as.split.buffer->storage : NULL;
+    return clu_arg_splits(arg) && !clu_arg_reduces(arg);
 }
 
 /* The most used among those of the launch's buffers, which all then get it. A launch without rows
@@ -92,10 +92,12 @@ static struct shared_partition *find_partition(struct clu_booking *booking,
     size_t count = 0;
     double bytes = 1;
     for (const clutil_arg *arg = call->args; arg < call->args + call->count; arg++)
-        if ((storages[count] = storage_with_rows(arg)))
-            bytes += (double)clu_split_range(&arg->as.split).width, count++;
+        if (has_rows(arg)) {
+            storages[count++] = arg->as.split.buffer->storage;
+            bytes += (double)clu_split_range(&arg->as.split).width;
+        }
     for (const clutil_arg *arg = call->args; count == 0; arg++)
-        if (clu_arg_reduces(arg))
+        if (clu_arg_splits(arg))
             storages[count++] = arg->as.split.buffer->storage;
 
     struct shared_partition *shared = NULL;
@@ -136,9 +138,9 @@ static struct edge find_edge(const struct clu_call *call, size_t group)
     struct edge edge = {0};
     for (size_t i = 0; i < call->count; i++) {
         const clutil_arg *const arg = &call->args[i];
-        struct clu_storage *const storage = storage_with_rows(arg);
-        if (!storage || arg->kind == CLUTIL_ARG_MAPPED)
+        if (!has_rows(arg) || arg->kind == CLUTIL_ARG_MAPPED)
             continue;
+        struct clu_storage *const storage = arg->as.split.buffer->storage;
         const size_t row = arg->as.split.by.rows.size;
         const size_t halo = clu_min(arg->as.split.by.rows.halo, storage->whole.size / row);
         storage->halo = clu_max(storage->halo, halo * row);

@@ -103,6 +103,8 @@ static const char source[] =
 /* Enough groups for a driver's threads to race, should they share a variable. */
 START_TEST(groups_keep_their_local_memory_and_barriers)
 {
+    if (test_setting("STRICT_NVIDIA", 0))
+        SKIP("in this disguise PoCL goes without its workaround, so the launch stays whole");
     enum { GROUPS = 1 << 15, ITEMS = GROUPS * GROUP };
     static uint32_t x[ITEMS], sums[GROUPS], right[GROUPS];
     for (uint32_t i = 0; i < ITEMS; i++) {
