@@ -158,10 +158,10 @@ static clutil_status read_cache_dir(struct clu_settings *settings, const char *o
     return keep(&settings->cache_dir, clu_text_of_variable("HOME"), "/.cache/clutil");
 }
 
-static clutil_status read_check(struct clu_settings *settings, bool asked)
+static clutil_status read_check(struct clu_settings *settings, const char *option)
 {
-    const struct value value = from_variable("CLUTIL_CHECK");
-    settings->check_rows = asked || clu_text_is(value.text, "rows");
+    const struct value value = from_option(option, "clutil_open_options.check", "CLUTIL_CHECK");
+    settings->check_rows = clu_text_is(value.text, "rows");
     if (settings->check_rows || value.text.length == 0 || clu_text_is(value.text, "off"))
         return CLUTIL_OK;
     return refuse(value, "write rows or off");
@@ -206,7 +206,7 @@ clutil_status clu_settings_read(struct clu_settings *settings, const clutil_open
     *settings = (struct clu_settings){.devices_origin = devices.origin};
     if (keep(&settings->devices, devices.text, "") || read_memory(settings, memory) ||
         read_trace(settings, options->trace) || read_cache_dir(settings, options->cache_dir) ||
-        read_log(settings, options) || read_check(settings, options->check_rows)) {
+        read_log(settings, options) || read_check(settings, options->check)) {
         clu_settings_free(settings);
         return clutil_last_status();
     }

@@ -122,7 +122,7 @@ typedef struct clutil_open_options {
     bool trace;            /* record a trace even without $CLUTIL_TRACE */
     clutil_logger logger;  /* gets every message; or $CLUTIL_LOG picks those for stderr */
     void *logger_user;
-    bool check_rows; /* refuse a kernel that writes outside its rows; or $CLUTIL_CHECK=rows. Slow */
+    const char *check; /* "rows" refuses a kernel that writes outside its own; or $CLUTIL_CHECK */
 } clutil_open_options;
 
 CLUTIL_API clutil_context *clutil_open_with(const clutil_open_options *options);

@@ -106,7 +106,7 @@ START_TEST(options_come_before_variables)
 
     int messages = 0;
     clutil_open_options options = {sizeof options, "cpu",         "1K",      "/option",
-                                   true,           count_message, &messages, false};
+                                   true,           count_message, &messages, NULL};
     ASSERT_OK(clu_settings_read(&settings, &options));
     ck_assert_str_eq(settings.devices, "cpu");
     ck_assert_str_eq(settings.devices_origin, "the device selection");

@@ -210,8 +210,8 @@ START_TEST(the_check_finds_a_write_outside_the_rows)
     static const char *const devices[] = {"0", "0,0"};
     if (_i == 0)
         ck_assert_int_eq(setenv("CLUTIL_CHECK", "rows", 1), 0);
-    test_context = clutil_open_with(
-        &(clutil_open_options){sizeof(clutil_open_options), devices[_i], .check_rows = _i != 0});
+    test_context = clutil_open_with(&(clutil_open_options){sizeof(clutil_open_options), devices[_i],
+                                                           .check = _i ? "rows" : NULL});
     clutil_queue *const queue = clutil_context_queue(test_context);
     clutil_kernel *shift = kernel_from(source, "shift");
     clutil_buffer *x = buffer_of(1), *y = buffer_of(2);
