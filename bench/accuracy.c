@@ -51,7 +51,7 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < depths; i++) {
             const size_t k = argc > 1 ? bench_argument(argc, argv, (int)i + 1, 0) : usual_depths[i];
             struct rounding_errors errors[MODES];
-            bench_check(rounding_measure(context, inputs, k, modes, MODES, errors));
+            bench_check(rounding_measure(context, CLUTIL_FLOAT, inputs, k, modes, MODES, errors));
             printf("%-12s %6zu", rounding_name(inputs), k);
             print_errors(errors[AUTO].norm, errors[STRICT].norm, errors[TF32].norm);
             print_errors(errors[AUTO].element, errors[STRICT].element, errors[TF32].element);

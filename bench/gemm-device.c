@@ -1,4 +1,4 @@
-/* clutil_enqueue_sgemm and dgemm on data that is on the device, packing included, beside cuBLAS. */
+/* clutil_enqueue_?gemm on data that is on the device, packing included, beside cuBLAS. */
 #include "multiply/libraries.h"
 
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 static const char usage[] =
     "usage: gemm-device [OPTION]... SHAPE...     a shape is N or MxNxK\n"
-    "  --types s,d                       (s)\n"
+    "  --types s,d,c,z                   (s)\n"
     "  --modes auto,strict,clblast,tf32  (auto)\n"
     "  --transposes nn,nt,tn,tt          (nn)\n"
     "  --repeats N                       the most warm runs to take the median of (5)\n"
@@ -28,12 +28,17 @@ static void run_clutil(void *user)
 {
     const struct bench *const bench = user;
     const struct multiply *const x = &bench->host;
-#define GEMM(function)                                                                             \
+    static const float single[] = {1, 0, 0};
+    static const double twice[] = {1, 0, 0};
+#define GEMM(function, one, zero)                                                                  \
     function(bench->queue, CLUTIL_COL_MAJOR, x->trans_a ? CLUTIL_TRANS : CLUTIL_NO_TRANS,          \
-             x->trans_b ? CLUTIL_TRANS : CLUTIL_NO_TRANS, x->m, x->n, x->k, 1, bench->a,           \
-             multiply_lda(x), bench->b, multiply_ldb(x), 0, bench->c, x->m)
+             x->trans_b ? CLUTIL_TRANS : CLUTIL_NO_TRANS, x->m, x->n, x->k, one, bench->a,         \
+             multiply_lda(x), bench->b, multiply_ldb(x), zero, bench->c, x->m)
     for (size_t i = 0; i < bench->batch; i++)
-        bench_check(x->doubles ? GEMM(clutil_enqueue_dgemm) : GEMM(clutil_enqueue_sgemm));
+        bench_check(x->complexes ? x->doubles ? GEMM(clutil_enqueue_zgemm, twice, twice + 1)
+                                              : GEMM(clutil_enqueue_cgemm, single, single + 1)
+                    : x->doubles ? GEMM(clutil_enqueue_dgemm, 1, 0)
+                                 : GEMM(clutil_enqueue_sgemm, 1, 0));
 #undef GEMM
     bench_check(clutil_finish(bench->context));
 }
@@ -95,7 +100,7 @@ static void measure(struct bench *bench, const char *shape, const char *transpos
         copies[i]->trans_b = transposes[1] == 't';
     }
     clutil_device *const device = clutil_queue_device(bench->queue);
-    const double teraflop = multiply_teraflops(&sizes, 1);
+    const double teraflop = multiply_teraflops(&bench->host, 1);
     const bool on_cpu = clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU;
     bench->batch = on_cpu || teraflop > 2 ? 1 : teraflop > 0.1 ? 4 : 32;
 
@@ -105,19 +110,18 @@ static void measure(struct bench *bench, const char *shape, const char *transpos
         if (!multiply_listed(bench->options[MODES], modes[mode]))
             continue;
         bench_check(clutil_gemm_set_mode(bench->context, mode));
-        const char *const kernel =
-            clutil_gemm_prepare(device, bench->host.doubles ? CLUTIL_DOUBLE : CLUTIL_FLOAT);
-        bench_check(kernel ? CLUTIL_OK : clutil_last_status());
-        bench_row(clutil_rate(bench, &samples, mode, kernel), peer, "TFLOP/s", "%s %s %s: %s",
-                  shape, transposes, modes[mode], kernel);
+        const double rate = clutil_rate(bench, &samples, mode, modes[mode]);
+        bench_row(rate, peer, "TFLOP/s", "%s %s %s: %.1f us", shape, transposes, modes[mode],
+                  1e6 * multiply_teraflops(&bench->host, 1) / rate);
     }
 }
 
-static void measure_type(struct bench *bench, bool doubles, char *const *shapes, size_t count)
+static void measure_type(struct bench *bench, char type, char *const *shapes, size_t count)
 {
     static const char *const transposes[] = {"nn", "nt", "tn", "tt"};
     const struct multiply_room room = multiply_room_for(shapes, count);
-    bench->host = bench->cuda = (struct multiply){.doubles = doubles};
+    bench->host = bench->cuda = (struct multiply){.doubles = type == 'd' || type == 'z',
+                                                  .complexes = type == 'c' || type == 'z'};
     const size_t size = multiply_element_size(&bench->host);
     const size_t bytes[] = {room.a * size, room.b * size, room.c * size};
     void **const host[] = {&bench->host.a, &bench->host.b, &bench->host.c};
@@ -140,7 +144,9 @@ static void measure_type(struct bench *bench, bool doubles, char *const *shapes,
     }
     bench_check(clutil_finish(bench->context));
 
-    bench_heading(doubles ? "dgemm on the device" : "sgemm on the device", "clutil", "cuBLAS");
+    char title[] = "?gemm on the device";
+    title[0] = type;
+    bench_heading(title, "clutil", "cuBLAS");
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < BENCH_LENGTH(transposes); j++)
             if (multiply_listed(bench->options[TRANSPOSES], transposes[j]))
@@ -161,7 +167,7 @@ int main(int argc, char **argv)
     char *const *const shapes =
         multiply_read_options(argc, argv, names, bench.options, OPTIONS, usage);
     const size_t count = (size_t)(argv + argc - shapes);
-    multiply_check_list(bench.options[TYPES], "s,d");
+    multiply_check_list(bench.options[TYPES], "s,d,c,z");
     multiply_check_list(bench.options[MODES], "auto,strict,clblast,tf32");
     multiply_check_list(bench.options[TRANSPOSES], "nn,nt,tn,tt");
     bench.repeats = bench_argument(OPTIONS, bench.options, REPEATS, 0);
@@ -169,10 +175,9 @@ int main(int argc, char **argv)
     bench.context = bench_need(clutil_open(NULL));
     bench.queue = bench_need(clutil_device_queue(clutil_device_at(bench.context, 0), 0));
     bench_print_devices(bench.context);
-    if (multiply_listed(bench.options[TYPES], "s"))
-        measure_type(&bench, false, shapes, count);
-    if (multiply_listed(bench.options[TYPES], "d"))
-        measure_type(&bench, true, shapes, count);
+    for (const char *type = "sdcz"; *type; type++)
+        if (multiply_listed(bench.options[TYPES], (const char[]){*type, '\0'}))
+            measure_type(&bench, *type, shapes, count);
     bench_check(clutil_close(bench.context));
     return EXIT_SUCCESS;
 }

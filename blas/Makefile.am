@@ -21,6 +21,7 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/packed/config.h \
 	blas/backends/packed/configs.c \
 	blas/backends/packed/hopper.c blas/backends/packed/hopper.h \
+	blas/backends/packed/shape.c blas/backends/packed/shape.h \
 	blas/backends/packed/packed-kernel.c \
 	blas/backends/selection/choice.c blas/backends/selection/choice.h \
 	blas/backends/selection/known-data.c blas/backends/selection/known-data.h \

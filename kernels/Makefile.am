@@ -1,9 +1,11 @@
 # Each becomes a string in kernels/embedded.h: kernels/gpu/a-b.cl is clb_a_b_cl.
 KERNEL_FILES = \
+	$(srcdir)/kernels/factor.cl \
 	$(srcdir)/kernels/matmul.cl \
 	$(srcdir)/kernels/elementwise.cl \
 	$(srcdir)/kernels/transpose.cl \
 	$(srcdir)/kernels/cpu/cpu.cl \
+	$(srcdir)/kernels/gpu/direct.cl \
 	$(srcdir)/kernels/gpu/gpu.cl \
 	$(srcdir)/kernels/gpu/portable.cl \
 	$(srcdir)/kernels/nvidia/fp64-mma.cl \

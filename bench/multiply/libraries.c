@@ -20,7 +20,7 @@ static struct {
     int (*unpin)(void *);
     int (*synchronize)(void);
     int (*set_block)(void *, int);
-    cublas_gemm *gemm[2];
+    cublas_gemm *gemm[2][2]; /* by complexes, and doubles */
     cublas_xt_gemm *xt_gemm[2];
     void *handle, *xt_handle;
 } cuda;
@@ -97,8 +97,10 @@ static void start_cuda(void *runtime, void *blas)
     bind_function(&cuda.unpin, runtime, "cudaHostUnregister");
     bind_function(&cuda.synchronize, runtime, "cudaDeviceSynchronize");
     bind_function(&cuda.set_block, blas, "cublasXtSetBlockDim");
-    bind_function(&cuda.gemm[0], blas, "cublasSgemm_v2");
-    bind_function(&cuda.gemm[1], blas, "cublasDgemm_v2");
+    bind_function(&cuda.gemm[0][0], blas, "cublasSgemm_v2");
+    bind_function(&cuda.gemm[0][1], blas, "cublasDgemm_v2");
+    bind_function(&cuda.gemm[1][0], blas, "cublasCgemm_v2");
+    bind_function(&cuda.gemm[1][1], blas, "cublasZgemm_v2");
     bind_function(&cuda.xt_gemm[0], blas, "cublasXtSgemm");
     bind_function(&cuda.xt_gemm[1], blas, "cublasXtDgemm");
 
@@ -156,21 +158,21 @@ void cuda_unpin(void *host)
 
 static const void *one(const struct multiply *multiply)
 {
-    static const float single = 1;
-    static const double twice = 1;
+    static const _Alignas(8) float single[2] = {1};
+    static const _Alignas(16) double twice[2] = {1};
     return multiply->doubles ? (const void *)&twice : (const void *)&single;
 }
 
-static const double zero = 0; /* in either precision */
+static const _Alignas(16) double zero[2]; /* of any type */
 
 void cublas_multiply(const struct multiply *multiply, size_t times)
 {
     for (size_t i = 0; i < times; i++)
-        check(cuda.gemm[multiply->doubles](cuda.handle, multiply->trans_a, multiply->trans_b,
-                                           (int)multiply->m, (int)multiply->n, (int)multiply->k,
-                                           one(multiply), multiply->a, (int)multiply_lda(multiply),
-                                           multiply->b, (int)multiply_ldb(multiply), &zero,
-                                           multiply->c, (int)multiply->m),
+        check(cuda.gemm[multiply->complexes][multiply->doubles](
+                  cuda.handle, multiply->trans_a, multiply->trans_b, (int)multiply->m,
+                  (int)multiply->n, (int)multiply->k, one(multiply), multiply->a,
+                  (int)multiply_lda(multiply), multiply->b, (int)multiply_ldb(multiply), &zero,
+                  multiply->c, (int)multiply->m),
               "cuBLAS's gemm");
     check(cuda.synchronize(), "cudaDeviceSynchronize");
 }

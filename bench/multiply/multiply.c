@@ -58,9 +58,14 @@ char *const *multiply_read_options(int argc, char **argv, const char *const *nam
     return argv + optind;
 }
 
+static size_t parts_of(const struct multiply *multiply)
+{
+    return multiply->complexes ? 2 : 1;
+}
+
 size_t multiply_element_size(const struct multiply *multiply)
 {
-    return multiply->doubles ? sizeof(double) : sizeof(float);
+    return parts_of(multiply) * (multiply->doubles ? sizeof(double) : sizeof(float));
 }
 
 size_t multiply_lda(const struct multiply *multiply)
@@ -75,7 +80,8 @@ size_t multiply_ldb(const struct multiply *multiply)
 
 double multiply_teraflops(const struct multiply *multiply, double seconds)
 {
-    return 2e-12 * (double)multiply->m * (double)multiply->n * (double)multiply->k / seconds;
+    return (multiply->complexes ? 8e-12 : 2e-12) * (double)multiply->m * (double)multiply->n *
+           (double)multiply->k / seconds;
 }
 
 static void widen(size_t *room, size_t rows, size_t columns)
@@ -100,6 +106,8 @@ struct multiply_room multiply_room_for(char *const *shapes, size_t count)
 
 void multiply_randomize(const struct multiply *multiply, struct multiply_room room)
 {
+    room.a *= parts_of(multiply);
+    room.b *= parts_of(multiply);
     if (multiply->doubles) {
         bench_random_doubles(multiply->a, room.a, 1);
         bench_random_doubles(multiply->b, room.b, 2);
@@ -109,8 +117,10 @@ void multiply_randomize(const struct multiply *multiply, struct multiply_room ro
     }
 }
 
-static double element(const struct multiply *multiply, const void *matrix, size_t index)
+static double element(const struct multiply *multiply, const void *matrix, size_t index,
+                      size_t part)
 {
+    index = index * parts_of(multiply) + part;
     return multiply->doubles ? ((const double *)matrix)[index] : ((const float *)matrix)[index];
 }
 
@@ -122,13 +132,16 @@ struct multiply_samples multiply_sample(const struct multiply *multiply)
         /* Rows and columns each run from the first to the last, in different orders. */
         const size_t i = (m - 1) * s / last, j = (n - 1) * (s == last ? s : s * 17 % last) / last;
         long double sum = 0, magnitude = 0;
+        const size_t part = s % parts_of(multiply);
         for (size_t p = 0; p < k; p++) {
-            const long double term =
-                (long double)element(multiply, multiply->a,
-                                     multiply->trans_a ? i * k + p : p * m + i) *
-                element(multiply, multiply->b, multiply->trans_b ? p * n + j : j * k + p);
-            sum += term;
-            magnitude += fabsl(term);
+            const size_t a = multiply->trans_a ? i * k + p : p * m + i;
+            const size_t b = multiply->trans_b ? p * n + j : j * k + p;
+            for (size_t a_part = 0; a_part < parts_of(multiply); a_part++) {
+                const long double term = (long double)element(multiply, multiply->a, a, a_part) *
+                                         element(multiply, multiply->b, b, a_part ^ part);
+                sum += a_part > part ? -term : term;
+                magnitude += fabsl(term);
+            }
         }
         samples.index[s] = j * m + i;
         samples.value[s] = (double)sum;
@@ -150,7 +163,7 @@ void multiply_verify(const struct multiply *multiply, const struct multiply_samp
     const double tolerance = multiply->doubles ? 0x1p-48 : rounded ? 0x1p-9 : 0x1p-19;
     for (size_t s = 0; s < MULTIPLY_SAMPLES; s++) {
         const size_t index = samples->index[s];
-        const double got = element(multiply, multiply->c, index);
+        const double got = element(multiply, multiply->c, index, s % parts_of(multiply));
         if (!(fabs(got - samples->value[s]) <= tolerance * samples->magnitude[s]))
             bench_die("%s: element (%zu, %zu) of %zu x %zu x %zu is %.17g, not %.17g", who,
                       index % multiply->m, index / multiply->m, multiply->m, multiply->n,

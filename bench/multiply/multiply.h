@@ -9,7 +9,7 @@
 /* C = op(A) op(B), column-major and dense. */
 struct multiply {
     size_t m, n, k;
-    bool doubles, trans_a, trans_b;
+    bool doubles, complexes, trans_a, trans_b;
     void *a, *b, *c;
 };
 
@@ -38,7 +38,8 @@ void multiply_randomize(const struct multiply *multiply, struct multiply_room ro
 
 enum { MULTIPLY_SAMPLES = 48 };
 
-/* Some elements of the result, summed on the host in higher precision. */
+/* Some elements of the result, summed on the host in higher precision. Of a complex result, the odd
+ * samples are imaginary parts. */
 struct multiply_samples {
     size_t index[MULTIPLY_SAMPLES]; /* in C */
     double value[MULTIPLY_SAMPLES], magnitude[MULTIPLY_SAMPLES];

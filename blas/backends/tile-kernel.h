@@ -26,14 +26,16 @@ struct clb_factor {
     bool transposed, conjugated;
     struct clb_stored stored; /* a kernel that packs reads this in `pack` alone */
     clutil_buffer *packed;    /* at least packed_bytes long; NULL if that is 0 */
+    struct clb_scalar alpha;  /* the product's, which a kernel may apply as it packs */
 };
 
-/* C = alpha op(A) op(B) + beta C. With beta = 0, C is not read. */
+/* C = alpha op(A) op(B) + beta C. Beta is real. If it is 0, C is not read. */
 struct clb_product {
     struct clb_factor a, b;
     struct clb_scalar alpha, beta;
     struct clb_stored c;
     clutil_buffer *scratch; /* at least scratch_bytes long; NULL if that is 0 */
+    bool may_slice; /* k may be cut to fill the device, so that the bits depend on m and n too */
 };
 
 /* A kernel made ready for one device and precision. Implementations extend it. */
@@ -45,7 +47,7 @@ struct clb_tile_kernel {
     size_t granule;  /* tile edges that are multiples of this waste no work */
     size_t block[2]; /* the rows and columns of C that one work-group makes; 0 if unknown */
     /* An element gets the same bits in a tile of any size, if tiles start at multiples of the
-     * granule. */
+     * granule and are not sliced. */
     bool any_tiling;
     /* Products of this edge cubed or more run other code, which needs a test of its own; or 0. */
     size_t large_edge;

@@ -14,6 +14,7 @@ struct task {
     clutil_buffer *operands[2], *c;
     const struct clb_tile_kernel *kernel;
     struct clb_box panel; /* the size of one product */
+    bool may_slice;
     clutil_buffer *temporaries[TEMPORARIES];
 };
 
@@ -81,6 +82,7 @@ static struct clb_product product_of(const struct task *task, struct clb_box box
     product.a.stored = stored_in(task->operands[CLB_SIDE_A], &part.operands[CLB_SIDE_A].matrix);
     product.b.stored = stored_in(task->operands[CLB_SIDE_B], &part.operands[CLB_SIDE_B].matrix);
     product.c = stored_in(task->c, &part.c);
+    product.may_slice = task->may_slice;
 
     const struct clb_tile_kernel *const kernel = task->kernel;
     bytes[CLB_SIDE_A] = kernel->functions->packed_bytes(kernel, &product.a);
@@ -122,6 +124,10 @@ static bool choose_panel(struct task *task, size_t room)
 {
     struct clb_box *const panel = &task->panel;
     *panel = (struct clb_box){{0, 0, task->problem.m, task->problem.n}, 0, task->problem.k};
+    task->may_slice = true;
+    if (panel_fits(task, room))
+        return true;
+    task->may_slice = false;
     while (!panel_fits(task, room)) {
         size_t *longest = &panel->depth;
         if (panel->rect.columns > *longest)
@@ -202,8 +208,8 @@ static clutil_status join_panels(const struct task *task)
 
 static clutil_status multiply(struct task *task)
 {
-    task->kernel = clb_tile_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
-                                       task->problem.m, task->problem.n, task->problem.k);
+    task->kernel = clb_whole_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
+                                        task->problem.m, task->problem.n, task->problem.k);
     if (!task->kernel)
         return clutil_last_status();
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */
@@ -214,6 +220,12 @@ static clutil_status multiply(struct task *task)
                            "a, b and c leave %zu bytes of the device's budget, which is too little "
                            "to work in: see CLUTIL_MEMORY",
                            spare);
+    /* The kernels take a real beta. */
+    if (task->problem.beta.imaginary != 0) {
+        if (clb_enqueue_scale(task->queue, &task->problem, task->c))
+            return clutil_last_status();
+        task->problem.beta = CLB_ONE;
+    }
     const clutil_status status = multiply_panels(task);
     clb_release(task->temporaries, TEMPORARIES);
     return status ? status : join_panels(task);

@@ -205,7 +205,8 @@ static struct clb_factor factor_of(const struct clb_problem *problem, enum clb_s
                                .depth = problem->k,
                                .transposed = operand->transposed,
                                .conjugated = operand->conjugated,
-                               .stored.ld = operand->matrix.rect.rows};
+                               .stored.ld = operand->matrix.rect.rows,
+                               .alpha = problem->alpha};
 }
 
 struct clb_product clb_problem_product(const struct clb_problem *problem)

@@ -40,6 +40,17 @@ static inline bool clb_is_double(enum clb_precision precision)
     return precision == CLB_DOUBLE || precision == CLB_COMPLEX_DOUBLE;
 }
 
+/* The reals in an element. */
+static inline size_t clb_parts(enum clb_precision precision)
+{
+    return clb_is_complex(precision) ? 2 : 1;
+}
+
+static inline enum clb_precision clb_real_precision(enum clb_precision precision)
+{
+    return clb_is_double(precision) ? CLB_DOUBLE : CLB_SINGLE;
+}
+
 /* `function` names the caller, for the refusal. */
 clutil_status clb_precision_for_type(const char *function, clutil_type type,
                                      enum clb_precision *precision);

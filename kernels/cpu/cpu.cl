@@ -1,4 +1,6 @@
-/* gemm for CPUs. A group is one work-item, so the driver's threads share the blocks among the cores.
+/* gemm for CPUs. Follows factor.cl.
+ *
+ * A group is one work-item, so the driver's threads share the blocks among the cores.
  *
  * As in BLIS, a chunk is a row of micro-panels, each MR (or NR) elements across and as deep as the
  * chunk, with the elements of one depth side by side. The micro-kernel multiplies a micro-panel of A,
@@ -10,7 +12,6 @@
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
-#define INLINE static inline __attribute__((always_inline))
 #define PRAGMA(words) _Pragma(#words)
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(count) PRAGMA(unroll count)
@@ -60,50 +61,42 @@ INLINE ulong chunk_start(uint first, uint count, uint width, uint d, uint depth)
 }
 
 /* Oclgrind cannot run `restrict` on a function that is inlined, so the kernels carry it. */
-INLINE void pack(global const REAL *source, ulong extent_stride, ulong depth_stride,
-                 uint extent, uint depth, global REAL *packed, uint block, uint width)
+INLINE void pack(factor whole, global REAL *packed, uint block, uint width)
 {
     uint d0;
-    const uint first = locate_group(depth, BLOCK_K, &d0) * block;
-    const uint count = min(block, extent - first), length = min((uint)BLOCK_K, depth - d0);
-    const uint whole = count / width * width;
-
-    source += first * extent_stride + d0 * depth_stride;
-    packed += chunk_start(first, count, width, d0, depth);
+    const uint first = locate_group(whole.depth, BLOCK_K, &d0) * block;
+    const factor chunk = factor_from(whole, first, d0);
+    const uint count = min(block, chunk.extent), length = min((uint)BLOCK_K, chunk.depth);
+    const uint full = count / width * width;
+    packed += chunk_start(first, count, width, d0, whole.depth);
 
     /* Read along the source's contiguous dimension. */
-    if (extent_stride == 1) {
+    if (chunk.extent_stride == 1) {
         for (size_t d = 0; d < length; d++)
-            for (size_t e = 0; e < whole; e += width)
+            for (size_t e = 0; e < full; e += width)
                 UNROLL for (size_t i = 0; i < width; i++)
-                    packed[e * length + d * width + i] = source[d * depth_stride + e + i];
+                    packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     } else {
-        for (size_t e = 0; e < whole; e += width)
+        for (size_t e = 0; e < full; e += width)
             for (size_t d = 0; d < length; d++)
                 UNROLL for (size_t i = 0; i < width; i++)
-                    packed[e * length + d * width + i] =
-                        source[(e + i) * extent_stride + d * depth_stride];
+                    packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     }
 
-    if (whole < count)
+    if (full < count)
         for (size_t d = 0; d < length; d++)
-            for (size_t e = whole; e < whole + width; e++)
-                packed[whole * length + d * width + e - whole] =
-                    e < count ? source[e * extent_stride + d * depth_stride] : 0;
+            for (size_t e = full; e < full + width; e++)
+                packed[full * length + d * width + e - full] = element(chunk, e, d);
 }
 
-kernel void pack_a(global const REAL *restrict source, ulong offset, ulong extent_stride,
-                   ulong depth_stride, uint extent, uint depth, global uchar *restrict packed)
+kernel void pack_a(FACTOR_PARAMETERS(f), global uchar *restrict packed)
 {
-    pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
-         BLOCK_M, MR);
+    pack(FACTOR(f), (global REAL *)packed, BLOCK_M, MR);
 }
 
-kernel void pack_b(global const REAL *restrict source, ulong offset, ulong extent_stride,
-                   ulong depth_stride, uint extent, uint depth, global uchar *restrict packed)
+kernel void pack_b(FACTOR_PARAMETERS(f), global uchar *restrict packed)
 {
-    pack(source + offset, extent_stride, depth_stride, extent, depth, (global REAL *)packed,
-         BLOCK_N, NR);
+    pack(FACTOR(f), (global REAL *)packed, BLOCK_N, NR);
 }
 
 /* Vectors go by value, which also tells LLVM not to split those of 512 bits in two. */

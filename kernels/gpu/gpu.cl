@@ -1,9 +1,4 @@
-/* What the GPU kernels share. blas/backends/packed/config.h has their contract. */
-#if REAL_BYTES == 8
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define INLINE static inline __attribute__((always_inline))
+/* What the GPU kernels share. Follows factor.cl. */
 #define GROUP_OF(threads) __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define UNROLLED _Pragma("unroll") for
 #define ROLLED _Pragma("unroll 1") for
@@ -15,37 +10,17 @@ INLINE uint pieces_of(uint length, uint piece)
 
 /* ---- Packing ---- */
 
-/* The part of a factor that this group packs. */
-typedef struct {
-    global const REAL *first;
-    ulong extent_stride, depth_stride;
-    uint extent, depth; /* what is left of the factor from here on */
-} chunk_source;
-
-INLINE chunk_source find_chunk(global const REAL *source, ulong extent_stride, ulong depth_stride,
-                               uint extent, uint depth, uint block)
+/* From the chunk that this group packs on. */
+INLINE factor find_chunk(factor whole, uint block)
 {
-    const uint steps = pieces_of(depth, BLOCK_K), group = get_group_id(0);
-    const uint e = group / steps * block, d = group % steps * BLOCK_K;
-    const chunk_source chunk = {source + e * extent_stride + d * depth_stride, extent_stride,
-                                depth_stride, extent - e, depth - d};
-    return chunk;
-}
-
-INLINE REAL element(chunk_source chunk, uint e, uint d)
-{
-    return e < chunk.extent && d < chunk.depth
-               ? chunk.first[e * chunk.extent_stride + d * chunk.depth_stride]
-               : 0;
+    const uint steps = pieces_of(whole.depth, BLOCK_K), group = get_group_id(0);
+    return factor_from(whole, group / steps * block, group % steps * BLOCK_K);
 }
 
 /* The signature of pack_a and pack_b. In their bodies, this group's input and output. */
 #define PACK_KERNEL(name)                                                                          \
-    kernel GROUP_OF(PACK_THREADS) void name(global const REAL *restrict source, ulong offset,      \
-                                            ulong extent_stride, ulong depth_stride, uint extent,  \
-                                            uint depth, global uchar *restrict packed)
-#define SOURCE_CHUNK(block)                                                                        \
-    find_chunk(source + offset, extent_stride, depth_stride, extent, depth, block)
+    kernel GROUP_OF(PACK_THREADS) void name(FACTOR_PARAMETERS(f), global uchar *restrict packed)
+#define SOURCE_CHUNK(block) find_chunk(FACTOR(f), block)
 #define PACKED_CHUNK(bytes) (packed + (ulong)get_group_id(0) * (bytes))
 
 /* ---- Multiplying ---- */
@@ -55,6 +30,13 @@ INLINE REAL element(chunk_source chunk, uint e, uint d)
         uint m, uint n, uint k, REAL alpha, global const uchar *restrict a,                        \
         global const uchar *restrict b, REAL beta, global REAL *restrict c, ulong c_offset,        \
         ulong ldc)
+
+/* The steps of the sum that are this group's: the grid's second dimension counts slices. */
+INLINE uint2 find_slice(uint steps)
+{
+    const uint each = pieces_of(steps, get_num_groups(1)), first = get_group_id(1) * each;
+    return (uint2)(first, min(each, steps - first));
+}
 
 /* This group's block of C, and the two panels that make it. */
 typedef struct {
@@ -77,10 +59,11 @@ INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uc
     const uint group = get_group_id(0), top = group / in_band * BAND;
     const uint height = min(rows - top, (uint)BAND), steps = pieces_of(k, BLOCK_K);
     const uint row = top + group % in_band % height, column = group % in_band / height;
-    const block_task task = {a + (ulong)row * steps * A_CHUNK_BYTES,
-                             b + (ulong)column * steps * B_CHUNK_BYTES,
-                             steps,
-                             c + row * BLOCK_M + column * BLOCK_N * ldc,
+    const uint2 slice = find_slice(steps);
+    const block_task task = {a + ((ulong)row * steps + slice.x) * A_CHUNK_BYTES,
+                             b + ((ulong)column * steps + slice.x) * B_CHUNK_BYTES,
+                             slice.y,
+                             c + row * BLOCK_M + (get_group_id(1) * n + column * BLOCK_N) * ldc,
                              ldc,
                              m - row * BLOCK_M,
                              n - column * BLOCK_N,
@@ -102,4 +85,19 @@ INLINE void store_sum(block_task task, uint i, uint j, REAL sum, REAL old)
 {
     if (i < task.m && j < task.n)
         task.c[i + j * task.ldc] = fma(task.alpha, sum, old);
+}
+
+/* C = alpha (the slices' sums, added in their order) + beta C, one work-item to an element. */
+kernel void add_slices(uint m, uint n, uint slices, REAL alpha, global const REAL *restrict sums,
+                       REAL beta, global REAL *restrict c, ulong c_offset, ulong ldc)
+{
+    const uint at = get_global_id(0), j = at / m, i = at - j * m;
+    if (j >= n)
+        return;
+    c += c_offset + i + j * ldc;
+    const REAL old = beta != 0 ? beta * *c : 0;
+    REAL sum = 0;
+    _Pragma("unroll 8") for (uint slice = 0; slice < slices; slice++)
+        sum += sums[at + (ulong)slice * m * n];
+    *c = fma(alpha, sum, old);
 }

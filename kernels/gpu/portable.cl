@@ -16,7 +16,7 @@ typedef VECTOR_OF(REAL) quad;
 #error "the block does not divide among the work-items"
 #endif
 
-INLINE void pack(chunk_source chunk, uint block, global quad *packed)
+INLINE void pack(factor chunk, uint block, global quad *packed)
 {
     const uint across = block / 4;
     for (uint at = get_local_id(0); at < across * BLOCK_K; at += PACK_THREADS) {

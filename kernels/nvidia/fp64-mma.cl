@@ -9,7 +9,7 @@
 #error "the config does not match the warps' layout"
 #endif
 
-INLINE void pack(chunk_source chunk, global double2 *packed, bool is_a)
+INLINE void pack(factor chunk, global double2 *packed, bool is_a)
 {
     const uint fragments = (is_a ? BLOCK_M : BLOCK_N) / 8;
     UNROLLED (uint pass = 0; pass < BLOCK_K / 8 * fragments * WARP / PACK_THREADS; pass++) {

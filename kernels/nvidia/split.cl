@@ -27,7 +27,7 @@
 #define UNITS_EACH (ROWS * SLABS / PACK_THREADS)
 
 /* Returns its place in a piece. Neighbours read along whichever way the source runs. */
-INLINE uint read_unit(float values[SLAB_DEPTH], chunk_source chunk, uint pass)
+INLINE uint read_unit(float values[SLAB_DEPTH], factor chunk, uint pass)
 {
     const uint unit = pass * PACK_THREADS + (uint)get_local_id(0);
     const uint row = chunk.extent_stride == 1 ? unit % ROWS : unit / SLABS;
@@ -72,7 +72,7 @@ INLINE uint to_tf32(float value)
     return isnan(value) ? 0x7fc00000 : (bits & 0x7fffffff) < 0x7f7ff000 ? bits + 0x1000 : bits;
 }
 
-INLINE void pack(chunk_source chunk, global uchar *packed, local uint *extremes)
+INLINE void pack(factor chunk, global uchar *packed, local uint *extremes)
 {
     UNROLLED (uint pass = 0; pass < UNITS_EACH; pass++) {
         float v[SLAB_DEPTH];
@@ -150,7 +150,7 @@ INLINE int2 exponent_range(float values[UNITS_EACH][SLAB_DEPTH], local uint *ext
     return (int2)(least >> 23, greatest >> 23);
 }
 
-INLINE void pack(chunk_source chunk, global uchar *packed, local uint *extremes)
+INLINE void pack(factor chunk, global uchar *packed, local uint *extremes)
 {
     float values[UNITS_EACH][SLAB_DEPTH];
     uint places[UNITS_EACH];

@@ -8,7 +8,8 @@ enum { GRAIN = 256, MAX_FREE_BLOCKS = 512 };
 /* Reusing a busy block makes its new owner wait, so that is left until this much is busy, in at
  * least two blocks: enough for double buffering, and for many small independent commands. */
 #define BUSY_BYTES_BEFORE_REUSE (64 * CLU_MIB)
-#define ALWAYS_KEPT (64 * CLU_MIB)
+/* Well above that, or a stream of short-lived buffers would be freed before it could be reused. */
+#define ALWAYS_KEPT (4 * BUSY_BYTES_BEFORE_REUSE)
 #define MOST_KEPT_ON_HOST (256 * CLU_MIB)
 
 size_t clutil_buffer_footprint(size_t bytes)

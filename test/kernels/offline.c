@@ -85,10 +85,11 @@ static void compile_for_amd(void)
 
 START_TEST(a_config_compiles)
 {
-    const struct clb_kernel_config *const config = &clb_built_in_configs().rows[_i];
+    const struct clb_kernel_config *const config = &clb_built_in_configs().rows[_i / 2];
     char *const source = clb_config_source(config);
-    const enum clb_precision precision =
-        config->precisions & CLB_FOR_SINGLE ? CLB_SINGLE : CLB_DOUBLE;
+    static const enum clb_precision types[][2] = {{CLB_DOUBLE, CLB_COMPLEX_DOUBLE},
+                                                  {CLB_SINGLE, CLB_COMPLEX_SINGLE}};
+    const enum clb_precision precision = types[config->precisions & CLB_FOR_SINGLE][_i % 2];
     char *const options = clb_config_options(config, precision);
     ck_assert(source && options);
     char *const for_the_driver = strstr(options, "-cl-nv-");
@@ -123,7 +124,8 @@ Suite *test_suite(void)
     const struct clb_config_table table = clb_built_in_configs();
     for (int i = 0; i < (int)table.count; i++)
         if (table.rows[i].suits.family != CLB_ANY_CPU)
-            tcase_add_loop_test(kernels, a_config_compiles, i, i + 1);
+            tcase_add_loop_test(kernels, a_config_compiles, 2 * i,
+2 * i + (table.rows[i].accuracy == CLB_TF32 ? 1 : 2));
     tcase_add_loop_test(kernels, a_helper_kernel_compiles, 0, sizeof helpers / sizeof *helpers);
     return suite;
 }

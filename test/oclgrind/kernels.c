@@ -28,7 +28,8 @@ static clutil_kernel *built(const char *source, const char *options, const char 
 
 static bool is_portable(const struct clb_kernel_config *config)
 {
-    return config->suits.family == CLB_ANY_CPU || strstr(config->name, "portable");
+    return config->suits.family == CLB_ANY_CPU || config->direct ||
+           strstr(config->name, "portable");
 }
 
 /* With no margin, so that a step outside a matrix is one outside its buffer. */

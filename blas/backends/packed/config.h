@@ -3,19 +3,18 @@
  *
  * The source is compiled with these, and then the config's own options:
  *
- *   REAL (float or double)  REAL_BYTES  BLOCK_M  BLOCK_N  BLOCK_K  THREADS  PACK_THREADS
- *   A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR
+ *   REAL (float or double)  REAL_BYTES  PARTS (2 if elements are complex)  BLOCK_M  BLOCK_N BLOCK_K
+ *   THREADS  PACK_THREADS  A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR
  *
- * It has three kernels, each on a 1-D grid.
+ * It follows kernels/factor.cl, which presents any factor as a real one. All sizes here count
+ * reals. It has three kernels, each on a 1-D grid.
  *
- *   pack_a, pack_b (global const REAL *source, ulong offset, ulong extent_stride,
- *                   ulong depth_stride, uint extent, uint depth, global uchar *packed)
+ *   pack_a, pack_b (FACTOR_PARAMETERS(f), global uchar *packed)
  *
- * Element (e, d) of the factor is source[offset + e * extent_stride + d * depth_stride], and one of
- * the strides is 1. A panel is BLOCK_M (for B, BLOCK_N) values of e, and a chunk is BLOCK_K values
- * of d in one panel. There is one group of PACK_THREADS for each chunk. Group
- * g = panel * chunks_per_panel + step writes all of chunk g, padded with zeros, at
- * packed + g * chunk bytes. Each kernel chooses the layout inside a chunk.
+ * A factor's elements are (e, d), by extent and depth. A panel is BLOCK_M (for B, BLOCK_N) values
+ * of e, and a chunk is BLOCK_K values of d in one panel. There is one group of PACK_THREADS for
+ * each chunk. Group g = panel * chunks_per_panel + step writes all of chunk g, padded with zeros,
+ * at packed + g * chunk bytes. Each kernel chooses the layout inside a chunk.
  *
  *   multiply (uint m, uint n, uint k, REAL alpha, global const uchar *a, global const uchar *b,
  *             REAL beta, global REAL *c, ulong c_offset, ulong ldc)
@@ -24,7 +23,10 @@
  * is c[c_offset + i + j * ldc], and none outside m x n may be touched. With beta = 0, C must not be
  * read.
  *
- * `a`, `b` and `packed` are aligned as a buffer is. `source` and `c` are aligned to one REAL. */
+ * `a`, `b` and `packed` are aligned as a buffer is. Factors and `c` are aligned to one REAL.
+ *
+ * A config that has `groups_per_unit` can also be given slices of k, as kernels/gpu/gpu.cl shows.
+ * One that is `direct` packs nothing, and its multiply is as in kernels/gpu/direct.cl. */
 #ifndef CLB_CONFIG_H
 #define CLB_CONFIG_H
 
@@ -63,15 +65,17 @@ struct clb_kernel_config {
     const char *options;                  /* or NULL */
     clutil_binary_filter filter;          /* or NULL */
 
-    unsigned precisions; /* CLB_FOR_SINGLE, CLB_FOR_DOUBLE or both */
+    unsigned precisions; /* CLB_FOR_SINGLE, CLB_FOR_DOUBLE or both; their complex types too */
     enum clb_accuracy accuracy;
     struct clb_suits suits;
     /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
     bool is_default;
+    bool direct; /* it is chosen by a product's shape, and never by tuning */
     size_t min_depth; /* shorter sums go to the next kernel */
 
     size_t block_m, block_n, block_k;
     size_t threads, pack_threads;
+    size_t groups_per_unit; /* that keep a compute unit busy; 0 if k cannot be sliced */
     size_t a_chunk_bytes, b_chunk_bytes; /* 0 for one REAL an element */
     /* The micro-tile, as in BLIS. If not 0, chunks are not padded to whole blocks: a packed factor
      * is round_up(extent, mr or nr) x depth REALs. */

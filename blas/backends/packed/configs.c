@@ -17,17 +17,26 @@
 #define PORTABLE(precision, edge, depth, items, flags)                                             \
     .sources = {clb_gpu_cl, clb_portable_cl}, .options = (flags), .precisions = (precision),       \
     .accuracy = CLB_STRICT, .is_default = true, .block_m = (edge), .block_n = (edge),              \
-    .block_k = (depth), .threads = (items), .pack_threads = (items)
+    .block_k = (depth), .threads = (items), .pack_threads = (items), .groups_per_unit = 2
+
+#define DIRECT(precision, m, n, depth, groups)                                                     \
+    {                                                                                              \
+        "direct-" #m "x" #n, {clb_gpu_cl, clb_direct_cl}, "",                                      \
+            .precisions = (precision), .accuracy = CLB_STRICT, .suits.family = CLB_ANY_GPU,        \
+            .is_default = true, .block_m = (m), .block_n = (n), .block_k = (depth),                \
+            .threads = 256, .pack_threads = 256, .groups_per_unit = (groups), .direct = true,      \
+    }
 
 #define FLOAT_TENSOR(source)                                                                       \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
-    .block_m = 128, .block_n = 128, .block_k = 32, .threads = 256, .pack_threads = 256
+    .block_m = 128, .block_n = 128, .block_k = 32, .threads = 256, .pack_threads = 256,            \
+    .groups_per_unit = 1
 
 /* Two such groups share a multiprocessor, so one works while the other is at its barrier. */
 #define DOUBLE_TENSOR                                                                              \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_mma_cl}, .precisions = CLB_FOR_DOUBLE,            \
     .accuracy = CLB_STRICT, .is_default = true, .block_m = 128, .block_n = 64, .block_k = 16,      \
-    .threads = 128, .pack_threads = 256
+    .threads = 128, .pack_threads = 256, .groups_per_unit = 2
 
 /* Tensor cores truncate as they add, so on short sums plain multiply-add is more accurate. */
 #define SPLIT                                                                                      \
@@ -67,6 +76,15 @@ static const struct clb_kernel_config rows[] = {
      .suits.family = CLB_ANY_GPU},
     {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"),
      .suits.family = CLB_ANY_GPU},
+
+    /* A whole product goes to the first of these that suits its shape, if any does. */
+    DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4),
+    DIRECT(CLB_FOR_DOUBLE, 128, 4, 16, 4),
+    DIRECT(CLB_FOR_SINGLE, 128, 16, 32, 3),
+    DIRECT(CLB_FOR_DOUBLE, 128, 16, 16, 3),
+    DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1),
+    DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1),
+    DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2),
 
     /* AVX-512 and NEON have 32 vector registers, and AVX2 has 16. */
     CPU_CONFIG("cpu-512", 64, CLB_FOR_SINGLE, 16, 3, 8, 240, 192, 256),

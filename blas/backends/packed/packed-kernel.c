@@ -1,6 +1,7 @@
 /* The tile kernel that runs any config. */
 #include "backends/operands.h"
-#include "backends/packed/config.h"
+#include "backends/packed/shape.h"
+#include "embedded.h"
 #include "matrix/sizes.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ struct packed_kernel {
     struct clb_tile_kernel base;
     const struct clb_kernel_config *config;
     clutil_program *program;
-    clutil_kernel *multiply;
+    clutil_kernel *multiply, *add_slices;
     struct packing sides[2];
 };
 
@@ -26,26 +27,63 @@ static const struct packed_kernel *extended(const struct clb_tile_kernel *kernel
     return (const struct packed_kernel *)kernel;
 }
 
+static size_t real_bytes(const struct clb_tile_kernel *kernel)
+{
+    return clb_element_size(clb_real_precision(kernel->precision));
+}
+
+static size_t real_extent(const struct clb_tile_kernel *kernel, const struct clb_factor *factor)
+{
+    return factor->extent * (factor->side == CLB_SIDE_A ? clb_parts(kernel->precision) : 1);
+}
+
+static size_t real_depth(const struct clb_tile_kernel *kernel, const struct clb_factor *factor)
+{
+    return factor->depth * clb_parts(kernel->precision);
+}
+
 static size_t chunk_count(const struct packed_kernel *self, const struct clb_factor *factor)
 {
-    return clb_divide_up(factor->extent, self->sides[factor->side].block) *
-           clb_divide_up(factor->depth, self->config->block_k);
+    return clb_divide_up(real_extent(&self->base, factor), self->sides[factor->side].block) *
+           clb_divide_up(real_depth(&self->base, factor), self->config->block_k);
 }
 
 static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct clb_factor *factor)
 {
     const struct packing *const side = &extended(kernel)->sides[factor->side];
+    if (extended(kernel)->config->direct)
+        return 0;
     if (side->width == 0)
         return chunk_count(extended(kernel), factor) * side->chunk_bytes;
-    return clb_round_up(factor->extent, side->width) * factor->depth *
-           clb_element_size(kernel->precision);
+    return clb_round_up(real_extent(kernel, factor), side->width) * real_depth(kernel, factor) *
+           real_bytes(kernel);
+}
+
+static struct clb_shape shape_of(const struct clb_tile_kernel *kernel,
+                                 const struct clb_product *product)
+{
+    return clb_real_shape(extended(kernel)->config, kernel->precision, product->a.extent,
+                          product->b.extent, product->a.depth);
+}
+
+static size_t slices_of(const struct clb_tile_kernel *kernel, const struct clb_product *product)
+{
+    return product->may_slice
+               ? clb_slice_count(extended(kernel)->config, shape_of(kernel, product),
+                                 clutil_device_describe(kernel->device)->compute_units)
+               : 1;
+}
+
+static size_t bytes_of_sums(const struct clb_tile_kernel *kernel, const struct clb_product *product,
+                            size_t slices)
+{
+    const size_t elements = slices * product->a.extent * product->b.extent;
+    return slices > 1 ? elements * clb_element_size(kernel->precision) : 0;
 }
 
 static size_t scratch_bytes(const struct clb_tile_kernel *kernel, const struct clb_product *product)
 {
-    (void)kernel;
-    (void)product;
-    return 0;
+    return bytes_of_sums(kernel, product, slices_of(kernel, product));
 }
 
 static clutil_access packed_part(const struct clb_tile_kernel *kernel,
@@ -54,39 +92,85 @@ static clutil_access packed_part(const struct clb_tile_kernel *kernel,
     return CLUTIL_PART(factor->packed, 0, packed_bytes(kernel, factor));
 }
 
-static clutil_grid groups_of(size_t threads, size_t count)
-{
-    return clutil_grid_1d(count * threads, threads);
-}
-
 static clutil_status pack(const struct clb_tile_kernel *kernel, clutil_queue *queue,
                           const struct clb_factor *factor)
 {
     const struct packed_kernel *const self = extended(kernel);
     const struct clb_operand source = clb_factor_operand(kernel, factor);
-    const bool along_extent = clb_runs_along_extent(factor);
-    const size_t extent_stride = along_extent ? 1 : factor->stored.ld;
-    const size_t depth_stride = along_extent ? factor->stored.ld : 1;
-
+    const bool along_extent = clb_runs_along_extent(factor), is_a = factor->side == CLB_SIDE_A;
+    const size_t threads = self->config->pack_threads, ld = factor->stored.ld;
+    const struct clb_scalar scale = is_a ? factor->alpha : CLB_ONE;
     return clutil_launch(queue, self->sides[factor->side].kernel,
-                         groups_of(self->config->pack_threads, chunk_count(self, factor)),
-                         source.access, source.offset, extent_stride, depth_stride, factor->extent,
-                         factor->depth, CLUTIL_OVERWRITE(packed_part(kernel, factor)));
+                         clutil_grid_1d(chunk_count(self, factor) * threads, threads),
+                         source.access, source.offset, along_extent ? 1 : ld, along_extent ? ld : 1,
+                         real_extent(kernel, factor), real_depth(kernel, factor), is_a,
+                         factor->conjugated, scale.real, scale.imaginary,
+                         CLUTIL_OVERWRITE(packed_part(kernel, factor)));
+}
+
+/* Where sums go, and their real factors. It counts reals. */
+struct target {
+    double alpha, beta;
+    clutil_access access;
+    size_t offset, ld;
+};
+
+static clutil_status sum_directly(const struct packed_kernel *self, clutil_queue *queue,
+                                  const struct clb_product *product, clutil_grid grid,
+                                  struct target c)
+{
+    const struct clb_tile_kernel *const kernel = &self->base;
+    const bool mirrored = clb_is_mirrored(self->config, shape_of(kernel, product));
+    const struct clb_factor *const a = mirrored ? &product->b : &product->a;
+    const struct clb_factor *const b = mirrored ? &product->a : &product->b;
+    const struct clb_operand x = clb_factor_operand(kernel, a), y = clb_factor_operand(kernel, b);
+    const size_t parts = clb_parts(kernel->precision);
+    const struct clb_scalar alpha =
+        product->alpha.imaginary != 0 ? product->alpha : (struct clb_scalar){c.alpha, 0};
+    return clutil_launch(queue, self->multiply, grid, x.access, x.offset * parts,
+                         a->stored.ld * parts, clb_runs_along_extent(a), a->extent * parts,
+                         a->conjugated ? -1 : 1, y.access, y.offset * parts, b->stored.ld * parts,
+                         clb_runs_along_extent(b), b->extent * parts, b->conjugated ? -1 : 1,
+                         a->depth, alpha.real, alpha.imaginary, c.beta, c.access, c.offset,
+                         mirrored ? c.ld : parts, mirrored ? parts : c.ld);
+}
+
+static clutil_status sum(const struct packed_kernel *self, clutil_queue *queue,
+                         const struct clb_product *product, size_t slices, struct target c)
+{
+    const struct clb_tile_kernel *const kernel = &self->base;
+    const struct clb_shape shape = shape_of(kernel, product);
+    const size_t threads = self->config->threads;
+    const clutil_grid grid =
+        clutil_grid_2d(clb_block_count(self->config, shape) * threads, slices, threads, 1);
+    if (self->config->direct)
+        return sum_directly(self, queue, product, grid, c);
+    return clutil_launch(queue, self->multiply, grid, shape.m, shape.n, shape.k, c.alpha,
+                         CLUTIL_READ(packed_part(kernel, &product->a)),
+                         CLUTIL_READ(packed_part(kernel, &product->b)), c.beta, c.access, c.offset,
+                         c.ld);
 }
 
 static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue *queue,
                               const struct clb_product *product)
 {
-    const struct clb_kernel_config *const config = extended(kernel)->config;
-    const size_t m = product->a.extent, n = product->b.extent;
-    const size_t blocks = clb_divide_up(m, config->block_m) * clb_divide_up(n, config->block_n);
-    const struct clb_operand c = clb_result_operand(kernel, product);
+    const struct packed_kernel *const self = extended(kernel);
+    const struct clb_operand result = clb_result_operand(kernel, product);
+    const size_t parts = clb_parts(kernel->precision), slices = slices_of(kernel, product);
+    /* An alpha that is not real is in the sums already. */
+    const struct target c = {product->alpha.imaginary != 0 ? 1 : product->alpha.real,
+                             product->beta.real, result.access, result.offset * parts,
+                             product->c.ld * parts};
+    if (slices == 1)
+        return sum(self, queue, product, 1, c);
 
-    return clutil_launch(queue, extended(kernel)->multiply, groups_of(config->threads, blocks), m,
-                         n, product->a.depth, product->alpha.real,
-                         CLUTIL_READ(packed_part(kernel, &product->a)),
-                         CLUTIL_READ(packed_part(kernel, &product->b)), product->beta.real,
-                         c.access, c.offset, product->c.ld);
+    const size_t m = product->a.extent * parts, n = product->b.extent;
+    const clutil_access sums =
+        CLUTIL_PART(product->scratch, 0, bytes_of_sums(kernel, product, slices));
+    if (sum(self, queue, product, slices, (struct target){1, 0, CLUTIL_OVERWRITE(sums), 0, m}))
+        return clutil_last_status();
+    return clutil_launch(queue, self->add_slices, clutil_grid_1d(m * n, self->config->pack_threads),
+                         m, n, slices, c.alpha, sums, c.beta, c.access, c.offset, c.ld);
 }
 
 static void close_kernel(struct clb_tile_kernel *kernel)
@@ -120,12 +204,12 @@ static size_t granule_of(const struct clb_kernel_config *config)
 
 char *clb_config_source(const struct clb_kernel_config *config)
 {
-    size_t count = 0, length = 0;
+    size_t count = 0, length = strlen(clb_factor_cl);
     while (count < CLB_MAX_SOURCES && config->sources[count])
         length += strlen(config->sources[count++]);
 
     char *const text = calloc(length + 1, 1);
-    char *end = text;
+    char *end = text ? stpcpy(text, clb_factor_cl) : NULL;
     for (size_t i = 0; text && i < count; i++)
         end = stpcpy(end, config->sources[i]);
     return text;
@@ -136,22 +220,25 @@ static size_t chunk_bytes_of(const struct clb_kernel_config *config, enum clb_pr
 {
     const size_t given = side == CLB_SIDE_A ? config->a_chunk_bytes : config->b_chunk_bytes;
     const size_t block = side == CLB_SIDE_A ? config->block_m : config->block_n;
-    return given ? given : block * config->block_k * clb_element_size(precision);
+    return given ? given
+                 : block * config->block_k * clb_element_size(clb_real_precision(precision));
 }
 
 char *clb_config_options(const struct clb_kernel_config *config, enum clb_precision precision)
 {
+    const enum clb_precision real = clb_real_precision(precision);
     char *options = NULL;
-    const int length = asprintf(
-        &options,
-        "-DREAL=%s -DREAL_BYTES=%zu -DBLOCK_M=%zu -DBLOCK_N=%zu -DBLOCK_K=%zu -DTHREADS=%zu "
-        "-DPACK_THREADS=%zu -DA_CHUNK_BYTES=%zu -DB_CHUNK_BYTES=%zu -DMR=%zu -DNR=%zu "
-        "%s",
-        clb_precision_name(precision), clb_element_size(precision), config->block_m,
-        config->block_n, config->block_k, config->threads, config->pack_threads,
-        chunk_bytes_of(config, precision, CLB_SIDE_A),
-        chunk_bytes_of(config, precision, CLB_SIDE_B), config->mr, config->nr,
-        config->options ? config->options : "");
+    const int length =
+        asprintf(&options,
+                 "-DREAL=%s -DREAL_BYTES=%zu -DPARTS=%zu -DBLOCK_M=%zu -DBLOCK_N=%zu -DBLOCK_K=%zu "
+                 "-DTHREADS=%zu "
+                 "-DPACK_THREADS=%zu -DA_CHUNK_BYTES=%zu -DB_CHUNK_BYTES=%zu -DMR=%zu -DNR=%zu "
+                 "%s",
+                 clb_precision_name(real), clb_element_size(real), clb_parts(precision),
+                 config->block_m, config->block_n, config->block_k, config->threads,
+                 config->pack_threads, chunk_bytes_of(config, precision, CLB_SIDE_A),
+                 chunk_bytes_of(config, precision, CLB_SIDE_B), config->mr, config->nr,
+                 config->options ? config->options : "");
     return length < 0 ? NULL : options;
 }
 
@@ -180,14 +267,17 @@ static clutil_program *build(const struct packed_kernel *self)
 
 static bool find_kernels(struct packed_kernel *self)
 {
-    clutil_kernel **const kernels[] = {&self->sides[CLB_SIDE_A].kernel,
-                                       &self->sides[CLB_SIDE_B].kernel, &self->multiply};
-    static const char *const names[] = {"pack_a", "pack_b", "multiply"};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        *kernels[i] = clutil_program_kernel(self->program, names[i]);
-        if (!*kernels[i])
+    const struct {
+        clutil_kernel **kernel;
+        const char *name;
+        bool wanted;
+    } all[] = {{&self->sides[CLB_SIDE_A].kernel, "pack_a", !self->config->direct},
+               {&self->sides[CLB_SIDE_B].kernel, "pack_b", !self->config->direct},
+               {&self->multiply, "multiply", true},
+               {&self->add_slices, "add_slices", self->config->groups_per_unit > 0}};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        if (all[i].wanted && !(*all[i].kernel = clutil_program_kernel(self->program, all[i].name)))
             return false;
-    }
     return true;
 }
 
@@ -208,7 +298,7 @@ struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
                  device,
                  precision,
                  granule_of(config),
-                 {config->block_m, config->block_n},
+                 {config->block_m / clb_parts(precision), config->block_n},
                  .any_tiling = true},
         .config = config,
         .sides = {{NULL, config->block_m, config->mr,

@@ -126,7 +126,8 @@ static struct clb_registry *create_registry(const struct choice *choice, clutil_
     struct clb_traits traits;
     char *ranking = NULL;
     if (clb_require_precision(device, precision) || clb_traits_read(&traits, device) ||
-        clb_tuning_find(&choice->tuning, clutil_device_describe(device), precision, &ranking))
+        clb_tuning_find(&choice->tuning, clutil_device_describe(device),
+                        clb_real_precision(precision), &ranking))
         return NULL;
     struct clb_registry *const registry =
         clb_registry_create(device, precision, &traits, clb_built_in_configs(), ranking);
@@ -166,6 +167,18 @@ const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
     return !kernel || clb_registry_ready_for(registry, kernel, (double)m * (double)n * (double)k)
                ? NULL
                : kernel;
+}
+
+const struct clb_tile_kernel *clb_whole_kernel_for(clutil_device *device,
+                                                   enum clb_precision precision, size_t m, size_t n,
+                                                   size_t k)
+{
+    struct clb_registry *const registry = clb_registry_for(device, precision);
+    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
+    if (!registry || current_mode(clutil_device_context(device), &mode))
+        return NULL;
+    const struct clb_tile_kernel *const direct = clb_registry_pick_direct(registry, mode, m, n, k);
+    return direct ? direct : clb_tile_kernel_for(device, precision, m, n, k);
 }
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)

@@ -12,12 +12,7 @@ static bool is_exact(const struct clb_known_data *data)
     return data->plan.kind == CLB_KNOWN_EXACT;
 }
 
-/* The reals in an element. Indices into `host` count reals. */
-static size_t parts_of(const struct clb_known_data *data)
-{
-    return clb_is_complex(data->precision) ? 2 : 1;
-}
-
+/* Indices into `host` count reals. */
 static double load(const struct clb_known_data *data, enum clb_known_matrix matrix, size_t index)
 {
     if (!clb_is_double(data->precision))
@@ -87,7 +82,7 @@ static uint64_t noise(enum clb_known_matrix matrix, size_t x, size_t y)
 static double input(const struct clb_known_data *data, enum clb_known_matrix matrix, size_t x,
                     size_t y, size_t part)
 {
-    const uint64_t bits = noise(matrix, x * parts_of(data) + part, y);
+    const uint64_t bits = noise(matrix, x * clb_parts(data->precision) + part, y);
     if (is_exact(data))
         return (double)(bits % 15) - 7;
     if (matrix == CLB_KNOWN_C)
@@ -101,8 +96,9 @@ static double input(const struct clb_known_data *data, enum clb_known_matrix mat
 static void store_input(struct clb_known_data *data, enum clb_known_matrix matrix, size_t element,
                         size_t x, size_t y)
 {
-    for (size_t part = 0; part < parts_of(data); part++)
-        store(data, matrix, element * parts_of(data) + part, input(data, matrix, x, y, part));
+    for (size_t part = 0; part < clb_parts(data->precision); part++)
+        store(data, matrix, element * clb_parts(data->precision) + part,
+              input(data, matrix, x, y, part));
 }
 
 static void fill_factor(struct clb_known_data *data, enum clb_known_matrix matrix,
@@ -120,7 +116,7 @@ static void fill_factor(struct clb_known_data *data, enum clb_known_matrix matri
 
 static size_t length_of(const struct clb_known_data *data, enum clb_known_matrix matrix)
 {
-    return data->bytes[matrix] / clb_element_size(data->precision) * parts_of(data);
+    return data->bytes[matrix] / clb_element_size(data->precision) * clb_parts(data->precision);
 }
 
 clutil_status clb_known_fill(struct clb_known_data *data)
@@ -158,7 +154,7 @@ static clutil_status verify_row(const struct clb_known_data *data, size_t i, siz
                                 struct term *terms)
 {
     const struct clb_product *const product = &data->product;
-    const size_t parts = parts_of(data);
+    const size_t parts = clb_parts(data->precision);
     size_t count = 0;
     /* re = a.re b.re - a.im b.im, and im = a.re b.im + a.im b.re. */
     for (size_t d = 0; d < data->plan.k; d++)
@@ -195,7 +191,7 @@ static clutil_status verify_guards(const struct clb_known_data *data)
 {
     const struct clb_stored c = data->product.c;
     for (size_t real = 0; real < length_of(data, CLB_KNOWN_C); real++) {
-        const size_t index = real / parts_of(data);
+        const size_t index = real / clb_parts(data->precision);
         const bool inside = index >= c.offset && (index - c.offset) % c.ld < data->plan.m &&
                             (index - c.offset) / c.ld < data->plan.n;
         if (!inside && load(data, CLB_KNOWN_C, real) != GUARD)
@@ -208,12 +204,12 @@ static clutil_status verify_guards(const struct clb_known_data *data)
 
 clutil_status clb_known_verify(const struct clb_known_data *data)
 {
-    struct term *const terms = calloc(data->plan.k * parts_of(data), sizeof *terms);
+    struct term *const terms = calloc(data->plan.k * clb_parts(data->precision), sizeof *terms);
     if (!terms)
         return clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory to verify a self-test");
     clutil_status status = verify_guards(data);
     for (size_t i = 0; i < data->plan.m && status == CLUTIL_OK; i += data->plan.row_step)
-        for (size_t part = 0; part < parts_of(data) && status == CLUTIL_OK; part++)
+        for (size_t part = 0; part < clb_parts(data->precision) && status == CLUTIL_OK; part++)
             status = verify_row(data, i, part, terms);
     free(terms);
     return status;

@@ -2,6 +2,7 @@
 
 #include "backends/clblast/clblast-kernel.h"
 #include "backends/operands.h"
+#include "backends/packed/shape.h"
 #include "backends/selection/self-test.h"
 #include "matrix/fp-state.h"
 
@@ -25,8 +26,8 @@ struct clb_registry {
     enum clb_precision precision;
     pthread_mutex_t opening;   /* an entry that has a kernel or a fault is read without it */
     atomic_bool large_is_safe; /* CLBlast's indirect kernel has passed, or is switched off */
-    size_t count;
-    struct entry entries[];
+    size_t count, direct_count;
+    struct entry entries[]; /* those that are ranked, and then the direct ones */
 };
 
 static const char *name_of(const struct clb_kernel_config *config)
@@ -123,8 +124,12 @@ struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precisi
         ranking = "";
     insert(registry, NULL, traits, ranking);
     for (size_t i = 0; i < configs.count; i++)
-        if (clb_config_suits(&configs.rows[i], traits, precision))
+        if (!configs.rows[i].direct && clb_config_suits(&configs.rows[i], traits, precision))
             insert(registry, &configs.rows[i], traits, ranking);
+    for (const struct clb_kernel_config *row = configs.rows; row < configs.rows + configs.count;
+         row++)
+        if (row->direct && clb_config_suits(row, traits, precision))
+            registry->entries[registry->count + registry->direct_count++].config = row;
     log_unknown_names(registry, ranking);
     return registry;
 }
@@ -133,7 +138,7 @@ void clb_registry_destroy(struct clb_registry *registry)
 {
     if (!registry)
         return;
-    for (size_t i = 0; i < registry->count; i++) {
+    for (size_t i = 0; i < registry->count + registry->direct_count; i++) {
         struct clb_tile_kernel *const kernel = registry->entries[i].kernel;
         if (kernel)
             kernel->functions->close(kernel);
@@ -264,7 +269,8 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
     for (size_t i = 0; i < registry->count; i++) {
         if (!registry->entries[i].config)
             clblast = i;
-        if (!allows(mode, depth, registry->entries[i].config))
+        if (!allows(mode, depth > SIZE_MAX / 2 ? depth : depth * clb_parts(registry->precision),
+                    registry->entries[i].config))
             continue;
         const struct clb_tile_kernel *const kernel = clb_registry_kernel(registry, i);
         if (kernel || is_transient(clutil_last_status()))
@@ -272,4 +278,22 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
     }
     /* The last resort in strict mode too, since CLBlast uses only multiply-add. */
     return mode == CLUTIL_GEMM_STRICT ? clb_registry_kernel(registry, clblast) : NULL;
+}
+
+const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *registry,
+                                                       clutil_gemm_mode mode, size_t m, size_t n,
+                                                       size_t k)
+{
+    /* Where CLBlast comes first, nothing of ours is known to be faster. */
+    size_t first = 0;
+    while (first + 1 < registry->count && !allows(mode, SIZE_MAX, registry->entries[first].config))
+        first++;
+    const size_t units = clutil_device_describe(registry->device)->compute_units;
+    for (size_t i = registry->count; i < registry->count + registry->direct_count; i++) {
+        const struct clb_kernel_config *const config = registry->entries[i].config;
+        if (registry->entries[first].config && mode != CLUTIL_GEMM_CLBLAST &&
+            clb_direct_suits(config, clb_real_shape(config, registry->precision, m, n, k), units))
+            return clb_registry_kernel(registry, i);
+    }
+    return NULL;
 }

@@ -16,7 +16,7 @@ static double tolerance_of(const struct clb_tile_kernel *kernel,
         return 0x1p-9; /* both inputs cut to 11 bits */
     /* A sum of two terms, split in three, is twelve products, and a tensor core may lose an epsilon
      * as it adds each. A kernel that dropped the third piece would be out by up to 64 epsilons. */
-    return 16 * (kernel->precision == CLB_SINGLE ? (double)FLT_EPSILON : DBL_EPSILON);
+    return 16 * (clb_is_double(kernel->precision) ? DBL_EPSILON : (double)FLT_EPSILON);
 }
 
 clutil_status clb_self_test(const struct clb_tile_kernel *kernel,

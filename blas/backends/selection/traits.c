@@ -43,8 +43,9 @@ bool clb_config_suits(const struct clb_kernel_config *config, const struct clb_t
                       enum clb_precision precision)
 {
     const struct clb_suits *const suits = &config->suits;
-    return (config->precisions & 1U << precision) && belongs(traits, suits->family) &&
-           traits->vector_bytes >= suits->min_vector_bytes &&
+    return (config->precisions & 1U << clb_real_precision(precision)) &&
+           (config->accuracy != CLB_TF32 || !clb_is_complex(precision)) &&
+           belongs(traits, suits->family) && traits->vector_bytes >= suits->min_vector_bytes &&
            traits->capability >= suits->min_capability &&
            (suits->max_capability == 0 || traits->capability <= suits->max_capability);
 }

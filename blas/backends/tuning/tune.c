@@ -160,9 +160,7 @@ clutil_status clutil_gemm_tune(clutil_device *device, clutil_type type, clutil_t
     enum clb_precision precision = CLB_SINGLE;
     if (clb_precision_for_type("clutil_gemm_tune", type, &precision))
         return clutil_last_status();
-    if (precision != CLB_SINGLE && precision != CLB_DOUBLE)
-        return clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
-                           "there is nothing to tune for complex types: CLBlast multiplies them");
+    precision = clb_real_precision(precision); /* whose kernels the complex type runs on */
 
     /* If the file cannot be used, say so before the timing and not after it. */
     const char *const folder = clutil_cache_dir(clutil_device_context(device));

@@ -6,12 +6,10 @@
 
 static const char plain_packing[] =
     "#define PACK(name) \\\n"
-    "kernel void name(global const REAL *source, ulong offset, ulong extent_stride, \\\n"
-    "                 ulong depth_stride, uint extent, uint depth, global uchar *packed) { \\\n"
-    "    const uint g = get_group_id(0), steps = (depth + 7) / 8, i = get_local_id(0); \\\n"
-    "    const uint e = g / steps * 4 + i % 4, d = g % steps * 8 + i / 4; \\\n"
-    "    ((global REAL *)(packed + g * A_CHUNK_BYTES))[i] = e < extent && d < depth \\\n"
-    "        ? source[offset + e * extent_stride + d * depth_stride] : 0; \\\n"
+    "kernel void name(FACTOR_PARAMETERS(f), global uchar *packed) { \\\n"
+    "    const uint g = get_group_id(0), steps = (f_depth + 7) / 8, i = get_local_id(0); \\\n"
+    "    ((global REAL *)(packed + g * A_CHUNK_BYTES))[i] = \\\n"
+    "        element(FACTOR(f), g / steps * 4 + i % 4, g % steps * 8 + i / 4); \\\n"
     "}\n"
     "PACK(pack_a) PACK(pack_b)\n";
 

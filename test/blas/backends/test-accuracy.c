@@ -1,40 +1,66 @@
-/* What docs/kernels.md promises of sgemm's default mode, through the public interface. */
+/* What docs/kernels.md promises of the default mode in each type, through the public interface. */
 #include "../../../bench/rounding.h"
 #include "support/support.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { M = ROUNDING_M, N = ROUNDING_N };
+static const clutil_type types[] = {CLUTIL_FLOAT, CLUTIL_DOUBLE, CLUTIL_COMPLEX_FLOAT,
+                                    CLUTIL_COMPLEX_DOUBLE};
+
+enum { TYPES = LENGTH(types) };
+
+/* Of the running test, whose number counts the types fastest. */
+static clutil_type type;
+static struct rounding_type kind;
+
+static bool choose_type(int number)
+{
+    type = types[number % TYPES];
+    kind = rounding_describe(type);
+    for (size_t i = 0; kind.doubles && i < clutil_device_count(test_context); i++)
+        if (!clutil_device_describe(clutil_device_at(test_context, i))->has_double)
+            return false;
+    return true;
+}
+
+#define CHOOSE_TYPE()                                                                              \
+    if (!choose_type(_i))                                                                          \
+    SKIP("a device has no double precision")
 
 /* ---- Rounding -------------------------------------------------------------------------------- */
 
 static bool acceptable(double error, double strict_error)
 {
-    return error <= fmax(strict_error, 2 * (double)FLT_EPSILON);
+    return error <= fmax(strict_error, 2 * kind.epsilon);
 }
 
 static const size_t depths[] = {1,   2,   3,   15,  16,   17,   33,   64,   127,  128,
                                 255, 256, 257, 512, 1023, 1024, 2048, 2049, 8192, 65536};
 
-/* Some CPUs take a hundred times as long over subnormals. */
+/* A CPU runs one kernel in every type, and may take a hundred times as long over subnormals. */
 static bool is_tried(size_t index, enum rounding_inputs inputs)
 {
-    return index < LENGTH(depths) && (inputs != ROUNDING_SUBNORMAL || depths[index] <= 2049);
+    const bool on_cpu =
+        clutil_device_describe(clutil_device_at(test_context, 0))->kind == CLUTIL_DEVICE_CPU;
+    const size_t deepest = on_cpu && type != CLUTIL_FLOAT ? 257
+                           : inputs == ROUNDING_SUBNORMAL ? 2049
+                                                          : SIZE_MAX;
+    return index < LENGTH(depths) && depths[index] <= deepest;
 }
 
 START_TEST(strict_stays_within_twice_a_random_walk)
 {
-    const enum rounding_inputs inputs = (enum rounding_inputs)_i;
+    CHOOSE_TYPE();
+    const enum rounding_inputs inputs = (enum rounding_inputs)(_i / TYPES);
     for (size_t i = 0; is_tried(i, inputs); i++) {
         struct rounding_errors errors;
-        ASSERT_OK(rounding_measure(test_context, inputs, depths[i],
+        ASSERT_OK(rounding_measure(test_context, type, inputs, depths[i],
                                    &(clutil_gemm_mode){CLUTIL_GEMM_STRICT}, 1, &errors));
-        const double bound = 2 * sqrt((double)depths[i]) * (double)FLT_EPSILON;
+        const double bound = 2 * sqrt((double)(depths[i] * kind.parts)) * kind.epsilon;
         ck_assert_msg(errors.norm <= bound && errors.element <= bound,
                       "on %s inputs with k = %zu: norm-wise %.2e, element-wise %.2e",
                       rounding_name(inputs), depths[i], errors.norm, errors.element);
@@ -45,8 +71,7 @@ END_TEST
 static const char *kernel_in(clutil_gemm_mode mode, size_t device)
 {
     ASSERT_OK(clutil_gemm_set_mode(test_context, mode));
-    const char *const name =
-        clutil_gemm_prepare(clutil_device_at(test_context, device), CLUTIL_FLOAT);
+    const char *const name = clutil_gemm_prepare(clutil_device_at(test_context, device), type);
     ASSERT_HANDLE(name);
     return name;
 }
@@ -62,14 +87,15 @@ static bool modes_differ(void)
 START_TEST(auto_is_as_accurate_as_strict)
 {
     static const clutil_gemm_mode modes[] = {CLUTIL_GEMM_AUTO, CLUTIL_GEMM_STRICT};
-    const enum rounding_inputs inputs = (enum rounding_inputs)_i;
+    const enum rounding_inputs inputs = (enum rounding_inputs)(_i / TYPES);
+    CHOOSE_TYPE();
     if (!modes_differ())
         SKIP("auto and strict are one kernel on these devices");
 
     char report[2048] = "";
     for (size_t i = 0; is_tried(i, inputs); i++) {
         struct rounding_errors errors[2];
-        ASSERT_OK(rounding_measure(test_context, inputs, depths[i], modes, 2, errors));
+        ASSERT_OK(rounding_measure(test_context, type, inputs, depths[i], modes, 2, errors));
         const struct rounding_errors automatic = errors[0], strict = errors[1];
         if (!acceptable(automatic.norm, strict.norm) ||
             !acceptable(automatic.element, strict.element))
@@ -84,25 +110,29 @@ END_TEST
 
 /* ---- Results that must be exact -------------------------------------------------------------- */
 
-/* Short and long sums may go to different kernels. */
-static const size_t exact_depths[] = {5, 300, 2100};
-
-/* Row-major, without gaps. */
-struct product {
+/* Short and long sums may go to different kernels, and so may thin products in buffers. */
+static const struct shape {
     size_t m, n, k;
-    float *a, *b, *c;
+    bool in_buffers;
+} shapes[] = {{131, 133, 5, false},
+              {131, 133, 300, false},
+              {131, 133, 1100, false},
+              {131, 3, 1100, true},
+              {13, 131, 300, true}};
+
+/* A has m lines of k elements, and B has n. */
+struct product {
+    struct shape shape;
+    size_t line; /* reals */
+    void *a, *b, *c;
 };
 
-static struct product product_of(size_t m, size_t n, size_t k)
+static struct product product_of(struct shape shape)
 {
-    const struct product product = {
-        m,
-        n,
-        k,
-        calloc(m * k, sizeof(float)),
-        calloc(k * n, sizeof(float)),
-        calloc(m * n, sizeof(float)),
-    };
+    const size_t size = clutil_type_size(type);
+    const struct product product = {shape, shape.k * kind.parts, calloc(shape.m * shape.k, size),
+                                    calloc(shape.n * shape.k, size),
+                                    calloc(shape.m * shape.n, size)};
     ck_assert(product.a && product.b && product.c);
     return product;
 }
@@ -114,119 +144,149 @@ static void release(const struct product *product)
     free(product->c);
 }
 
+static void multiply_in_buffers(clutil_context *context, const struct product *p)
+{
+    static const float single[] = {1, 0, 0};
+    static const double twice[] = {1, 0, 0};
+    const size_t m = p->shape.m, n = p->shape.n, k = p->shape.k, size = clutil_type_size(type);
+    clutil_buffer *const a = clutil_buffer_from_host(context, p->a, m * k * size);
+    clutil_buffer *const b = clutil_buffer_from_host(context, p->b, n * k * size);
+    clutil_buffer *const c = clutil_buffer_from_host(context, p->c, m * n * size);
+#define GEMM(function, one, zero)                                                                  \
+    function(clutil_context_queue(context), CLUTIL_COL_MAJOR, CLUTIL_TRANS, CLUTIL_NO_TRANS, m, n, \
+             k, one, a, k, b, k, zero, c, m)
+    ASSERT_OK(type == CLUTIL_FLOAT           ? GEMM(clutil_enqueue_sgemm, 1, 0)
+              : type == CLUTIL_DOUBLE        ? GEMM(clutil_enqueue_dgemm, 1, 0)
+              : type == CLUTIL_COMPLEX_FLOAT ? GEMM(clutil_enqueue_cgemm, single, single + 1)
+                                             : GEMM(clutil_enqueue_zgemm, twice, twice + 1));
+    ASSERT_OK(clutil_finish(context));
+}
+
 static void multiply(clutil_context *context, const struct product *p)
 {
     ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_AUTO));
-    ASSERT_OK(clutil_sgemm(context, CLUTIL_ROW_MAJOR, CLUTIL_NO_TRANS, CLUTIL_NO_TRANS, p->m, p->n,
-                           p->k, 1, p->a, p->k, p->b, p->n, 0, p->c, p->n));
+    if (p->shape.in_buffers)
+        multiply_in_buffers(context, p);
+    else
+        ASSERT_OK(
+            rounding_multiply(context, type, p->shape.m, p->shape.n, p->shape.k, p->a, p->b, p->c));
 }
 
-static void expect(const struct product *p, size_t index, double wanted)
+static void expect(const struct product *p, size_t i, size_t j, size_t part, double wanted)
 {
-    const double got = p->c[index];
+    const double got = rounding_load(kind, p->c, (i + j * p->shape.m) * kind.parts + part);
     if (got != wanted && !(isnan(got) && isnan(wanted)))
-        ck_abort_msg("element (%zu, %zu) of a %zu x %zu x %zu product is %a, not %a", index / p->n,
-                     index % p->n, p->m, p->n, p->k, got, wanted);
+        ck_abort_msg("part %zu of element (%zu, %zu) of a %zu x %zu x %zu product is %a, not %a",
+                     part, i, j, p->shape.m, p->shape.n, p->shape.k, got, wanted);
 }
 
-/* For inputs whose every partial sum is a float. */
+/* For inputs whose every partial sum is a number of the type. */
 static void expect_exact_product(const struct product *p)
 {
     multiply(test_context, p);
-    for (size_t i = 0; i < M; i++) {
-        double sums[N] = {0};
-        for (size_t d = 0; d < p->k; d++)
-            for (size_t j = 0; j < N; j++)
-                sums[j] += (double)p->a[i * p->k + d] * (double)p->b[d * N + j];
-        for (size_t j = 0; j < N; j++)
-            expect(p, i * N + j, sums[j]);
-    }
+    for (size_t i = 0; i < p->shape.m; i++)
+        for (size_t j = 0; j < p->shape.n; j++)
+            for (size_t part = 0; part < kind.parts; part++)
+                expect(p, i, j, part,
+                       (double)rounding_dot(kind, p->a, i, p->b, j, p->shape.k, part).exact);
 }
 
 /* Integers from -limit to limit, times the scale. */
-static void fill_integers(float *values, size_t count, uint64_t limit, double scale)
+static void fill_integers(void *reals, size_t count, uint64_t limit, double scale)
 {
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = rounding_noise(i + count);
-        values[i] = (float)(((double)(bits % (2 * limit + 1)) - (double)limit) * scale);
+        rounding_store(kind, reals, i, ((double)(bits % (2 * limit + 1)) - (double)limit) * scale);
     }
 }
 
-/* Any sign and mantissa, with exponent fields from `lowest` to `highest`. */
-static void fill_finite(float *values, size_t count, uint32_t lowest, uint32_t highest)
+/* Any sign and mantissa, with exponents from `lowest` to `highest`. */
+static void fill_finite(void *reals, size_t count, int lowest, int highest)
 {
     for (size_t i = 0; i < count; i++) {
         const uint64_t noise = rounding_noise(i);
-        const uint32_t exponent = lowest + (uint32_t)(noise >> 32) % (highest - lowest + 1);
-        const uint32_t bits = ((uint32_t)noise & 0x807fffffU) | exponent << 23;
-        memcpy(&values[i], &bits, sizeof bits);
+        const double mantissa = (1 + (double)(noise >> 12) * 0x1p-52) * (noise & 1 ? 1 : -1);
+        const int exponent = lowest + (int)(rounding_noise(~i) % (uint64_t)(highest - lowest + 1));
+        rounding_store(kind, reals, i,
+                       fmax(-kind.most, fmin(ldexp(mantissa, exponent), kind.most)));
     }
 }
 
-static void expect_identity_keeps(size_t k, bool on_left, uint32_t lowest, uint32_t highest)
+static void expect_identity_keeps(struct shape shape, bool on_left, int lowest, int highest)
 {
-    const struct product p = on_left ? product_of(k, N, k) : product_of(M, k, k);
-    float *const identity = on_left ? p.a : p.b, *const kept = on_left ? p.b : p.a;
-    for (size_t d = 0; d < k; d++)
-        identity[d * k + d] = 1;
-    fill_finite(kept, p.m * p.n, lowest, highest);
-    if (lowest == 0)
-        memcpy(kept, (const float[]){FLT_MAX, -FLT_MAX, FLT_MIN, FLT_TRUE_MIN}, 4 * sizeof(float));
+    *(on_left ? &shape.m : &shape.n) = shape.k;
+    const struct product p = product_of(shape);
+    void *const kept = on_left ? p.b : p.a;
+    for (size_t d = 0; d < shape.k; d++)
+        rounding_store(kind, on_left ? p.a : p.b, d * p.line + d * kind.parts, 1);
+    fill_finite(kept, shape.m * shape.n * kind.parts, lowest, highest);
+    const double extremes[] = {kind.most, -kind.most, kind.least, kind.least * kind.epsilon};
+    for (size_t i = 0; highest == ilogb(kind.most) && i < LENGTH(extremes); i++)
+        rounding_store(kind, kept, i, extremes[i]);
 
     multiply(test_context, &p);
-    for (size_t index = 0; index < p.m * p.n; index++)
-        expect(&p, index, kept[index]);
+    for (size_t line = 0; line < (on_left ? shape.n : shape.m); line++)
+        for (size_t d = 0; d < p.line; d++)
+            expect(&p, on_left ? d / kind.parts : line, on_left ? line : d / kind.parts,
+                   d % kind.parts, rounding_load(kind, kept, line * p.line + d));
     release(&p);
 }
 
 /* A kernel may take another path when it meets an extreme, so ordinary values go on their own. */
 START_TEST(the_identity_changes_nothing)
 {
+    CHOOSE_TYPE();
+    const int least = ilogb(kind.least);
     for (int on_left = 0; on_left < 2; on_left++) {
-        expect_identity_keeps(exact_depths[_i], on_left, 100, 150);
-        expect_identity_keeps(exact_depths[_i], on_left, 0, 254);
-        expect_identity_keeps(exact_depths[_i], on_left, 10, 40);
+        expect_identity_keeps(shapes[_i / TYPES], on_left, -27, 23);
+        expect_identity_keeps(shapes[_i / TYPES], on_left, least - 1, ilogb(kind.most));
+        expect_identity_keeps(shapes[_i / TYPES], on_left, least + 9, least + 39);
     }
 }
 END_TEST
 
-static void expect_exact_integers(size_t k, uint64_t limit_a, double scale_a, double scale_b)
+static void expect_exact_integers(struct shape shape, uint64_t limit_a, double scale_a,
+                                  double scale_b)
 {
-    const struct product p = product_of(M, N, k);
-    fill_integers(p.a, M * k, limit_a, scale_a);
-    fill_integers(p.b, k * N, 7, scale_b);
+    const struct product p = product_of(shape);
+    fill_integers(p.a, shape.m * p.line, limit_a, scale_a);
+    fill_integers(p.b, shape.n * p.line, 7, scale_b);
     expect_exact_product(&p);
     release(&p);
 }
 
 START_TEST(small_integers_are_exact)
 {
-    expect_exact_integers(exact_depths[_i], 1000, 1, 1);
+    CHOOSE_TYPE();
+    expect_exact_integers(shapes[_i / TYPES], 1000, 1, 1);
 }
 END_TEST
 
 START_TEST(results_at_both_ends_of_the_range_are_exact)
 {
-    const size_t k = exact_depths[_i];
-    expect_exact_integers(k, 7, 0x1p-74, 0x1p-75);                              /* subnormal */
-    expect_exact_integers(k, 7, 0x1p100, ldexp(1, 27 - ilogb(49 * (double)k))); /* near FLT_MAX */
+    CHOOSE_TYPE();
+    const struct shape shape = shapes[_i / TYPES];
+    const int largest_sum = ilogb(49 * (double)(shape.k * kind.parts));
+    expect_exact_integers(shape, 7, 0x1p-74, kind.least * 0x1p74 * kind.epsilon);
+    expect_exact_integers(shape, 7, ldexp(1, ilogb(kind.most) - 27), ldexp(1, 27 - largest_sum));
 }
 END_TEST
 
 START_TEST(inf_and_nan_reach_what_they_should_and_no_more)
 {
-    const size_t k = exact_depths[_i];
-    const struct product p = product_of(M, N, k);
-    fill_integers(p.a, M * k, 3, 1); /* the zeros turn Inf into NaN */
-    fill_integers(p.b, k * N, 3, 1);
-    p.a[0] = INFINITY;
-    p.a[7 * k + 1] = INFINITY;
-    p.a[7 * k + k - 1] = -INFINITY;
-    p.a[M * k - 1] = NAN;
-    p.b[k / 2 * N + 130] = -INFINITY;
-    p.b[N - 1] = NAN;
-    /* A NaN that becomes Inf if its mantissa is cut short. */
-    memcpy(&p.a[200 * k + 2], &(uint32_t){0x7f800001}, sizeof(float));
+    CHOOSE_TYPE();
+    const struct product p = product_of(shapes[_i / TYPES]);
+    const size_t m = p.shape.m, n = p.shape.n;
+    fill_integers(p.a, m * p.line, 3, 1); /* the zeros turn Inf into NaN */
+    fill_integers(p.b, n * p.line, 3, 1);
+    rounding_store(kind, p.a, 0, INFINITY);
+    rounding_store(kind, p.a, 7 * p.line + 1, INFINITY);
+    rounding_store(kind, p.a, 8 * p.line - 1, -INFINITY);
+    rounding_store(kind, p.a, m * p.line - 1, NAN);
+    rounding_store(kind, p.b, (n - 2) * p.line + p.line / 2, -INFINITY);
+    rounding_store(kind, p.b, (n - 1) * p.line, NAN);
+    if (!kind.doubles) /* a NaN that becomes Inf if its mantissa is cut short */
+        memcpy((float *)p.a + 10 * p.line + 2, &(uint32_t){0x7f800001}, sizeof(float));
     expect_exact_product(&p);
     release(&p);
 }
@@ -245,19 +305,22 @@ static bool devices_are_alike(clutil_context *context)
 
 START_TEST(like_devices_give_the_same_bits_each_time)
 {
+    CHOOSE_TYPE();
     const char *const devices = devices_are_alike(test_context) ? NULL : "0,0";
-    const struct product p = product_of(700, 600, 2100), first = product_of(p.m, p.n, 1);
-    fill_finite(p.a, p.m * p.k, 120, 130);
-    fill_finite(p.b, p.k * p.n, 120, 130);
+    const struct shape shape = {700 / kind.parts, 600 / kind.parts, 2100,
+                                .in_buffers = _i >= TYPES};
+    const struct product p = product_of(shape), first = product_of(shape);
+    fill_finite(p.a, shape.m * p.line, -7, 3);
+    fill_finite(p.b, shape.n * p.line, -7, 3);
 
+    const size_t bytes = shape.m * shape.n * clutil_type_size(type);
     for (int round = 0; round < 2; round++) {
         clutil_context *const context = clutil_open(devices);
         for (int call = 0; call < 2; call++) {
             multiply(context, &p);
             if (round == 0 && call == 0)
-                memcpy(first.c, p.c, p.m * p.n * sizeof(float));
-            for (size_t index = 0; index < p.m * p.n; index++)
-                expect(&p, index, isfinite(first.c[index]) ? first.c[index] : 0);
+                memcpy(first.c, p.c, bytes);
+            ck_assert(isnormal(rounding_load(kind, p.c, 0)) && memcmp(first.c, p.c, bytes) == 0);
         }
         ASSERT_OK(clutil_close(context));
     }
@@ -270,15 +333,16 @@ Suite *test_suite(void)
 {
     Suite *const suite = suite_create("accuracy");
     TCase *const rounding = test_case_with_context(suite, "rounding");
-    tcase_add_loop_test(rounding, strict_stays_within_twice_a_random_walk, 0, ROUNDING_INPUT_KINDS);
-    tcase_add_loop_test(rounding, auto_is_as_accurate_as_strict, 0, ROUNDING_INPUT_KINDS);
+    tcase_add_loop_test(rounding, strict_stays_within_twice_a_random_walk, 0,
+                        TYPES * ROUNDING_INPUT_KINDS);
+    tcase_add_loop_test(rounding, auto_is_as_accurate_as_strict, 0, TYPES * ROUNDING_INPUT_KINDS);
 
     TCase *const exact = test_case_with_context(suite, "exact");
-    const int count = LENGTH(exact_depths);
+    const int count = TYPES * LENGTH(shapes);
     tcase_add_loop_test(exact, the_identity_changes_nothing, 0, count);
     tcase_add_loop_test(exact, small_integers_are_exact, 0, count);
     tcase_add_loop_test(exact, results_at_both_ends_of_the_range_are_exact, 0, count);
     tcase_add_loop_test(exact, inf_and_nan_reach_what_they_should_and_no_more, 0, count);
-    tcase_add_test(exact, like_devices_give_the_same_bits_each_time);
+    tcase_add_loop_test(exact, like_devices_give_the_same_bits_each_time, 0, 2 * TYPES);
     return suite;
 }

@@ -7,11 +7,12 @@
 static bool runs_on(const struct clb_kernel_config *config, const clutil_device *device,
                     enum clb_precision precision)
 {
-    if (precision == CLB_DOUBLE && !clutil_device_describe(device)->has_double)
+    if (clb_is_double(precision) && !clutil_device_describe(device)->has_double)
         return false;
     struct clb_traits traits;
     ASSERT_OK(clb_traits_read(&traits, device));
-    if (config->suits.family == CLB_ANY_GPU)
+    /* Each costs a CPU seconds to compile, and the last type adds nothing to the other three. */
+    if (config->suits.family == CLB_ANY_GPU && precision != CLB_COMPLEX_DOUBLE)
         traits.kind = CLUTIL_DEVICE_GPU;
     return clb_config_suits(config, &traits, precision);
 }
@@ -28,6 +29,11 @@ static void check_config(const struct clb_kernel_config *config, clutil_device *
                            2 * config->block_k + 5);
     tile_case_check(kernel, (struct tile_case){config->block_m, 2 * config->block_n,
                                                config->block_k, .alpha.real = 1, .beta.real = 1});
+    /* Deep and narrow, so that it is sliced, either way round. */
+    const size_t deep = 40 * config->block_k + 2 * config->min_depth + 1;
+    tile_case_check(kernel, (struct tile_case){5, 3, deep, .alpha.real = 2, .may_slice = true});
+    tile_case_check(kernel, (struct tile_case){2, 7, deep, .alpha.real = 1, .beta.real = -3,
+                                               .margin = 2, .may_slice = true});
     /* No offset in elements reaches this view. */
     tile_case_check(kernel, (struct tile_case){9, 8, 7, .alpha.real = 1, .beta.real = 2,
                                                .margin = 1, .view_offset = 3});
@@ -46,7 +52,7 @@ START_TEST(config_matches_the_reference)
         if (strcmp(previous, clutil_device_describe(device)->name) == 0)
             continue;
         previous = clutil_device_describe(device)->name;
-        for (enum clb_precision precision = CLB_SINGLE; precision <= CLB_DOUBLE; precision++)
+        for (enum clb_precision precision = CLB_SINGLE; precision < CLB_PRECISIONS; precision++)
             if (runs_on(config, device, precision)) {
                 check_config(config, device, precision);
                 runs++;

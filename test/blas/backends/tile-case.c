@@ -174,11 +174,14 @@ void tile_case_check(const struct clb_tile_kernel *kernel, struct tile_case test
     struct matrix c = create(kernel, &test, m, n, unread ? NANS : INTEGERS, GUARD);
 
     const struct clb_product product = {
-        .a = {CLB_SIDE_A, m, k, test.trans_a, test.trans_a && test.conjugated, a.stored, NULL},
-        .b = {CLB_SIDE_B, n, k, test.trans_b, test.trans_b && test.conjugated, b.stored, NULL},
+        .a = {CLB_SIDE_A, m, k, test.trans_a, test.trans_a && test.conjugated, a.stored, NULL,
+              test.alpha},
+        .b = {CLB_SIDE_B, n, k, test.trans_b, test.trans_b && test.conjugated, b.stored, NULL,
+              test.alpha},
         .alpha = test.alpha,
         .beta = test.beta,
         .c = c.stored,
+        .may_slice = test.may_slice,
     };
     multiply(kernel, product, c.host);
     compare(kernel, &test, &a, &b, &c);
@@ -200,7 +203,8 @@ void tile_case_check_shapes(const struct clb_tile_kernel *kernel, size_t m, size
                                 .k = shapes[s][2],
                                 .trans_a = transposes & 1,
                                 .trans_b = transposes & 2,
-                                .alpha.real = -2,
+                                .conjugated = variant % 3 == 0,
+                                .alpha = {-2, clb_is_complex(kernel->precision) && s % 2 == 0},
                                 .beta.real = variant % 2 ? 0 : 3,
                                 .margin = variant % 3,
                                 .view_offset = variant % 4 * clb_element_size(kernel->precision),

@@ -69,6 +69,21 @@ START_TEST(every_layout_and_transpose)
                                                 .beta = {form % 3}});
 }
 
+/* On a GPU these go to a direct kernel, to one in slices, and to one that packs. */
+START_TEST(complex_scalars_and_conjugates)
+{
+    static const size_t shapes[][3] = {{5, 131, 77}, {70, 2, 3000}, {331, 329, 500}};
+    for (unsigned form = 0; form < 2; form++)
+        run(test_context, (struct product_case){.type = CLUTIL_COMPLEX_FLOAT,
+                                                .trans_a = form ? N : CLUTIL_CONJ_TRANS,
+                                                .trans_b = form ? CLUTIL_CONJ_TRANS : N,
+                                                .m = shapes[_i][0],
+                                                .n = shapes[_i][1],
+                                                .k = shapes[_i][2],
+                                                .alpha = {2, form},
+                                                .beta = {3, !form}});
+}
+
 START_TEST(zeros_follow_blas)
 {
     const clutil_type type = (clutil_type)_i;
@@ -201,6 +216,7 @@ Suite *test_suite(void)
     TCase *const rules = test_case_with_context(suite, "rules");
     tcase_add_loop_test(rules, every_layout_and_transpose, 0, 2);
     tcase_add_loop_test(rules, zeros_follow_blas, CLUTIL_FLOAT, CLUTIL_COMPLEX_DOUBLE + 1);
+    tcase_add_loop_test(rules, complex_scalars_and_conjugates, 0, 3);
     tcase_add_test(rules, a_get_on_another_queue_sees_the_product);
     tcase_add_test(rules, mistakes_are_named);
     TCase *const panels = test_case(suite, "panels");

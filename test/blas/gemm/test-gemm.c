@@ -79,7 +79,6 @@ START_TEST(thin_and_lopsided_shapes)
     ASSERT_OK(clutil_close(context));
 }
 
-/* One complex type on the device is enough: each costs a compile of CLBlast. */
 START_TEST(complex_numbers_and_conjugates)
 {
     clutil_context *const context = product_context(NULL, "400K");
