@@ -46,7 +46,8 @@ bool clu_partials_begin(struct clu_partials *partials, struct clu_steps *steps,
     *partials = (struct clu_partials){call, clu_signature_on(call->kernel, shares->queue->device),
                                       count, NULL};
     for (size_t i = 0; i < call->count; i++) {
-        for (size_t share = 0; count > 1 && has_partials(&call->args[i]) && share < count; share++) {
+        for (size_t share = 0; count > 1 && has_partials(&call->args[i]) && share < count;
+             share++) {
             if (!partials->buffers)
                 partials->buffers = calloc(count * call->count, sizeof(clutil_buffer *));
             if (!partials->buffers)

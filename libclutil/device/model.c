@@ -24,6 +24,8 @@ enum {
 #define PINNED_BYTES_PER_SECOND 25e9
 /* From a transfer's issue until a poll sees its end. */
 #define TRANSFER_LATENCY 50e-6
+/* The factor by which devices that are alike may seem to differ, when they share cores. */
+#define NOISE 3.0
 
 struct entry {
     uint64_t key, last_use;
@@ -254,16 +256,24 @@ void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, 
                          clu_guess_speed(&devices[i].facts);
 }
 
+static bool are_alike(const struct clu_hardware *devices, const double *figures, size_t i, size_t j)
+{
+    return devices[i].identity == devices[j].identity && figures[i] < NOISE * figures[j] &&
+           figures[j] < NOISE * figures[i];
+}
+
 void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures)
 {
     for (size_t i = 0; i < count; i++) {
         double sum = 0, alike = 0;
         for (size_t j = 0; j < count; j++) {
-            sum += devices[j].identity == devices[i].identity ? figures[j] : 0;
-            alike += devices[j].identity == devices[i].identity;
+            sum += are_alike(devices, figures, i, j) ? figures[j] : 0;
+            alike += are_alike(devices, figures, i, j);
         }
         for (size_t j = 0; j < count; j++)
-            figures[j] = devices[j].identity == devices[i].identity ? sum / alike : figures[j];
+            if (j != i && are_alike(devices, figures, i, j))
+                figures[j] = sum / alike;
+        figures[i] = alike > 0 ? sum / alike : figures[i];
     }
 }
 

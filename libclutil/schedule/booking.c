@@ -73,7 +73,7 @@ struct clu_booking *clu_booking_create(struct clu_scheduler *scheduler, const st
                                     .scheduler = scheduler,
                                     .work = clu_work_of(call, units),
                                     .units = units,
-.weight = CLU_DECISION,
+                                    .weight = CLU_DECISION,
                                     .seconds = arrays,
                                     .fraction = arrays + devices,
                                     .times = (void *)(arrays + 2 * devices)};
@@ -115,6 +115,7 @@ clutil_status clu_booking_open(struct clu_booking *booking, bool latency_matters
     group->device_times = booking->times;
     clu_model_predict(context->model, context->hardware, context->device_count, booking->work,
                       booking->units, booking->seconds);
+    clu_even_out(context->hardware, context->device_count, booking->seconds);
     return CLUTIL_OK;
 }
 

@@ -13,9 +13,9 @@ struct clu_backlog {
 
 struct clu_scheduler {
     clutil_queue queue;
-    clutil_queue transfers;   /* it has no device either, and lets bytes find their own way */
-    struct clu_link bookings; /* oldest first */
-    size_t weight, lookahead; /* of the bookings, and the most that there may be */
+    clutil_queue transfers;        /* it has no device either, and lets bytes find their own way */
+    struct clu_link bookings;      /* oldest first */
+    size_t weight, lookahead;      /* of the bookings, and the most that there may be */
     struct clu_backlog backlogs[]; /* by device */
 };
 

@@ -42,8 +42,8 @@ static void *create_scheduler(clutil_context *context)
     scheduler->transfers = (clutil_queue){.context = context};
     clu_list_init(&scheduler->bookings);
     for (size_t i = 0; i < context->device_count; i++)
-        scheduler->lookahead += CLU_DECISION *
-            clu_clamp(context->hardware[i].facts.compute_units, LEAST_LOOKAHEAD, MOST_LOOKAHEAD);
+        scheduler->lookahead += CLU_DECISION * clu_clamp(context->hardware[i].facts.compute_units,
+                                                         LEAST_LOOKAHEAD, MOST_LOOKAHEAD);
     return scheduler;
 }
 

@@ -50,7 +50,6 @@ static struct shared_partition *create_partition(struct clu_booking *booking)
     }
     shared->resource.drop = drop_partition;
     shared->partition = (struct clu_partition){.count = count, .parts = shared->parts};
-    clu_even_out(context->hardware, count, booking->seconds);
     for (size_t i = 0; i < count; i++)
         shared->parts[i].speed = 1 / booking->seconds[i];
     return shared;

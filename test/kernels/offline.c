@@ -125,7 +125,7 @@ Suite *test_suite(void)
     for (int i = 0; i < (int)table.count; i++)
         if (table.rows[i].suits.family != CLB_ANY_CPU)
             tcase_add_loop_test(kernels, a_config_compiles, 2 * i,
-2 * i + (table.rows[i].accuracy == CLB_TF32 ? 1 : 2));
+                                2 * i + (table.rows[i].accuracy == CLB_TF32 ? 1 : 2));
     tcase_add_loop_test(kernels, a_helper_kernel_compiles, 0, sizeof helpers / sizeof *helpers);
     return suite;
 }

@@ -70,7 +70,7 @@ struct clb_kernel_config {
     struct clb_suits suits;
     /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
     bool is_default;
-    bool direct; /* it is chosen by a product's shape, and never by tuning */
+    bool direct;      /* it is chosen by a product's shape, and never by tuning */
     size_t min_depth; /* shorter sums go to the next kernel */
 
     size_t block_m, block_n, block_k;

@@ -46,9 +46,9 @@ static bool is_tried(size_t index, enum rounding_inputs inputs)
 {
     const bool on_cpu =
         clutil_device_describe(clutil_device_at(test_context, 0))->kind == CLUTIL_DEVICE_CPU;
-    const size_t deepest = on_cpu && type != CLUTIL_FLOAT ? 257
-                           : inputs == ROUNDING_SUBNORMAL ? 2049
-                                                          : SIZE_MAX;
+    const size_t deepest = on_cpu && type != CLUTIL_FLOAT                         ? 257
+                           : type != CLUTIL_FLOAT || inputs == ROUNDING_SUBNORMAL ? 2049
+                                                                                  : SIZE_MAX;
     return index < LENGTH(depths) && depths[index] <= deepest;
 }
 

@@ -277,7 +277,8 @@ START_TEST(what_cannot_be_tuned_is_refused_at_once)
     clutil_device *const device = open_device();
     struct heard heard = {0};
     ASSERT_FAILS(clutil_gemm_tune(device, CLUTIL_FLOAT, hear, &heard), CLUTIL_ERROR_FILE, "newer");
-    ASSERT_FAILS(clutil_gemm_tune(device, CLUTIL_COMPLEX_FLOAT, hear, &heard), CLUTIL_ERROR_FILE, "newer");
+    ASSERT_FAILS(clutil_gemm_tune(device, CLUTIL_COMPLEX_FLOAT, hear, &heard), CLUTIL_ERROR_FILE,
+                 "newer");
     ASSERT_FAILS(clutil_gemm_tune(device, CLUTIL_HALF, hear, &heard), CLUTIL_ERROR_ARGUMENT,
                  "CLUTIL_FLOAT");
     ck_assert_uint_eq(heard.results, 0);

@@ -144,7 +144,7 @@ START_TEST(a_get_on_another_queue_sees_the_product)
 
 START_TEST(a_budget_that_the_matrices_fill_is_refused)
 {
-    const size_t edge = 256, count = edge * edge;
+    const size_t edge = 1024, count = edge * edge; /* too large for a direct kernel */
     char budget[32];
     snprintf(budget, sizeof budget, "%zu", 2 * count * sizeof(float) + 8192);
     clutil_context *const context = product_context(NULL, budget);
