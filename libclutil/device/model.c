@@ -24,9 +24,6 @@ enum {
 #define PINNED_BYTES_PER_SECOND 25e9
 /* From a transfer's issue until a poll sees its end. */
 #define TRANSFER_LATENCY 50e-6
-/* The factor by which devices that are alike may seem to differ, when they share cores. */
-#define NOISE 3.0
-
 struct entry {
     uint64_t key, last_use;
     double saved, measured; /* seconds per unit, from earlier processes and from this one */
@@ -238,6 +235,21 @@ size_t clu_dominant_device(const struct clu_hardware *devices, size_t count)
     return best;
 }
 
+/* An earlier process may have timed nothing but a compile. A device that then got no more work
+ * would never be timed again, so until it has been, it counts as the best of its kind. */
+static double best_of_kind(clutil_model *model, const struct clu_hardware *devices, size_t count,
+                           const struct clu_hardware *device, clu_work work)
+{
+    double best = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (devices[i].identity != device->identity)
+            continue;
+        const struct entry entry = read_entry(model, key_of(&devices[i], work));
+        best = value_of(&entry) > 0 ? clu_lesser(best, value_of(&entry)) : best;
+    }
+    return best;
+}
+
 void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, size_t count,
                        clu_work work, double units, double *seconds)
 {
@@ -248,7 +260,10 @@ void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, 
         if (time > 0)
             least = clu_lesser(least, time * speed);
         fastest = clu_greater(fastest, speed);
-        seconds[i] = is_measured(&entry) ? time : 0;
+        seconds[i] = entry.samples >= FIRST_SAMPLES ? time
+                     : entry.saved > 0
+                         ? best_of_kind(model, devices, count, &devices[i], work) * units
+                         : 0;
     }
     for (size_t i = 0; i < count; i++)
         if (seconds[i] == 0)
@@ -256,22 +271,23 @@ void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, 
                          clu_guess_speed(&devices[i].facts);
 }
 
-static bool are_alike(const struct clu_hardware *devices, const double *figures, size_t i, size_t j)
+static bool are_alike(const struct clu_hardware *devices, const double *figures, double noise,
+                      size_t i, size_t j)
 {
-    return devices[i].identity == devices[j].identity && figures[i] < NOISE * figures[j] &&
-           figures[j] < NOISE * figures[i];
+    return devices[i].identity == devices[j].identity && figures[i] < noise * figures[j] &&
+           figures[j] < noise * figures[i];
 }
 
-void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures)
+void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures, double noise)
 {
     for (size_t i = 0; i < count; i++) {
         double sum = 0, alike = 0;
         for (size_t j = 0; j < count; j++) {
-            sum += are_alike(devices, figures, i, j) ? figures[j] : 0;
-            alike += are_alike(devices, figures, i, j);
+            sum += are_alike(devices, figures, noise, i, j) ? figures[j] : 0;
+            alike += are_alike(devices, figures, noise, i, j);
         }
         for (size_t j = 0; j < count; j++)
-            if (j != i && are_alike(devices, figures, i, j))
+            if (j != i && are_alike(devices, figures, noise, i, j))
                 figures[j] = sum / alike;
         figures[i] = alike > 0 ? sum / alike : figures[i];
     }

@@ -36,9 +36,9 @@ size_t clu_dominant_device(const struct clu_hardware *devices, size_t count);
 void clu_model_predict(clutil_model *model, const struct clu_hardware *devices, size_t count,
                        clu_work work, double units, double *seconds);
 
-/* Gives devices that are alike the mean of their figures, unless those differ by more than noise.
- */
-void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures);
+/* Gives devices that are alike the mean of their figures, unless those differ by the factor
+ * `noise`. */
+void clu_even_out(const struct clu_hardware *devices, size_t count, double *figures, double noise);
 
 /* Replaces what is known of the work, for this process alone. */
 void clu_model_assume(clutil_model *model, const struct clu_hardware *device, clu_work work,

@@ -8,6 +8,7 @@
 #include "graph/graph.h"
 #include "schedule/booking.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -66,7 +67,7 @@ static void find_shares(const clutil_graph *graph, struct share *shares, double 
     const clu_work work = heaviest ? clu_work_of(clu_node_call(heaviest), units) : 0;
     clu_model_predict(context->model, context->hardware, context->device_count, work, units,
                       seconds);
-    clu_even_out(context->hardware, context->device_count, seconds);
+    clu_even_out(context->hardware, context->device_count, seconds, INFINITY);
     for (size_t i = 0; i < context->device_count; i++)
         shares[i].speed = seconds[0] / seconds[i];
 }

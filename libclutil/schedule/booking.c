@@ -11,6 +11,8 @@
 
 enum { POLLS_PER_BACKLOG = 8 };
 
+/* The factor by which devices that are alike may seem to differ, when they share cores. */
+static const double NOISE = 3;
 static const double SHORTEST_NAP_SECONDS = 100e-6;
 
 double clu_units_of(const struct clu_call *call)
@@ -115,7 +117,7 @@ clutil_status clu_booking_open(struct clu_booking *booking, bool latency_matters
     group->device_times = booking->times;
     clu_model_predict(context->model, context->hardware, context->device_count, booking->work,
                       booking->units, booking->seconds);
-    clu_even_out(context->hardware, context->device_count, booking->seconds);
+    clu_even_out(context->hardware, context->device_count, booking->seconds, NOISE);
     return CLUTIL_OK;
 }
 

@@ -9,6 +9,7 @@
 #include "schedule/partition.h"
 #include "schedule/placement.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Of a budget: the rest is for halos, and for the room that lets a cut move. */
@@ -50,6 +51,7 @@ static struct shared_partition *create_partition(struct clu_booking *booking)
     }
     shared->resource.drop = drop_partition;
     shared->partition = (struct clu_partition){.count = count, .parts = shared->parts};
+    clu_even_out(context->hardware, count, booking->seconds, INFINITY); /* it times them itself */
     for (size_t i = 0; i < count; i++)
         shared->parts[i].speed = 1 / booking->seconds[i];
     return shared;

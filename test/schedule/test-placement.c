@@ -166,6 +166,39 @@ START_TEST(a_kernel_goes_where_it_is_built)
 }
 END_TEST
 
+static clutil_status spin(clutil_queue *queue, clutil_buffer *const *buffers, const void *turns)
+{
+    return clutil_launch(queue, kernel_named("slow_one"), clutil_grid_1d(GROUP, GROUP), buffers[0],
+                         *(const int *)turns);
+}
+
+static void issue_spin(const clutil_device *owner, int turns)
+{
+    const clutil_access access =
+        CLUTIL_OVERWRITE(clutil_buffer_create(test_context, GROUP * sizeof(int)));
+    ASSERT_OK(clutil_task(clutil_context_queue(test_context), "spin", &access, 1, spin, &turns,
+                          sizeof turns,
+                          &(clutil_task_options){sizeof(clutil_task_options), .owner = owner}));
+}
+
+START_TEST(one_slow_sample_does_not_shut_a_device_out_of_later_runs)
+{
+    const clutil_open_options options = {sizeof options, "0,0", .cache_dir = test_scratch_dir(),
+                                         .trace = true};
+    test_context = clutil_open_with(&options);
+    for (int i = 0; i < 3; i++)
+        issue_spin(clutil_device_at(test_context, 0), 1000);
+    issue_spin(clutil_device_at(test_context, 1), 10000000);
+    ASSERT_OK(clutil_close(test_context));
+
+    test_context = clutil_open_with(&options);
+    for (int i = 0; i < 4; i++)
+        issue_spin(NULL, 1000000);
+    ck_assert_uint_gt(figures_of(1).commands, 0);
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
 /* A device's default budget is divided among its repeats, but not with its neighbours. */
 START_TEST(a_large_buffer_goes_where_it_fits)
 {
@@ -230,6 +263,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_chain_stays_where_its_data_is, 0, 2);
     tcase_add_test(tests, a_kernel_goes_where_it_is_built);
     tcase_add_test(tests, a_large_buffer_goes_where_it_fits);
+    tcase_add_test(tests, one_slow_sample_does_not_shut_a_device_out_of_later_runs);
     tcase_add_test(tests, a_working_set_may_be_several_budgets);
     tcase_add_test(tests, refusals_and_failures_name_their_cause);
     return suite;

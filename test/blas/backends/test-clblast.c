@@ -124,6 +124,7 @@ START_TEST(the_indirect_kernel_is_used_only_if_it_is_right)
     const size_t values[] = {1, 2, 1, 1, 16, 16, _i ? 32 : 16, 16, 16, 16, 0, 0, 0, 0, 1, 1};
     override("Xgemm", sizeof values / sizeof *values, names, values);
     override("GemmRoutine", 1, (const char *[]){"XGEMM_MIN_INDIRECT_SIZE"}, (size_t[]){192});
+    ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_CLBLAST));
 
     const struct clb_tile_kernel *const kernel =
         clb_tile_kernel_for(last_device(test_context), CLB_COMPLEX_SINGLE, 192, 192, 192);
