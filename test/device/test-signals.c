@@ -70,6 +70,7 @@ START_TEST(a_kernel_survives_division_by_zero)
 }
 END_TEST
 
+// NOLINTNEXTLINE(*non-const-parameter)
 static void *set_handler(const void *binary, size_t *size, void *user)
 {
     (void)user;
