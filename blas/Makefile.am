@@ -17,6 +17,7 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/clblast/calls.c blas/backends/clblast/calls.h \
 	blas/backends/clblast/clblast-kernel.c blas/backends/clblast/clblast-kernel.h \
 	blas/backends/clblast/guard.c blas/backends/clblast/guard.h \
+	blas/backends/helpers.c blas/backends/helpers.h \
 	blas/backends/operands.c blas/backends/operands.h \
 	blas/backends/packed/config.h \
 	blas/backends/packed/configs.c \
@@ -33,14 +34,14 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/selection/words.c blas/backends/selection/words.h \
 	blas/backends/tile-kernel.h \
 	blas/backends/tuning/tune.c blas/backends/tuning/tune.h \
+	blas/gemm/arguments.c blas/gemm/arguments.h \
 	blas/gemm/blocked-multiply.c \
+	blas/gemm/call.c blas/gemm/call.h \
 	blas/gemm/device-set.c blas/gemm/device-set.h \
 	blas/gemm/enqueue.c blas/gemm/enqueue.h \
 	blas/gemm/estimate.c blas/gemm/estimate.h \
 	blas/gemm/feeder.c blas/gemm/feeder.h \
-	blas/gemm/gemm.c \
 	blas/gemm/lru.c blas/gemm/lru.h \
-	blas/gemm/matmul.c \
 	blas/gemm/measure.c blas/gemm/measure.h \
 	blas/gemm/merge.c blas/gemm/merge.h \
 	blas/gemm/order.c \
@@ -52,6 +53,13 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/scheduler.c blas/gemm/scheduler.h \
 	blas/gemm/solve.c blas/gemm/solve.h \
 	blas/gemm/workspace.c blas/gemm/workspace.h \
+	blas/level3/blocks.c blas/level3/blocks.h \
+	blas/level3/buffers.c blas/level3/buffers.h \
+	blas/level3/matmul.c \
+	blas/level3/routines.c \
+	blas/level3/solve.c blas/level3/solve.h \
+	blas/level3/tiled.c blas/level3/tiled.h \
+	blas/level3/triangular.c blas/level3/triangular.h \
 	blas/matrix/blocked.c blas/matrix/blocked.h \
 	blas/matrix/callback.h \
 	blas/matrix/fp-state.h \

@@ -4,6 +4,7 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/matmul.cl \
 	$(srcdir)/kernels/elementwise.cl \
 	$(srcdir)/kernels/transpose.cl \
+	$(srcdir)/kernels/triangular.cl \
 	$(srcdir)/kernels/cpu/cpu.cl \
 	$(srcdir)/kernels/gpu/direct.cl \
 	$(srcdir)/kernels/gpu/gpu.cl \

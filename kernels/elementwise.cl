@@ -1,23 +1,44 @@
-/* Kernels that visit each element of C once. REAL is float or double. */
+/* Kernels that visit each element of a matrix once. REAL is float or double. */
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-/* C = beta C, on a grid of rows x columns. An element is `parts` REALs, and so counts in `offset`
- * and `ld`. */
-kernel void scale(global REAL *c, ulong offset, ulong ld, ulong rows, uint parts, REAL re, REAL im)
+/* In these two, an element is `parts` REALs, and so counts in `offset` and `ld`. `triangle` is the
+ * sign of row - column in the triangle that matters, or 0 for both. */
+
+/* C = tile + (re + i im) C. The tile is dense, or null. */
+kernel void merge(global REAL *c, ulong offset, ulong ld, ulong rows, uint parts, int triangle,
+                  uint hermitian, REAL re, REAL im, global const REAL *tile)
 {
-    if (get_global_id(0) >= rows)
+    const long i = get_global_id(0), j = get_global_id(1);
+    if (i >= rows || (i - j) * triangle < 0)
         return;
-    global REAL *const element = c + (offset + get_global_id(1) * ld + get_global_id(0)) * parts;
-    if (im != 0) {
-        const REAL x = element[0], y = element[1];
-        element[0] = re * x - im * y;
-        element[1] = re * y + im * x;
-    } else {
-        for (uint i = 0; i < parts; i++)
-            element[i] = re == 0 ? 0 : re * element[i];
+    global REAL *const element = c + (offset + j * ld + i) * parts;
+    const bool reads = re != 0 || im != 0;
+    const REAL x = reads ? element[0] : 0, y = reads ? element[parts - 1] : 0;
+    for (uint part = 0; part < parts; part++) {
+        REAL value = re * (part ? y : x);
+        if (im != 0)
+            value += im * (part ? x : -y);
+        if (tile)
+            value += tile[(j * rows + i) * parts + part];
+        element[part] = part && hermitian && i == j ? 0 : value;
     }
+}
+
+/* Makes a dense matrix of one that has only a triangle stored. */
+kernel void mirror(global const REAL *a, ulong offset, ulong ld, ulong order, uint parts,
+                   int triangle, uint hermitian, global REAL *dense)
+{
+    const long i = get_global_id(0), j = get_global_id(1);
+    if (i >= order)
+        return;
+    const bool stored = (i - j) * triangle >= 0;
+    global const REAL *const from = a + (offset + (stored ? j * ld + i : i * ld + j)) * parts;
+    global REAL *const to = dense + (j * order + i) * parts;
+    to[0] = from[0];
+    if (parts == 2)
+        to[1] = hermitian && i == j ? 0 : hermitian && !stored ? -from[1] : from[1];
 }
 
 /* Raises most[index] to the leading 32 bits of the largest magnitude, by which NaN is larger than Inf. */

@@ -59,5 +59,5 @@ clutil_status clutil_matrix_multiply(double alpha, const clutil_matrix *a, const
         .operands = {{.matrix = b->transpose}, {.matrix = a->transpose}},
         .c = c->transpose,
     };
-    return clb_solve(c->context, &problem, options, multiply_name);
+    return clb_call_run(c->context, &problem, options, clb_solve_product, multiply_name);
 }

@@ -81,7 +81,7 @@ static void drop_for_budget(struct clb_device_set *set, struct clb_device_state 
 }
 
 void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
-                            const struct clb_plan *plan, clutil_status status)
+                            size_t bytes, clutil_status status)
 {
     const bool out_of_memory =
         status == CLUTIL_ERROR_DEVICE_MEMORY || status == CLUTIL_ERROR_HOST_MEMORY;
@@ -89,7 +89,7 @@ void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state 
         drop_out(set, state, status);
         return;
     }
-    state->budget = plan->bytes / 2;
+    state->budget = bytes / 2;
     clutil_log(set->context, CLUTIL_LOG_INFO, "gemm: device %zu tries again within %zu bytes: %s",
                clutil_device_index(state->device), state->budget, clutil_last_error());
 }
@@ -114,7 +114,7 @@ static size_t choose(struct clb_device_set *set, const struct clb_problem *probl
         set->chosen[place] = state;
     }
 
-    const double flops = 2 * (double)problem->m * (double)problem->n * (double)problem->k;
+    const double flops = clb_problem_flops(problem);
     size_t partitions = 0;
     set->chosen_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -147,6 +147,14 @@ static bool ready_kernels(struct clb_device_set *set, const struct clb_problem *
         }
     }
     return true;
+}
+
+size_t clb_device_set_choose(struct clb_device_set *set, const struct clb_problem *problem)
+{
+    size_t partitions = choose(set, problem);
+    while (!ready_kernels(set, problem))
+        partitions = choose(set, problem);
+    return partitions;
 }
 
 struct sizing {
@@ -275,9 +283,9 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
 bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
                          struct clb_plan *plan)
 {
-    for (size_t partitions = choose(set, problem); partitions > 0;
-         partitions = choose(set, problem)) {
-        if (!ready_kernels(set, problem) || !plan_for_chosen(set, problem, partitions, plan))
+    for (size_t partitions = clb_device_set_choose(set, problem); partitions > 0;
+         partitions = clb_device_set_choose(set, problem)) {
+        if (!plan_for_chosen(set, problem, partitions, plan))
             continue;
         clutil_log(set->context, CLUTIL_LOG_DEBUG,
                    "gemm: %zu x %zu x %zu in %zu jobs of %zu x %zu x %zu, kc %zu, bands of "

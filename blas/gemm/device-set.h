@@ -35,14 +35,17 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
                                   const struct clb_problem *problem);
 void clb_device_set_destroy(struct clb_device_set *set);
 
-/* Chooses devices, readies their kernels and plans for them. False if no device is left. */
+/* Chooses devices and readies their kernels. Returns how many of them should have partitions, which
+ * is 0 if no device is left. */
+size_t clb_device_set_choose(struct clb_device_set *set, const struct clb_problem *problem);
+/* The same, and plans a gemm for them. False if no device is left. */
 bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
                          struct clb_plan *plan);
 
-/* Deals with this thread's latest failure, which was the device's under this plan: it tries again
- * with less memory, or drops out. */
+/* Deals with this thread's latest failure, which was the device's when it had so many bytes to work
+ * in: it tries again with fewer, or drops out. */
 void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
-                            const struct clb_plan *plan, clutil_status status);
+                            size_t bytes, clutil_status status);
 
 /* Fails with the reason that no device is left. */
 clutil_status clb_device_set_fail(const struct clb_device_set *set);

@@ -1,85 +1,56 @@
 #include "gemm/elementwise.h"
 
-#include "embedded.h"
+#include "backends/helpers.h"
+#include "backends/operands.h"
 #include "matrix/sizes.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { GROUP = 64, GROUPS_PER_UNIT = 32 };
 
-/* The context frees the programs itself. */
-struct programs {
-    pthread_mutex_t lock;
-    clutil_program *built[][2]; /* by device index, and whether for doubles */
-};
-
-static void *create_programs(clutil_context *context)
-{
-    struct programs *const programs =
-        calloc(1, sizeof *programs + clutil_device_count(context) * sizeof *programs->built);
-    if (programs && pthread_mutex_init(&programs->lock, NULL) == 0)
-        return programs;
-    free(programs);
-    clb_fail_memory();
-    return NULL;
-}
-
-static void destroy_programs(void *state)
-{
-    struct programs *const programs = state;
-    pthread_mutex_destroy(&programs->lock);
-    free(programs);
-}
-
 static clutil_kernel *kernel_for(const clutil_device *device, enum clb_precision precision,
                                  const char *name)
 {
-    const bool doubles = clb_is_double(precision);
-    static const clutil_attachment type = {sizeof type, create_programs, destroy_programs};
-    clutil_context *const context = clutil_device_context(device);
-    struct programs *const programs = clutil_attached(context, &type);
-    if (!programs)
-        return NULL;
-    const clutil_program_options options = {.size = sizeof options,
-                                            .name = "elementwise",
-                                            .options = doubles ? "-DREAL=double" : "-DREAL=float",
-                                            .device = device,
-                                            .no_division_by_zero = true};
-    pthread_mutex_lock(&programs->lock);
-    clutil_program **const place = &programs->built[clutil_device_index(device)][doubles];
-    if (!*place)
-        *place = clutil_program_build(context, clb_elementwise_cl, &options);
-    clutil_kernel *const kernel = clutil_program_kernel(*place, name);
-    pthread_mutex_unlock(&programs->lock);
-    return kernel;
+    return clb_helper_kernel(device, CLB_ELEMENTWISE, clb_real_precision(precision), name);
 }
 
-clutil_status clb_enqueue_scale(clutil_queue *queue, const struct clb_problem *problem,
-                                clutil_buffer *c)
+static clutil_grid grid_over(const clutil_device *device, const struct clb_matrix *matrix)
+{
+    const size_t group = clb_min(GROUP, clutil_device_describe(device)->max_group_size);
+    return clutil_grid_2d(matrix->rect.rows, matrix->rect.columns, group, 1);
+}
+
+/* The sign of row - column inside the triangle. */
+static int sign_of(clutil_triangle triangle)
+{
+    return (triangle == CLUTIL_LOWER) - (triangle == CLUTIL_UPPER);
+}
+
+clutil_status clb_enqueue_merge(clutil_queue *queue, const struct clb_problem *problem,
+                                clutil_buffer *tile)
 {
     const clutil_device *const device = clutil_queue_device(queue);
-    if (clb_require_precision(device, problem->precision))
-        return clutil_last_status();
-    clutil_kernel *const kernel = kernel_for(device, problem->precision, "scale");
-    size_t start = 0;
-    clutil_buffer *const base = kernel ? clutil_buffer_base(c, device, &start) : NULL;
-    if (!base)
-        return clutil_last_status();
+    const bool whole = problem->triangle == CLB_WHOLE;
+    const struct clb_operand c =
+        clb_matrix_operand(device, &problem->c, clb_problem_c_mode(problem));
+    return clutil_launch(queue, kernel_for(device, problem->precision, "merge"),
+                         grid_over(device, &problem->c), c.access, c.offset, problem->c.ld,
+                         problem->m, clb_parts(problem->precision), sign_of(problem->triangle),
+                         !whole && clb_is_hermitian(problem->routine), problem->beta.real,
+                         problem->beta.imaginary, tile ? CLUTIL_ARG(tile) : CLUTIL_NO_BUFFER);
+}
 
-    const size_t size = problem->c.element_size;
-    clutil_region region = clb_region_of(problem->c.rect, problem->c.ld, size);
-    region.offset = start;
-    const clutil_access elements = clutil_access_as(
-        CLUTIL_REGION(base, region),
-        clb_scalar_is(problem->beta, 0) ? CLUTIL_ACCESS_OVERWRITE : CLUTIL_ACCESS_READ_WRITE);
-    const size_t group = clb_min(GROUP, clutil_device_describe(device)->max_group_size);
-    return clutil_launch(queue, kernel, clutil_grid_2d(problem->m, problem->n, group, 1), elements,
-                         start / size, problem->c.ld, problem->m,
-                         clb_is_complex(problem->precision) ? 2 : 1, problem->beta.real,
-                         problem->beta.imaginary);
+clutil_status clb_enqueue_mirror(clutil_queue *queue, const struct clb_problem *problem,
+                                 clutil_buffer *dense)
+{
+    const clutil_device *const device = clutil_queue_device(queue);
+    const struct clb_matrix *const square = &problem->operands[problem->square.side].matrix;
+    const struct clb_operand a = clb_matrix_operand(device, square, CLUTIL_ACCESS_READ);
+    return clutil_launch(queue, kernel_for(device, problem->precision, "mirror"),
+                         grid_over(device, square), a.access, a.offset, square->ld, problem->k,
+                         clb_parts(problem->precision), sign_of(problem->square.stored),
+                         clb_is_hermitian(problem->routine), CLUTIL_OVERWRITE(dense));
 }
 
 clutil_status clb_enqueue_largest(clutil_queue *queue, enum clb_precision precision,

@@ -1,12 +1,16 @@
-/* Commands that visit each element of C once. */
+/* Commands that visit each element of a matrix once. */
 #ifndef CLB_ELEMENTWISE_H
 #define CLB_ELEMENTWISE_H
 
 #include "gemm/problem.h"
 
-/* C = beta C, in a buffer. */
-clutil_status clb_enqueue_scale(clutil_queue *queue, const struct clb_problem *problem,
-                                clutil_buffer *c);
+/* As gemm/merge.h, in buffers: C = tile + beta C. The tile is dense, or NULL for C = beta C. */
+clutil_status clb_enqueue_merge(clutil_queue *queue, const struct clb_problem *problem,
+                                clutil_buffer *tile);
+
+/* Writes out both triangles of a symmetric or Hermitian factor. */
+clutil_status clb_enqueue_mirror(clutil_queue *queue, const struct clb_problem *problem,
+                                 clutil_buffer *dense);
 
 /* Raises word `index` of `words` to stand for the largest magnitude among so many elements. */
 clutil_status clb_enqueue_largest(clutil_queue *queue, enum clb_precision precision,

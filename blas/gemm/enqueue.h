@@ -2,10 +2,12 @@
 #ifndef CLB_ENQUEUE_H
 #define CLB_ENQUEUE_H
 
-#include <clutil-blas.h>
+#include "gemm/problem.h"
 
-/* The problem's own addresses are ignored. */
-clutil_status clb_enqueue(clutil_queue *queue, const clutil_gemm_problem *given, clutil_buffer *a,
-                          clutil_buffer *b, clutil_buffer *c, const char *function);
+/* The problem is a checked gemm on all of C, and does more than scale. The queue has a device. */
+clutil_status clb_enqueue_product(clutil_queue *queue, const struct clb_problem *problem);
+
+/* A last command that reads all of C, so that its future covers the commands that wrote it. */
+clutil_status clb_enqueue_join(clutil_queue *queue, const struct clb_matrix *c);
 
 #endif

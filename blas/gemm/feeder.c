@@ -21,22 +21,6 @@ static clutil_queue *queue_of(const struct clb_feeder *feeder, size_t number)
     return clutil_device_queue(feeder->state->device, (int)number);
 }
 
-clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_t bytes)
-{
-    if (bytes == 0 || (*buffer && clutil_buffer_size(*buffer) >= bytes))
-        return CLUTIL_OK;
-    clb_release(buffer, 1);
-    *buffer = clutil_buffer_create(context, bytes);
-    return *buffer ? CLUTIL_OK : clutil_last_status();
-}
-
-void clb_release(clutil_buffer *const *buffers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (buffers[i])
-            clutil_buffer_release(buffers[i]);
-}
-
 static clutil_status reserve(const struct clb_feeder *feeder, clutil_buffer **buffer, size_t bytes)
 {
     return clb_reserve(clutil_device_context(feeder->state->device), buffer, bytes);
@@ -60,11 +44,6 @@ void clb_feeder_destroy(struct clb_feeder *feeder)
     clb_release(feeder->results, CLB_MOST_SLOTS);
     clb_release(feeder->scratch, CLB_COMPUTE_QUEUES);
     clb_release(&feeder->largest, 1);
-}
-
-static size_t bytes_of(const struct clb_matrix *tile)
-{
-    return tile->rect.rows * tile->rect.columns * tile->element_size;
 }
 
 /* A CPU's driver copies on one thread for each command, so there a piece goes in several strips. */
@@ -111,14 +90,15 @@ static clutil_status transfer(struct clb_feeder *feeder, enum queue_number way,
             return status;
     }
     clutil_gemm_stats *const stats = &feeder->state->stats;
-    *(way == UPLOAD_QUEUE ? &stats->bytes_to_device : &stats->bytes_from_device) += bytes_of(tile);
+    *(way == UPLOAD_QUEUE ? &stats->bytes_to_device : &stats->bytes_from_device) +=
+        clb_matrix_bytes(tile);
     return CLUTIL_OK;
 }
 
 static clutil_status upload(struct clb_feeder *feeder, clutil_buffer **buffer,
                             const struct clb_matrix *tile)
 {
-    const clutil_status status = reserve(feeder, buffer, bytes_of(tile));
+    const clutil_status status = reserve(feeder, buffer, clb_matrix_bytes(tile));
     return status ? status : transfer(feeder, UPLOAD_QUEUE, *buffer, tile);
 }
 
@@ -174,7 +154,7 @@ clutil_status clb_feeder_k_block(struct clb_feeder *feeder, struct clb_assignmen
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);
     if (supply(feeder, &product.a, job.index[0], box.k_begin, &part.operands[0].matrix) ||
         supply(feeder, &product.b, job.index[1], box.k_begin, &part.operands[1].matrix) ||
-        reserve(feeder, &feeder->results[slot], bytes_of(&part.c)) ||
+        reserve(feeder, &feeder->results[slot], clb_matrix_bytes(&part.c)) ||
         reserve(feeder, &feeder->scratch[next.queue], scratch_bytes))
         return clutil_last_status();
     product.c.buffer = feeder->results[slot];

@@ -42,8 +42,4 @@ clutil_status clb_feeder_scan(struct clb_feeder *feeder, struct clb_assignment l
 /* Waits for the largest of all that were noted. It is infinite if that fails. */
 double clb_feeder_largest(const struct clb_feeder *feeder);
 
-/* Replaces a buffer that is missing, or smaller than a size that is not 0. */
-clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_t bytes);
-void clb_release(clutil_buffer *const *buffers, size_t count);
-
 #endif

@@ -61,6 +61,8 @@ static void merge_strip(struct clb_merge *merge, size_t strip)
             row += rows;
             left -= rows;
         }
+        if (problem->triangle != CLB_WHOLE && clb_is_hermitian(problem->routine))
+            memset(clb_matrix_piece_at(&problem->c, column, column).data + size / 2, 0, size / 2);
     }
     merge->done[strip] = true;
 }

@@ -8,7 +8,7 @@ enum { CLB_MERGE_STRIPS = 8 };
 
 /* Must not move between start and finish. */
 struct clb_merge {
-    struct clb_problem problem; /* for its C, beta and triangle */
+    struct clb_problem problem; /* for its C, beta, triangle and routine */
     const char *tile;           /* dense; NULL for C = beta C */
     size_t strips;
     bool done[CLB_MERGE_STRIPS];

@@ -83,7 +83,7 @@ static void set_speeds(struct pipeline *pipeline)
 static void fail(struct pipeline *pipeline, struct worker *worker, clutil_status status)
 {
     if (!worker->failed)
-        clb_device_set_recover(pipeline->set, worker->feeder.state, pipeline->plan, status);
+        clb_device_set_recover(pipeline->set, worker->feeder.state, pipeline->plan->bytes, status);
     worker->failed = pipeline->draining = true;
 }
 

@@ -1,4 +1,11 @@
-/* A multiply as the rest of the library sees it: checked, column-major, and of any precision. */
+/* A call as the rest of the library sees it: checked, column-major, and of any precision. Every
+ * routine is C = alpha op(A) op(B) + beta C, with some structure:
+ *
+ *   symm, hemm, trmm, trsm   one factor is square, and only a triangle of it is stored
+ *   trmm, trsm               the other factor is C itself, and beta is 0
+ *   trsm                     the square factor stands for its inverse
+ *   syrk ... her2k           only a triangle of C is made
+ *   syr2k, her2k             the product's transpose is added too */
 #ifndef CLB_PROBLEM_H
 #define CLB_PROBLEM_H
 
@@ -14,14 +21,22 @@ struct clb_input {
     bool transposed, conjugated;
 };
 
+struct clb_square {
+    enum clb_side side;
+    clutil_triangle stored; /* before op(); CLB_WHOLE if the routine has no such factor */
+    bool unit;
+};
+
 struct clb_problem {
+    clutil_level3_routine routine;
     clutil_type type;
     enum clb_precision precision;
     size_t m, n, k;
     struct clb_scalar alpha, beta;
     struct clb_input operands[2]; /* by side */
     struct clb_matrix c;
-    clutil_triangle triangle;
+    clutil_triangle triangle; /* of C */
+    struct clb_square square;
 };
 
 /* A block of C, and a range of k. */
@@ -30,31 +45,55 @@ struct clb_box {
     size_t k_begin, depth;
 };
 
-/* How messages name a call and its arguments. */
-struct clb_names {
-    const char *function, *trans_a, *m;
-};
-
-/* What the caller calls the operand that ends up on this side. */
-static inline char clb_side_name(enum clb_side side, clutil_layout layout)
+static inline bool clb_is_hermitian(clutil_level3_routine routine)
 {
-    return (side == CLB_SIDE_A) == (layout == CLUTIL_COL_MAJOR) ? 'a' : 'b';
+    return routine == CLUTIL_LEVEL3_HEMM || routine == CLUTIL_LEVEL3_HERK ||
+           routine == CLUTIL_LEVEL3_HER2K;
 }
 
-/* Checks all but the matrices' addresses. A row-major problem comes out as the product of the
- * transposes, so its A and B change sides. */
-clutil_status clb_problem_read(struct clb_problem *problem, const clutil_gemm_problem *given,
-                               const struct clb_names *names);
+static inline bool clb_is_rank_k(clutil_level3_routine routine)
+{
+    return routine == CLUTIL_LEVEL3_SYRK || routine == CLUTIL_LEVEL3_HERK;
+}
+
+static inline bool clb_is_rank_2k(clutil_level3_routine routine)
+{
+    return routine == CLUTIL_LEVEL3_SYR2K || routine == CLUTIL_LEVEL3_HER2K;
+}
+
+static inline bool clb_is_in_place(clutil_level3_routine routine)
+{
+    return routine == CLUTIL_LEVEL3_TRMM || routine == CLUTIL_LEVEL3_TRSM;
+}
+
+static inline bool clb_has_square(clutil_level3_routine routine)
+{
+    return routine == CLUTIL_LEVEL3_SYMM || routine == CLUTIL_LEVEL3_HEMM ||
+           clb_is_in_place(routine);
+}
+
+static inline enum clb_side clb_other_side(enum clb_side side)
+{
+    return side == CLB_SIDE_A ? CLB_SIDE_B : CLB_SIDE_A;
+}
 
 /* Whether A and B play no part: C = beta C. */
 bool clb_problem_only_scales(const struct clb_problem *problem);
 bool clb_problem_changes_nothing(const struct clb_problem *problem);
+/* Whether this side's matrix is read, and is not C. */
+bool clb_problem_has_input(const struct clb_problem *problem, enum clb_side side);
+/* How C is used. In a buffer, the other half of a triangle must come through too. */
+clutil_access_mode clb_problem_c_mode(const struct clb_problem *problem);
+/* To C, and then to each input. Returns their number. */
+size_t clb_problem_accesses(const struct clb_problem *problem, clutil_access accesses[3]);
 
+/* Multiplications and additions of elements. */
+double clb_problem_flops(const struct clb_problem *problem);
 /* Whether so few bytes would cut the multiply into unreasonably many pieces. */
 bool clb_problem_needs_more_than(const struct clb_problem *problem, size_t bytes);
 
 /* The part that a box covers. Only the part that starts at k = 0 applies beta. A box of a triangle
- * is a square on the diagonal, or else lies wholly inside. */
+ * is a square on the diagonal, or else lies wholly inside and is a gemm. */
 struct clb_problem clb_problem_part(const struct clb_problem *problem, struct clb_box box);
 
 /* The rows of C that the problem touches in a column: from *first, as many as it returns. */

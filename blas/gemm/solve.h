@@ -1,11 +1,11 @@
-/* A multiply in host memory, from its trivial cases to the loss of its last device. */
+/* One product in host memory, on the pipeline, until the loss of its last device. */
 #ifndef CLB_SOLVE_H
 #define CLB_SOLVE_H
 
-#include "gemm/problem.h"
+#include "gemm/call.h"
 
-/* `options` are the caller's own, and may be NULL. */
-clutil_status clb_solve(clutil_context *context, const struct clb_problem *problem,
-                        const clutil_gemm_options *options, const char *function);
+/* A clb_solver for gemm, syrk and herk. */
+clutil_status clb_solve_product(struct clb_call *call, const struct clb_problem *problem,
+                                const clutil_gemm_options *reporting);
 
 #endif

@@ -1,4 +1,4 @@
-/* Matrix multiplication on all of a clutil context's devices.
+/* Level 3 BLAS on all of a clutil context's devices.
  *
  * Argument order, rules and enum values are CBLAS's. Sizes and leading dimensions count elements.
  * A complex number is two reals, and complex scalars go by pointer.
@@ -29,6 +29,16 @@ typedef enum clutil_triangle {
     CLUTIL_LOWER = 122,
 } clutil_triangle;
 
+typedef enum clutil_diagonal {
+    CLUTIL_NON_UNIT = 131,
+    CLUTIL_UNIT = 132,
+} clutil_diagonal;
+
+typedef enum clutil_side {
+    CLUTIL_LEFT = 141,
+    CLUTIL_RIGHT = 142,
+} clutil_side;
+
 /* ---- In host memory, on all devices -------------------------------------------------------------
  *
  * C = alpha op(A) op(B) + beta C, where op(A) is m x k and op(B) is k x n. Any memory and any size
@@ -55,7 +65,40 @@ CLUTIL_API clutil_status clutil_zgemm(clutil_context *context, clutil_layout lay
                                       size_t lda, const void *b, size_t ldb, const void *beta,
                                       void *c, size_t ldc);
 
-/* One triangle of C = alpha op(A) op(A)' + beta C, where op(A) is n x k. The other is untouched. */
+/* C = alpha A B + beta C, or on the right alpha B A + beta C, where B and C are m x n. A is
+ * symmetric, or for hemm Hermitian, and only the given triangle of it counts. */
+CLUTIL_API clutil_status clutil_ssymm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, float alpha, const float *a, size_t lda,
+                                      const float *b, size_t ldb, float beta, float *c, size_t ldc);
+CLUTIL_API clutil_status clutil_dsymm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, double alpha, const double *a, size_t lda,
+                                      const double *b, size_t ldb, double beta, double *c,
+                                      size_t ldc);
+CLUTIL_API clutil_status clutil_csymm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      const void *b, size_t ldb, const void *beta, void *c,
+                                      size_t ldc);
+CLUTIL_API clutil_status clutil_zsymm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      const void *b, size_t ldb, const void *beta, void *c,
+                                      size_t ldc);
+CLUTIL_API clutil_status clutil_chemm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      const void *b, size_t ldb, const void *beta, void *c,
+                                      size_t ldc);
+CLUTIL_API clutil_status clutil_zhemm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      const void *b, size_t ldb, const void *beta, void *c,
+                                      size_t ldc);
+
+/* One triangle of C = alpha op(A) op(A)' + beta C, where op(A) is n x k. The other is untouched.
+ * For herk and her2k, ' conjugates too, and C's diagonal is real. */
 CLUTIL_API clutil_status clutil_ssyrk(clutil_context *context, clutil_layout layout,
                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
                                       size_t k, float alpha, const float *a, size_t lda, float beta,
@@ -64,6 +107,97 @@ CLUTIL_API clutil_status clutil_dsyrk(clutil_context *context, clutil_layout lay
                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
                                       size_t k, double alpha, const double *a, size_t lda,
                                       double beta, double *c, size_t ldc);
+CLUTIL_API clutil_status clutil_csyrk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, const void *alpha, const void *a, size_t lda,
+                                      const void *beta, void *c, size_t ldc);
+CLUTIL_API clutil_status clutil_zsyrk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, const void *alpha, const void *a, size_t lda,
+                                      const void *beta, void *c, size_t ldc);
+CLUTIL_API clutil_status clutil_cherk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, float alpha, const void *a, size_t lda, float beta,
+                                      void *c, size_t ldc);
+CLUTIL_API clutil_status clutil_zherk(clutil_context *context, clutil_layout layout,
+                                      clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                      size_t k, double alpha, const void *a, size_t lda,
+                                      double beta, void *c, size_t ldc);
+
+/* The same for alpha op(A) op(B)', plus the transpose (') of that. */
+CLUTIL_API clutil_status clutil_ssyr2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, float alpha, const float *a, size_t lda,
+                                       const float *b, size_t ldb, float beta, float *c,
+                                       size_t ldc);
+CLUTIL_API clutil_status clutil_dsyr2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, double alpha, const double *a, size_t lda,
+                                       const double *b, size_t ldb, double beta, double *c,
+                                       size_t ldc);
+CLUTIL_API clutil_status clutil_csyr2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, const void *alpha, const void *a, size_t lda,
+                                       const void *b, size_t ldb, const void *beta, void *c,
+                                       size_t ldc);
+CLUTIL_API clutil_status clutil_zsyr2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, const void *alpha, const void *a, size_t lda,
+                                       const void *b, size_t ldb, const void *beta, void *c,
+                                       size_t ldc);
+CLUTIL_API clutil_status clutil_cher2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, const void *alpha, const void *a, size_t lda,
+                                       const void *b, size_t ldb, float beta, void *c, size_t ldc);
+CLUTIL_API clutil_status clutil_zher2k(clutil_context *context, clutil_layout layout,
+                                       clutil_triangle triangle, clutil_transpose trans, size_t n,
+                                       size_t k, const void *alpha, const void *a, size_t lda,
+                                       const void *b, size_t ldb, double beta, void *c, size_t ldc);
+
+/* B = alpha op(A) B, or on the right alpha B op(A), where B is m x n. A is triangular: what stands
+ * in its other triangle, or on a unit diagonal, does not count. */
+CLUTIL_API clutil_status clutil_strmm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, float alpha, const float *a, size_t lda, float *b,
+                                      size_t ldb);
+CLUTIL_API clutil_status clutil_dtrmm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, double alpha, const double *a, size_t lda,
+                                      double *b, size_t ldb);
+CLUTIL_API clutil_status clutil_ctrmm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      void *b, size_t ldb);
+CLUTIL_API clutil_status clutil_ztrmm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      void *b, size_t ldb);
+
+/* The same with the inverse of op(A), by substitution. A zero on the diagonal gives Inf or NaN. */
+CLUTIL_API clutil_status clutil_strsm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, float alpha, const float *a, size_t lda, float *b,
+                                      size_t ldb);
+CLUTIL_API clutil_status clutil_dtrsm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, double alpha, const double *a, size_t lda,
+                                      double *b, size_t ldb);
+CLUTIL_API clutil_status clutil_ctrsm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      void *b, size_t ldb);
+CLUTIL_API clutil_status clutil_ztrsm(clutil_context *context, clutil_layout layout,
+                                      clutil_side side, clutil_triangle triangle,
+                                      clutil_transpose trans, clutil_diagonal diagonal, size_t m,
+                                      size_t n, const void *alpha, const void *a, size_t lda,
+                                      void *b, size_t ldb);
 
 /* ---- The same, for any type and with options ------------------------------------------------- */
 
@@ -80,6 +214,37 @@ typedef struct clutil_gemm_problem {
     clutil_triangle triangle; /* touch only this triangle of a square C; 0 for all of it */
 } clutil_gemm_problem;
 
+/* For a real type, a Hermitian routine is the symmetric one. */
+typedef enum clutil_level3_routine {
+    CLUTIL_LEVEL3_GEMM,
+    CLUTIL_LEVEL3_SYMM,
+    CLUTIL_LEVEL3_HEMM,
+    CLUTIL_LEVEL3_SYRK,
+    CLUTIL_LEVEL3_HERK,
+    CLUTIL_LEVEL3_SYR2K,
+    CLUTIL_LEVEL3_HER2K,
+    CLUTIL_LEVEL3_TRMM,
+    CLUTIL_LEVEL3_TRSM,
+} clutil_level3_routine;
+
+/* Any routine's arguments; those that it lacks are ignored. A routine's only transpose is trans_a.
+ * The result is always c, so that is the B of trmm and trsm. For gemm, `triangle` is as above. */
+typedef struct clutil_level3_problem {
+    size_t size;
+    clutil_level3_routine routine;
+    clutil_type type;
+    clutil_layout layout;
+    clutil_side side;
+    clutil_triangle triangle;
+    clutil_transpose trans_a, trans_b;
+    clutil_diagonal diagonal;
+    size_t m, n, k;
+    const void *alpha, *beta; /* of the type, or one real where the routine takes that */
+    const void *a, *b;
+    void *c;
+    size_t lda, ldb, ldc;
+} clutil_level3_problem;
+
 typedef struct clutil_gemm_stats {
     size_t tiles;
     double share; /* of the arithmetic: 0 to 1 */
@@ -92,6 +257,8 @@ typedef struct clutil_gemm_stats {
 /* Does a part of the problem that no device could. The part is column-major, whatever the problem
  * was, and its m, n, k and alpha are not 0. Runs on the calling thread. */
 typedef clutil_status (*clutil_gemm_fallback)(const clutil_gemm_problem *part, void *user);
+/* The same, where a part is a call of the problem's own routine, or of gemm. */
+typedef clutil_status (*clutil_level3_fallback)(const clutil_level3_problem *part, void *user);
 
 typedef struct clutil_gemm_options {
     size_t size;
@@ -106,11 +273,16 @@ typedef struct clutil_gemm_options {
      * partial sums that the devices sent, to six digits. It is infinite after a NaN, or a device's
      * failure. So a finite one rules out an overflow there, without a pass over C. */
     double *largest;
+    /* Takes the place of `fallback`, which serves gemm alone. It gets fallback_user too. */
+    clutil_level3_fallback level3_fallback;
 } clutil_gemm_options;
 
 /* `options` may be NULL. */
 CLUTIL_API clutil_status clutil_gemm(clutil_context *context, const clutil_gemm_problem *problem,
                                      const clutil_gemm_options *options);
+CLUTIL_API clutil_status clutil_level3(clutil_context *context,
+                                       const clutil_level3_problem *problem,
+                                       const clutil_gemm_options *options);
 
 /* ---- In buffers, on one device ------------------------------------------------------------------
  *
@@ -139,6 +311,147 @@ CLUTIL_API clutil_status clutil_enqueue_zgemm(clutil_queue *queue, clutil_layout
                                               clutil_buffer *a, size_t lda, clutil_buffer *b,
                                               size_t ldb, const void *beta, clutil_buffer *c,
                                               size_t ldc);
+
+CLUTIL_API clutil_status clutil_enqueue_ssymm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, float alpha, clutil_buffer *a, size_t lda,
+                                              clutil_buffer *b, size_t ldb, float beta,
+                                              clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_dsymm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, double alpha, clutil_buffer *a, size_t lda,
+                                              clutil_buffer *b, size_t ldb, double beta,
+                                              clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_csymm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, const void *alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb,
+                                              const void *beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zsymm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, const void *alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb,
+                                              const void *beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_chemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, const void *alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb,
+                                              const void *beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zhemm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle, size_t m,
+                                              size_t n, const void *alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb,
+                                              const void *beta, clutil_buffer *c, size_t ldc);
+
+CLUTIL_API clutil_status clutil_enqueue_ssyrk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, float alpha, clutil_buffer *a,
+                                              size_t lda, float beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_dsyrk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, double alpha, clutil_buffer *a,
+                                              size_t lda, double beta, clutil_buffer *c,
+                                              size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_csyrk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, const void *alpha,
+                                              clutil_buffer *a, size_t lda, const void *beta,
+                                              clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zsyrk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, const void *alpha,
+                                              clutil_buffer *a, size_t lda, const void *beta,
+                                              clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_cherk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, float alpha, clutil_buffer *a,
+                                              size_t lda, float beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zherk(clutil_queue *queue, clutil_layout layout,
+                                              clutil_triangle triangle, clutil_transpose trans,
+                                              size_t n, size_t k, double alpha, clutil_buffer *a,
+                                              size_t lda, double beta, clutil_buffer *c,
+                                              size_t ldc);
+
+CLUTIL_API clutil_status clutil_enqueue_ssyr2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, float alpha, clutil_buffer *a,
+                                               size_t lda, clutil_buffer *b, size_t ldb, float beta,
+                                               clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_dsyr2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, double alpha, clutil_buffer *a,
+                                               size_t lda, clutil_buffer *b, size_t ldb,
+                                               double beta, clutil_buffer *c, size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_csyr2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, const void *alpha,
+                                               clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                               size_t ldb, const void *beta, clutil_buffer *c,
+                                               size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zsyr2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, const void *alpha,
+                                               clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                               size_t ldb, const void *beta, clutil_buffer *c,
+                                               size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_cher2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, const void *alpha,
+                                               clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                               size_t ldb, float beta, clutil_buffer *c,
+                                               size_t ldc);
+CLUTIL_API clutil_status clutil_enqueue_zher2k(clutil_queue *queue, clutil_layout layout,
+                                               clutil_triangle triangle, clutil_transpose trans,
+                                               size_t n, size_t k, const void *alpha,
+                                               clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                               size_t ldb, double beta, clutil_buffer *c,
+                                               size_t ldc);
+
+CLUTIL_API clutil_status clutil_enqueue_strmm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, float alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_dtrmm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, double alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_ctrmm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_ztrmm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb);
+
+CLUTIL_API clutil_status clutil_enqueue_strsm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, float alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_dtrsm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, double alpha, clutil_buffer *a,
+                                              size_t lda, clutil_buffer *b, size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_ctrsm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb);
+CLUTIL_API clutil_status clutil_enqueue_ztrsm(clutil_queue *queue, clutil_layout layout,
+                                              clutil_side side, clutil_triangle triangle,
+                                              clutil_transpose trans, clutil_diagonal diagonal,
+                                              size_t m, size_t n, const void *alpha,
+                                              clutil_buffer *a, size_t lda, clutil_buffer *b,
+                                              size_t ldb);
 
 /* c = a b, for tensors of one type and of shapes [m][n], [m][k] and [k][n]. Halves are summed as
  * floats, and integers wrap; those two kinds get a plain kernel, not a tuned one. */

@@ -12,6 +12,15 @@ struct clb_matrix clb_submatrix(const struct clb_matrix *matrix, struct clb_rect
     return part;
 }
 
+struct clb_matrix clb_dense_like(const struct clb_matrix *matrix, clutil_buffer *buffer)
+{
+    return (struct clb_matrix){.name = matrix->name,
+                               .buffer = buffer,
+                               .element_size = matrix->element_size,
+                               .rect = {0, 0, matrix->rect.rows, matrix->rect.columns},
+                               .ld = matrix->rect.rows};
+}
+
 struct clb_piece clb_matrix_piece_at(const struct clb_matrix *matrix, size_t row, size_t column)
 {
     const struct clb_rect rect = matrix->rect;
@@ -62,7 +71,9 @@ clutil_access clb_matrix_access(const struct clb_matrix *matrix, clutil_access_m
         matrix->block_rows != 0
             ? clutil_range(0, matrix->stored_rows * matrix->stored_columns * size)
             : clb_region_of(matrix->rect, matrix->ld, size);
-    return clutil_access_as(clutil_access_host(matrix->data, region), mode);
+    return clutil_access_as(matrix->buffer ? CLUTIL_REGION(matrix->buffer, region)
+                                           : clutil_access_host(matrix->data, region),
+                            mode);
 }
 
 size_t clb_matrix_span(const struct clb_matrix *matrix)
@@ -106,4 +117,20 @@ clutil_status clb_await_host(clutil_context *context, const clutil_access *acces
     }
     /* Out of memory, wait for everything instead: that allocates nothing. */
     return status == CLUTIL_ERROR_HOST_MEMORY ? clutil_finish(context) : status;
+}
+
+clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_t bytes)
+{
+    if (bytes == 0 || (*buffer && clutil_buffer_size(*buffer) >= bytes))
+        return CLUTIL_OK;
+    clb_release(buffer, 1);
+    *buffer = clutil_buffer_create(context, bytes);
+    return *buffer ? CLUTIL_OK : clutil_last_status();
+}
+
+void clb_release(clutil_buffer *const *buffers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (buffers[i])
+            clutil_buffer_release(buffers[i]);
 }

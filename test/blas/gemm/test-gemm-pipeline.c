@@ -2,6 +2,7 @@
 #include "driver/strict.h"
 #include "support/products.h"
 
+#include "gemm/arguments.h"
 #include "gemm/pipeline.h"
 
 enum { TILE = 16, K_BLOCK = 8, K_BLOCKS = 3 };
@@ -45,7 +46,8 @@ START_TEST(prologues_and_unequal_strips_give_the_product)
                                              .alpha = {2},
                                              .beta = {_i % 2}});
     struct clb_problem problem;
-    ASSERT_OK(clb_problem_read(&problem, &product->problem, &(struct clb_names){"test", "a", "m"}));
+    ASSERT_OK(clb_problem_read(
+        &problem, &(struct clb_arguments){"test", .given = clb_gemm_as_level3(&product->problem)}));
     problem.operands[CLB_SIDE_A].matrix.data = (char *)product->problem.a;
     problem.operands[CLB_SIDE_B].matrix.data = (char *)product->problem.b;
     problem.c.data = product->problem.c;

@@ -1,6 +1,6 @@
 /* clutil_matmul: gemm for tensors, and a plain kernel for the types that gemm lacks. */
 #include "embedded.h"
-#include "gemm/enqueue.h"
+#include "level3/buffers.h"
 #include "matrix/sizes.h"
 
 #include <clutil-ext.h>
@@ -104,8 +104,7 @@ static clutil_status multiply_with_gemm(clutil_queue *queue, clutil_buffer *a, c
     static const double one_double[2] = {1, 0}, zero_double[2] = {0, 0};
     const clutil_type type = clutil_tensor_type(c);
     const bool single = type == CLUTIL_FLOAT || type == CLUTIL_COMPLEX_FLOAT;
-    const clutil_gemm_problem problem = {
-        .size = sizeof problem,
+    const clutil_level3_problem problem = {
         .type = type,
         .layout = CLUTIL_ROW_MAJOR,
         .trans_a = CLUTIL_NO_TRANS,
@@ -119,7 +118,7 @@ static clutil_status multiply_with_gemm(clutil_queue *queue, clutil_buffer *a, c
         .ldb = clb_max(n, 1),
         .ldc = clb_max(n, 1),
     };
-    return clb_enqueue(queue, &problem, a, b, c, "clutil_matmul");
+    return clb_enqueue(&(struct clb_arguments){"clutil_matmul", problem, false, queue, a, b, c});
 }
 
 clutil_status clutil_matmul(clutil_queue *queue, clutil_buffer *a, clutil_buffer *b,

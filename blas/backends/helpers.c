@@ -1,0 +1,87 @@
+#include "backends/helpers.h"
+
+#include "embedded.h"
+#include "matrix/sizes.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CPU_VECTOR_BYTES = 64 }; /* a CPU with narrower registers takes several */
+
+/* The context frees the programs itself. */
+struct programs {
+    pthread_mutex_t lock;
+    clutil_program *built[][CLB_HELPERS][CLB_PRECISIONS]; /* by device index */
+};
+
+static void *create_programs(clutil_context *context)
+{
+    struct programs *const programs =
+        calloc(1, sizeof *programs + clutil_device_count(context) * sizeof *programs->built);
+    if (programs && pthread_mutex_init(&programs->lock, NULL) == 0)
+        return programs;
+    free(programs);
+    clb_fail_memory();
+    return NULL;
+}
+
+static void destroy_programs(void *state)
+{
+    struct programs *const programs = state;
+    pthread_mutex_destroy(&programs->lock);
+    free(programs);
+}
+
+size_t clb_triangular_lanes(const clutil_device *device, enum clb_precision precision)
+{
+    return clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU
+               ? CPU_VECTOR_BYTES / clb_element_size(clb_real_precision(precision))
+               : 1;
+}
+
+/* Unasked, OpenCL may divide floats with an error of 2.5 units in the last place. */
+static const char *division_option(const clutil_device *device)
+{
+    cl_device_fp_config config = 0;
+    clGetDeviceInfo(clutil_device_cl_id(device), CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config,
+                    NULL);
+    return config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt"
+                                                        : "";
+}
+
+static clutil_program *build(const clutil_device *device, enum clb_helper helper,
+                             enum clb_precision precision)
+{
+    static const struct {
+        const char *name, *source;
+    } helpers[] = {[CLB_ELEMENTWISE] = {"elementwise", clb_elementwise_cl},
+                   [CLB_TRIANGULAR] = {"triangular", clb_triangular_cl}};
+    char flags[128];
+    snprintf(flags, sizeof flags, "-w -DREAL=%s -DPARTS=%zu -DLANES=%zu -DORDER=%zu %s",
+             clb_precision_name(clb_real_precision(precision)), clb_parts(precision),
+             clb_triangular_lanes(device, precision), clb_triangular_order(precision),
+             division_option(device));
+    const clutil_program_options options = {.size = sizeof options,
+                                            .name = helpers[helper].name,
+                                            .options = flags,
+                                            .device = device,
+                                            .no_division_by_zero = true};
+    return clutil_program_build(clutil_device_context(device), helpers[helper].source, &options);
+}
+
+clutil_kernel *clb_helper_kernel(const clutil_device *device, enum clb_helper helper,
+                                 enum clb_precision precision, const char *name)
+{
+    static const clutil_attachment type = {sizeof type, create_programs, destroy_programs};
+    struct programs *const programs = clutil_attached(clutil_device_context(device), &type);
+    if (!programs || clb_require_precision(device, precision))
+        return clutil_null_handle("kernel");
+    pthread_mutex_lock(&programs->lock);
+    clutil_program **const place = &programs->built[clutil_device_index(device)][helper][precision];
+    if (!*place)
+        *place = build(device, helper, precision);
+    clutil_kernel *const kernel = clutil_program_kernel(*place, name);
+    pthread_mutex_unlock(&programs->lock);
+    return kernel;
+}

@@ -1,0 +1,10 @@
+/* trmm and trsm in one launch. */
+#ifndef CLB_TRIANGULAR_H
+#define CLB_TRIANGULAR_H
+
+#include "gemm/problem.h"
+
+/* The triangle has at most clb_triangular_order rows. */
+clutil_status clb_enqueue_triangular(clutil_queue *queue, const struct clb_problem *problem);
+
+#endif
