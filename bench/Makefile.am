@@ -8,7 +8,8 @@ BENCH_LIBS = bench/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS) -lm
 # gemm: from host memory, on the device, and on a simulated machine.
 noinst_LTLIBRARIES += bench/libmultiply.la
 bench_libmultiply_la_SOURCES = bench/multiply/multiply.c bench/multiply/multiply.h \
-	bench/multiply/libraries.c bench/multiply/libraries.h
+	bench/multiply/libraries.c bench/multiply/libraries.h \
+	bench/multiply/routines.c bench/multiply/routines.h
 bench_libmultiply_la_LIBADD = -ldl
 noinst_PROGRAMS += bench/gemm bench/gemm-device bench/gemm-model
 bench_gemm_SOURCES = bench/gemm.c bench/multiply/peers.c bench/multiply/peers.h
@@ -19,6 +20,9 @@ bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
 	bench/multiply/simulation.h bench/multiply/floor.c bench/multiply/floor.h
 bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)
+
+noinst_PROGRAMS += bench/level3
+bench_level3_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 
 # test/blas/backends/test-accuracy uses the same inputs and measures.
 noinst_LTLIBRARIES += bench/librounding.la

@@ -1,5 +1,8 @@
 #include "libraries.h"
 
+#include "routines.h"
+
+#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +25,7 @@ static struct {
     int (*set_block)(void *, int);
     cublas_gemm *gemm[2][2]; /* by complexes, and doubles */
     cublas_xt_gemm *xt_gemm[2];
-    void *handle, *xt_handle;
+    void *library, *handle, *xt_handle;
 } cuda;
 
 static struct {
@@ -90,6 +93,7 @@ static void check(int code, const char *what)
 
 static void start_cuda(void *runtime, void *blas)
 {
+    cuda.library = blas;
     bind_function(&cuda.alloc, runtime, "cudaMalloc");
     bind_function(&cuda.release, runtime, "cudaFree");
     bind_function(&cuda.copy, runtime, "cudaMemcpy");
@@ -185,4 +189,55 @@ void cublas_xt_multiply(const struct multiply *multiply, size_t block)
                                           multiply->a, multiply_lda(multiply), multiply->b,
                                           multiply_ldb(multiply), &zero, multiply->c, multiply->m),
           "cuBLASXt's gemm");
+}
+
+/* The forms of cuBLASXt's other routines. Its trmm writes to a matrix of its own. */
+union cublas_xt_routine {
+    int (*symm)(void *, int, int, size_t, size_t, const void *, const void *, size_t, const void *,
+                size_t, const void *, void *, size_t); /* syr2k too */
+    int (*syrk)(void *, int, int, size_t, size_t, const void *, const void *, size_t, const void *,
+                void *, size_t);
+    int (*trmm)(void *, int, int, int, int, size_t, size_t, const void *, const void *, size_t,
+                const void *, size_t, void *, size_t);
+    int (*trsm)(void *, int, int, int, int, size_t, size_t, const void *, const void *, size_t,
+                void *, size_t);
+};
+
+static int call_xt(union cublas_xt_routine call, const clutil_level3_problem *x)
+{
+    const int side = x->side == CLUTIL_RIGHT, fill = x->triangle == CLUTIL_UPPER;
+    const int trans = (int)x->trans_a - CLUTIL_NO_TRANS, unit = x->diagonal == CLUTIL_UNIT;
+    switch (x->routine) {
+    case CLUTIL_LEVEL3_SYRK:
+    case CLUTIL_LEVEL3_HERK:
+        return call.syrk(cuda.xt_handle, fill, trans, x->n, x->k, x->alpha, x->a, x->lda, x->beta,
+                         x->c, x->ldc);
+    case CLUTIL_LEVEL3_SYR2K:
+    case CLUTIL_LEVEL3_HER2K:
+        return call.symm(cuda.xt_handle, fill, trans, x->n, x->k, x->alpha, x->a, x->lda, x->b,
+                         x->ldb, x->beta, x->c, x->ldc);
+    case CLUTIL_LEVEL3_TRMM:
+        return call.trmm(cuda.xt_handle, side, fill, trans, unit, x->m, x->n, x->alpha, x->a,
+                         x->lda, x->b, x->ldb, x->c, x->ldc);
+    case CLUTIL_LEVEL3_TRSM:
+        return call.trsm(cuda.xt_handle, side, fill, trans, unit, x->m, x->n, x->alpha, x->a,
+                         x->lda, x->c, x->ldc);
+    default:
+        return call.symm(cuda.xt_handle, side, fill, x->m, x->n, x->alpha, x->a, x->lda, x->b,
+                         x->ldb, x->beta, x->c, x->ldc);
+    }
+}
+
+bool cublas_xt_level3(const clutil_level3_problem *problem, size_t block)
+{
+    char name[32];
+    snprintf(name, sizeof name, "cublasXt%c%s", toupper(routine_prefix(problem->type)),
+             routine_name(problem->routine));
+    union cublas_xt_routine call;
+    bind_function(&call, cuda.library, name);
+    check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
+    const int code = call_xt(call, problem);
+    if (code != 0)
+        fprintf(stderr, "error: %s failed with code %d\n", name, code);
+    return code == 0;
 }

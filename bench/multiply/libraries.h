@@ -20,5 +20,7 @@ void cuda_unpin(void *host);
 void cublas_multiply(const struct multiply *multiply, size_t times);
 /* On matrices in host memory. */
 void cublas_xt_multiply(const struct multiply *multiply, size_t block);
+/* The same for a problem of routines.h, other than gemm. If it fails, it says why. */
+bool cublas_xt_level3(const clutil_level3_problem *problem, size_t block);
 
 #endif
