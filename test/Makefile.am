@@ -135,6 +135,7 @@ EXTRA_DIST += test/support/tally.sh
 include test/base/Makefile.am
 include test/blas/backends/Makefile.am
 include test/blas/gemm/Makefile.am
+include test/blas/level3/Makefile.am
 include test/blas/matrix/Makefile.am
 include test/blas/preload/Makefile.am
 include test/commands/Makefile.am

@@ -75,6 +75,50 @@ START_TEST(scale_stays_in_bounds)
 }
 END_TEST
 
+enum { ORDER = 11, LINES = 3 };
+
+static clutil_buffer *ones(size_t count)
+{
+    clutil_buffer *const buffer = clutil_buffer_create(test_context, count * sizeof(float));
+    ASSERT_OK(
+        clutil_fill(test_queue, buffer, 0, count * sizeof(float), &(float){1}, sizeof(float)));
+    return buffer;
+}
+
+/* An upper triangle is walked backward, and a row-major one on the left as one on the right. */
+START_TEST(triangular_stays_in_bounds)
+{
+    const clutil_layout layout = _i / 2 ? CLUTIL_ROW_MAJOR : CLUTIL_COL_MAJOR;
+    const clutil_triangle triangle = _i % 2 ? CLUTIL_UPPER : CLUTIL_LOWER;
+    const size_t ld = _i / 2 ? LINES : ORDER;
+    float b[ORDER * LINES];
+    clutil_buffer *const a = ones((size_t)ORDER * ORDER), *const buffer =
+                                                              ones(sizeof b / sizeof *b);
+    ASSERT_OK(clutil_enqueue_strmm(test_queue, layout, CLUTIL_LEFT, triangle, CLUTIL_NO_TRANS,
+                                   CLUTIL_NON_UNIT, ORDER, LINES, 2, a, ORDER, buffer, ld));
+    ASSERT_OK(clutil_enqueue_strsm(test_queue, layout, CLUTIL_LEFT, triangle, CLUTIL_NO_TRANS,
+                                   CLUTIL_NON_UNIT, ORDER, LINES, 3, a, ORDER, buffer, ld));
+    fetch(b, buffer);
+    for (size_t i = 0; i < sizeof b / sizeof *b; i++)
+        ck_assert(b[i] == 6);
+}
+END_TEST
+
+START_TEST(mirror_and_merge_stay_in_bounds)
+{
+    float c[ORDER * ORDER];
+    const size_t count = sizeof c / sizeof *c;
+    clutil_buffer *const a = ones(count), *const buffer = ones(count);
+    ASSERT_OK(clutil_enqueue_ssymm(test_queue, CLUTIL_COL_MAJOR, CLUTIL_LEFT, CLUTIL_UPPER, ORDER,
+                                   ORDER, 1, a, ORDER, a, ORDER, 0, buffer, ORDER));
+    ASSERT_OK(clutil_enqueue_ssyrk(test_queue, CLUTIL_COL_MAJOR, CLUTIL_LOWER, CLUTIL_NO_TRANS,
+                                   ORDER, ORDER, 1, a, ORDER, 2, buffer, ORDER));
+    fetch(c, buffer);
+    for (size_t i = 0; i < count; i++)
+        ck_assert(c[i] == (i % ORDER >= i / ORDER ? 3 * ORDER : ORDER));
+}
+END_TEST
+
 START_TEST(transpose_stays_in_bounds)
 {
     enum { ROWS = 33, COLUMNS = 35, COUNT = ROWS * COLUMNS };
@@ -112,6 +156,8 @@ Suite *test_suite(void)
         if (is_portable(&table.rows[i]))
             tcase_add_loop_test(tests, a_config_stays_in_bounds, i, i + 1);
     tcase_add_loop_test(tests, scale_stays_in_bounds, 0, 2);
+    tcase_add_loop_test(tests, triangular_stays_in_bounds, 0, 4);
+    tcase_add_test(tests, mirror_and_merge_stay_in_bounds);
     tcase_add_test(tests, transpose_stays_in_bounds);
     tcase_add_test(test_case_with_context(suite, "unsound"), an_overrun_and_a_race);
     return suite;
