@@ -15,20 +15,25 @@ typedef void fortran_gemm(const char *trans_a, const char *trans_b, const int *m
                           const int *k, const float *alpha, const float *a, const int *lda,
                           const float *b, const int *ldb, const float *beta, float *c,
                           const int *ldc);
+typedef void fortran_trsm(const char *side, const char *uplo, const char *trans, const char *diag,
+                          const int *m, const int *n, const float *alpha, const float *a,
+                          const int *lda, float *b, const int *ldb);
 c_gemm cblas_sgemm; /* the drop-in's */
 fortran_gemm sgemm_;
+fortran_trsm strsm_;
 
 enum { LARGEST = 8, CALLS = 2000, ROUNDS = 301 };
 
 struct caller {
-    c_gemm *c; /* one of the two */
+    c_gemm *c; /* one of the three */
     fortran_gemm *fortran;
+    fortran_trsm *solve;
     int n;
 };
 
 static float ones[LARGEST * LARGEST];
 
-static void call_many_times(void *user)
+static void multiply_many_times(void *user)
 {
     const struct caller *const caller = user;
     const int n = caller->n;
@@ -45,12 +50,26 @@ static void call_many_times(void *user)
             bench_die("wrong result");
 }
 
+/* With the identity and alpha = -1, each call flips the sign of B. */
+static void solve_many_times(void *user)
+{
+    const struct caller *const caller = user;
+    static const float zeros[LARGEST * LARGEST];
+    const int n = caller->n;
+    float b[LARGEST * LARGEST] = {1};
+    for (int i = 0; i < CALLS; i++) {
+        caller->solve("L", "L", "N", "U", &n, &n, &(float){-1}, zeros, &n, b, &n);
+        if (b[0] != (i % 2 ? 1.0F : -1.0F))
+            bench_die("wrong result");
+    }
+}
+
 static void compare(const char *name, struct caller through, struct caller direct)
 {
-    if (!direct.c && !direct.fortran)
+    if (!direct.c && !direct.fortran && !direct.solve)
         bench_die("the BLAS lacks %s", name);
-    bench_entry entries[] = {{.job = call_many_times, .user = &through},
-                             {.job = call_many_times, .user = &direct}};
+    void (*const job)(void *) = direct.solve ? solve_many_times : multiply_many_times;
+    bench_entry entries[] = {{.job = job, .user = &through}, {.job = job, .user = &direct}};
     bench_time_in_turns(entries, BENCH_LENGTH(entries), ROUNDS);
     const double with = entries[0].timing.warm * 1e9 / CALLS;
     const double without = entries[1].timing.warm * 1e9 / CALLS;
@@ -72,6 +91,8 @@ int main(int argc, char **argv)
                 (struct caller){.c = (c_gemm *)dlsym(blas, "cblas_sgemm"), .n = n});
         compare("sgemm_", (struct caller){.fortran = sgemm_, .n = n},
                 (struct caller){.fortran = (fortran_gemm *)dlsym(blas, "sgemm_"), .n = n});
+        compare("strsm_", (struct caller){.solve = strsm_, .n = n},
+                (struct caller){.solve = (fortran_trsm *)dlsym(blas, "strsm_"), .n = n});
     }
     return EXIT_SUCCESS;
 }

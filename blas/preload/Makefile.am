@@ -7,6 +7,7 @@ blas_libclutil_preload_la_SOURCES = \
 	blas/preload/devices.c blas/preload/devices.h \
 	blas/preload/dispatch.c blas/preload/dispatch.h \
 	blas/preload/entries.c \
+	blas/preload/equation.c blas/preload/equation.h \
 	blas/preload/exceptions.c blas/preload/exceptions.h \
 	blas/preload/fingerprint.c blas/preload/fingerprint.h \
 	blas/preload/host.c blas/preload/host.h \
@@ -17,7 +18,7 @@ blas_libclutil_preload_la_SOURCES = \
 	blas/preload/prefault.c blas/preload/prefault.h \
 	blas/preload/probe.c blas/preload/probe.h \
 	blas/preload/rates.c blas/preload/rates.h \
-	blas/preload/route.c \
+	blas/preload/route.c blas/preload/routines.h \
 	blas/preload/settings.c blas/preload/settings.h \
 	blas/preload/system.c blas/preload/system.h
 blas_libclutil_preload_la_CFLAGS = $(LIBRARY_CFLAGS) -shared

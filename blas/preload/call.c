@@ -1,123 +1,171 @@
 #include "call.h"
 
-/* Where each argument stands in the Fortran routine. C puts the layout in front of them. */
-static const struct positions {
-    int uplo, trans_a, trans_b, m, n, k, lda, ldb, ldc;
-} positions[] = {
-    [CLB_GEMM] =
-        {.trans_a = 1, .trans_b = 2, .m = 3, .n = 4, .k = 5, .lda = 8, .ldb = 10, .ldc = 13},
-    [CLB_SYRK] = {.uplo = 1, .trans_a = 2, .m = 3, .n = 3, .k = 4, .lda = 7, .ldb = 7, .ldc = 10},
+#include "equation.h"
+
+#include <stdio.h>
+
+struct clb_name clb_name_like(const struct clb_symbol *symbol, const char *routine)
+{
+    struct clb_name name;
+    snprintf(name.text, sizeof name.text,
+             symbol->language == CLB_CBLAS ? "%scblas_%s%s" : "%s%s_%s", symbol->prefix, routine,
+             symbol->suffix);
+    return name;
+}
+
+/* CBLAS numbers a flag's values from `first`, in the order of Fortran's letters. */
+static const struct {
+    int first;
+    char letters[4];
+} flags[CLB_M] = {
+    [CLB_LAYOUT] = {CLUTIL_ROW_MAJOR, "RC"},  [CLB_SIDE] = {CLUTIL_LEFT, "LR"},
+    [CLB_UPLO] = {CLUTIL_UPPER, "UL"},        [CLB_TRANS_A] = {CLUTIL_NO_TRANS, "NTC"},
+    [CLB_TRANS_B] = {CLUTIL_NO_TRANS, "NTC"}, [CLB_DIAG] = {CLUTIL_NON_UNIT, "NU"},
 };
 
-/* CBLAS's value for a flag; 0 for a letter that has none. */
-static int flag_value(enum clb_language language, int flag)
+int clb_flag_at(enum clb_language language, enum clb_argument flag, clb_in address)
 {
-    static const unsigned char by_letter[256] = {
-        ['N'] = CLUTIL_NO_TRANS, ['T'] = CLUTIL_TRANS, ['C'] = CLUTIL_CONJ_TRANS,
-        ['n'] = CLUTIL_NO_TRANS, ['t'] = CLUTIL_TRANS, ['c'] = CLUTIL_CONJ_TRANS,
-        ['U'] = CLUTIL_UPPER,    ['L'] = CLUTIL_LOWER, ['u'] = CLUTIL_UPPER,
-        ['l'] = CLUTIL_LOWER,
-    };
-    return language == CLB_C ? flag : by_letter[(unsigned char)flag];
-}
-
-static bool is_transpose(int value)
-{
-    return value >= CLUTIL_NO_TRANS && value <= CLUTIL_CONJ_TRANS;
-}
-
-/* Whether `ld` suits a matrix that is rows x columns once `trans` is applied. */
-static bool ld_fits(clb_word ld, clutil_layout layout, clutil_transpose trans, size_t rows,
-                    size_t columns)
-{
-    const bool columns_contiguous = (layout == CLUTIL_COL_MAJOR) == (trans == CLUTIL_NO_TRANS);
-    return ld > 0 && (size_t)ld >= (columns_contiguous ? rows : columns);
-}
-
-static int first_fault(enum clb_routine routine, const clutil_gemm_problem *p)
-{
-    const struct positions *const at = &positions[routine];
-    if (routine == CLB_SYRK && p->triangle != CLUTIL_UPPER && p->triangle != CLUTIL_LOWER)
-        return at->uplo;
-    if (!is_transpose((int)p->trans_a))
-        return at->trans_a;
-    if (!is_transpose((int)p->trans_b))
-        return at->trans_b;
-    if ((clb_word)p->m < 0)
-        return at->m;
-    if ((clb_word)p->n < 0)
-        return at->n;
-    if ((clb_word)p->k < 0)
-        return at->k;
-    if (!ld_fits((clb_word)p->lda, p->layout, p->trans_a, p->m, p->k))
-        return at->lda;
-    if (!ld_fits((clb_word)p->ldb, p->layout, p->trans_b, p->k, p->n))
-        return at->ldb;
-    if (!ld_fits((clb_word)p->ldc, p->layout, CLUTIL_NO_TRANS, p->m, p->n))
-        return at->ldc;
+    enum { LOWER_CASE = 'a' - 'A' };
+    for (int i = 0; flags[flag].letters[i]; i++)
+        if (language == CLB_CBLAS
+                ? *(const int *)address == flags[flag].first + i
+                : (*(const char *)address & ~LOWER_CASE) == flags[flag].letters[i])
+            return flags[flag].first + i;
     return 0;
 }
 
-int clb_call_to_problem(const struct clb_symbol *symbol, const struct clb_call *call,
-                        clutil_gemm_problem *problem)
-{
-    if (call->layout != CLUTIL_ROW_MAJOR && call->layout != CLUTIL_COL_MAJOR)
-        return 1;
+/* ---- From a call to a problem ---- */
 
-    *problem = (clutil_gemm_problem){
-        .size = sizeof *problem,
-        .type = symbol->type,
-        .layout = (clutil_layout)call->layout,
-        .trans_a = (clutil_transpose)flag_value(symbol->language, call->trans_a),
-        .trans_b = (clutil_transpose)flag_value(symbol->language, call->trans_b),
-        .m = (size_t)call->m,
-        .n = (size_t)call->n,
-        .k = (size_t)call->k,
-        .alpha = call->alpha,
-        .beta = call->beta,
-        .a = call->a,
-        .b = call->b,
-        .c = call->c,
-        .lda = (size_t)call->lda,
-        .ldb = (size_t)call->ldb,
-        .ldc = (size_t)call->ldc,
-    };
-    if (symbol->routine == CLB_SYRK) {
-        problem->triangle = (clutil_triangle)flag_value(symbol->language, call->uplo);
-        problem->trans_b = problem->trans_a == CLUTIL_NO_TRANS ? CLUTIL_TRANS : CLUTIL_NO_TRANS;
-        problem->m = problem->n;
-        problem->b = problem->a;
-        problem->ldb = problem->lda;
-    }
-    const int fault = first_fault(symbol->routine, problem);
-    return fault && symbol->language == CLB_C ? fault + 1 : fault;
+/* The update of a complex C admits only the transpose that keeps C symmetric, or Hermitian. */
+static bool suits_c(clutil_type type, const struct clb_view *c, clutil_transpose trans)
+{
+    return !clb_is_complex(type) || !c->triangle ||
+           trans != (c->structure == CLB_HERMITIAN ? CLUTIL_TRANS : CLUTIL_CONJ_TRANS);
 }
 
-struct clb_call clb_call_from_problem(enum clb_language language,
-                                      const clutil_gemm_problem *problem)
+static bool ld_fits(const struct clb_view *x)
 {
-    struct clb_call call = {
-        .layout = (int)problem->layout,
-        .uplo = (int)problem->triangle,
-        .trans_a = (int)problem->trans_a,
-        .trans_b = (int)problem->trans_b,
-        .m = (clb_word)problem->m,
-        .n = (clb_word)problem->n,
-        .k = (clb_word)problem->k,
-        .lda = (clb_word)problem->lda,
-        .ldb = (clb_word)problem->ldb,
-        .ldc = (clb_word)problem->ldc,
-        .alpha = problem->alpha,
-        .beta = problem->beta,
-        .a = problem->a,
-        .b = problem->b,
-        .c = problem->c,
-    };
-    if (language == CLB_FORTRAN) {
-        static const unsigned char letters[] = "NTC";
-        call.uplo = problem->triangle == CLUTIL_UPPER ? 'U' : 'L';
-        call.trans_a = letters[problem->trans_a - CLUTIL_NO_TRANS];
-        call.trans_b = letters[problem->trans_b - CLUTIL_NO_TRANS];
+    return (clb_word)x->ld > 0 && x->ld >= (x->by_rows ? x->columns : x->rows);
+}
+
+static bool is_legal(enum clb_argument argument, clb_word value,
+                     const struct clb_equation *equation)
+{
+    switch (argument) {
+    case CLB_SIDE:
+    case CLB_UPLO:
+    case CLB_TRANS_B:
+    case CLB_DIAG:
+        return value != 0;
+    case CLB_TRANS_A:
+        return value != 0 && suits_c(equation->c.type, &equation->c, (clutil_transpose)value);
+    case CLB_LDA:
+        return ld_fits(&equation->a);
+    case CLB_LDB:
+        return ld_fits(&equation->b);
+    case CLB_LDC:
+        return ld_fits(&equation->c);
+    default:
+        return value >= 0;
     }
-    return call;
+}
+
+static clutil_level3_problem problem_of(const struct clb_routine *routine, const clb_word *values,
+                                        const struct clb_call *call)
+{
+    return (clutil_level3_problem){
+        .size = sizeof(clutil_level3_problem),
+        .routine = routine->id,
+        .type = routine->type,
+        .layout = (clutil_layout)values[CLB_LAYOUT],
+        .side = (clutil_side)values[CLB_SIDE],
+        .triangle = (clutil_triangle)values[CLB_UPLO],
+        .trans_a = (clutil_transpose)values[CLB_TRANS_A],
+        .trans_b = (clutil_transpose)values[CLB_TRANS_B],
+        .diagonal = (clutil_diagonal)values[CLB_DIAG],
+        .m = (size_t)values[CLB_M],
+        .n = (size_t)values[CLB_N],
+        .k = (size_t)values[CLB_K],
+        .alpha = call->at[CLB_ALPHA],
+        .beta = call->at[CLB_BETA],
+        .a = call->at[CLB_A],
+        .b = call->at[CLB_B],
+        .c = (void *)call->at[CLB_C],
+        .lda = (size_t)values[CLB_LDA],
+        .ldb = (size_t)values[CLB_LDB],
+        .ldc = (size_t)values[CLB_LDC],
+    };
+}
+
+int clb_call_to_problem(const struct clb_symbol *symbol, bool wide, const struct clb_call *call,
+                        clutil_level3_problem *problem)
+{
+    clb_word values[CLB_ARGUMENTS] = {[CLB_LAYOUT] = CLUTIL_COL_MAJOR};
+    for (enum clb_argument i = CLB_LAYOUT; i < CLB_ALPHA; i++)
+        if (call->at[i])
+            values[i] = i < CLB_M ? clb_flag_at(symbol->language, i, call->at[i])
+                                  : clb_integer_at(symbol->language, wide, call->at[i]);
+    if (!values[CLB_LAYOUT])
+        return 1;
+
+    *problem = problem_of(symbol->routine, values, call);
+    const struct clb_equation equation = clb_equation_of(problem);
+    const unsigned char *const arguments = symbol->routine->arguments;
+    for (int i = 0; arguments[i]; i++)
+        if (!is_legal(arguments[i], values[arguments[i]], &equation))
+            return i + (symbol->language == CLB_CBLAS ? 2 : 1);
+    return 0;
+}
+
+/* ---- And back ---- */
+
+union value {
+    char letter;
+    int flag;
+    int32_t narrow;
+    int64_t wide;
+    clb_word word;
+};
+
+static union value encode(enum clb_language language, bool wide, enum clb_argument argument,
+                          clb_word value)
+{
+    if (language == CLB_CBLAS)
+        return argument < CLB_M ? (union value){.flag = (int)value} : (union value){.word = value};
+    if (argument < CLB_M)
+        return (union value){.letter = flags[argument].letters[value - flags[argument].first]};
+    return wide ? (union value){.wide = value} : (union value){.narrow = (int32_t)value};
+}
+
+void clb_call_with_problem(clb_function function, const struct clb_routine *routine,
+                           enum clb_language language, bool wide,
+                           const clutil_level3_problem *problem)
+{
+    const clutil_level3_problem *const p = problem;
+    const size_t values[CLB_ALPHA] = {
+        [CLB_SIDE] = p->side,
+        [CLB_UPLO] = p->triangle,
+        [CLB_TRANS_A] = p->trans_a,
+        [CLB_TRANS_B] = p->trans_b,
+        [CLB_DIAG] = p->diagonal,
+        [CLB_M] = p->m,
+        [CLB_N] = p->n,
+        [CLB_K] = p->k,
+        [CLB_LDA] = p->lda,
+        [CLB_LDB] = p->ldb,
+        [CLB_LDC] = p->ldc,
+    };
+    struct clb_call call = {{[CLB_LAYOUT] = &(int){(int)p->layout},
+                             [CLB_ALPHA] = p->alpha,
+                             [CLB_BETA] = p->beta,
+                             [CLB_A] = p->a,
+                             [CLB_B] = p->b,
+                             [CLB_C] = p->c}};
+    union value encoded[CLB_ALPHA];
+    for (const unsigned char *argument = routine->arguments; *argument; argument++)
+        if (*argument < CLB_ALPHA) {
+            encoded[*argument] = encode(language, wide, *argument, (clb_word)values[*argument]);
+            call.at[*argument] = &encoded[*argument];
+        }
+    routine->invoke[language](function, &call);
 }

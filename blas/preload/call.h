@@ -8,61 +8,87 @@
 /* An integer argument fills a register or a stack slot whatever its width. Carried as a whole word,
  * it passes through unharmed to a BLAS of either width. */
 typedef intptr_t clb_word;
+typedef const void *clb_in;
+typedef void (*clb_function)(void);
 
-enum clb_routine { CLB_GEMM, CLB_SYRK };
-enum clb_language { CLB_FORTRAN, CLB_C };
+enum clb_language { CLB_FORTRAN, CLB_CBLAS, CLB_LANGUAGES };
+
+enum clb_argument {
+    CLB_NO_ARGUMENT,
+    /* flags */
+    CLB_LAYOUT,
+    CLB_SIDE,
+    CLB_UPLO,
+    CLB_TRANS_A,
+    CLB_TRANS_B,
+    CLB_DIAG,
+    /* integers */
+    CLB_M,
+    CLB_N,
+    CLB_K,
+    CLB_LDA,
+    CLB_LDB,
+    CLB_LDC,
+    /* numbers */
+    CLB_ALPHA,
+    CLB_BETA,
+    CLB_A,
+    CLB_B,
+    CLB_C,
+    CLB_ARGUMENTS,
+};
+
+/* The address of each argument, as Fortran passes them all; NULL where the routine has none. They
+ * stay as given, because the host may accept more flags than the standard does. */
+struct clb_call {
+    clb_in at[CLB_ARGUMENTS];
+};
+
+/* A row of the table in routines.h. */
+struct clb_routine {
+    const char *name;
+    clutil_level3_routine id;
+    clutil_type type;
+    unsigned char arguments[CLB_ARGUMENTS]; /* in Fortran's order, up to CLB_NO_ARGUMENT */
+    void (*invoke[CLB_LANGUAGES])(clb_function function, const struct clb_call *call);
+    const struct clb_routine *gemm; /* of the same type */
+};
 
 /* One exported name. */
 struct clb_symbol {
-    const char *name;
-    const char *gemm_name, *xerbla_name; /* its relatives, under the same naming scheme */
-    const char *label;                   /* what xerbla is told */
-    enum clb_routine routine;
+    const struct clb_routine *routine;
     enum clb_language language;
-    clutil_type type;
-    bool wide;     /* the name promises 64-bit integers */
-    bool standard; /* no prefix or suffix, and so no promise either way */
+    const char *prefix;
+    const char *suffix; /* any suffix promises 64-bit integers */
     struct clb_route *_Atomic routes;
 };
 
-/* Flags are letters from Fortran and enum values from C. They stay as given, because the host may
- * accept more of them than the standard does. A syrk has no trans_b, m, b or ldb. */
-struct clb_call {
-    int layout, uplo, trans_a, trans_b;
-    clb_word m, n, k, lda, ldb, ldc;
-    const void *alpha, *beta, *a, *b;
-    void *c;
+struct clb_name {
+    char text[32];
 };
 
+/* What a routine, or xerbla, is called in the symbol's language and scheme. */
+struct clb_name clb_name_like(const struct clb_symbol *symbol, const char *routine);
+
+/* Below, `wide` says that the caller's integers have 64 bits. */
+static inline clb_word clb_integer_at(enum clb_language language, bool wide, clb_in address)
+{
+    if (language == CLB_FORTRAN)
+        return wide ? (clb_word)(*(const int64_t *)address) : *(const int32_t *)address;
+    const clb_word word = *(const clb_word *)address;
+    return wide ? word : (int32_t)word;
+}
+
+/* CBLAS's value for a flag; 0 if it is none of the standard's. */
+int clb_flag_at(enum clb_language language, enum clb_argument flag, clb_in address);
+
 /* Returns the position of the first bad argument, counted from 1; or 0, with `problem` filled. */
-int clb_call_to_problem(const struct clb_symbol *symbol, const struct clb_call *call,
-                        clutil_gemm_problem *problem);
+int clb_call_to_problem(const struct clb_symbol *symbol, bool wide, const struct clb_call *call,
+                        clutil_level3_problem *problem);
 
-/* A gemm call, or a syrk call if the problem has a triangle. Fortran needs it column-major. */
-struct clb_call clb_call_from_problem(enum clb_language language,
-                                      const clutil_gemm_problem *problem);
-
-enum { CLB_TYPES = 4 };
-
-static inline size_t clb_type_index(clutil_type type)
-{
-    return (size_t)type - CLUTIL_FLOAT;
-}
-
-static inline bool clb_is_complex(clutil_type type)
-{
-    return type == CLUTIL_COMPLEX_FLOAT || type == CLUTIL_COMPLEX_DOUBLE;
-}
-
-static inline bool clb_is_double(clutil_type type)
-{
-    return type == CLUTIL_DOUBLE || type == CLUTIL_COMPLEX_DOUBLE;
-}
-
-/* As clutil_type_size, which lives in a library that may never be loaded. */
-static inline size_t clb_element_size(clutil_type type)
-{
-    return (clb_is_double(type) ? sizeof(double) : sizeof(float)) * (clb_is_complex(type) ? 2 : 1);
-}
+/* Calls a function that implements the routine. Fortran needs the problem column-major. */
+void clb_call_with_problem(clb_function function, const struct clb_routine *routine,
+                           enum clb_language language, bool wide,
+                           const clutil_level3_problem *problem);
 
 #endif

@@ -22,19 +22,24 @@ enum state { UNTRIED, READY, UNUSABLE };
 
 static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 static clutil_context *context;
-static _Atomic enum state states[CLB_TYPES];
+static _Atomic enum state states[CLB_FAMILIES];
 static atomic_bool started;  /* OpenCL may have been touched */
 static atomic_bool disabled; /* the host does everything from here on */
 static bool forked;
 
-bool clb_devices_possible(clutil_type type)
+static _Atomic enum state *state_of(const clutil_level3_problem *problem)
 {
-    return !disabled && states[clb_type_index(type)] != UNUSABLE;
+    return &states[clb_rate_family(problem->type, problem->routine)];
 }
 
-bool clb_devices_ready(clutil_type type)
+bool clb_devices_possible(const clutil_level3_problem *problem)
 {
-    return !disabled && states[clb_type_index(type)] == READY;
+    return !disabled && *state_of(problem) != UNUSABLE;
+}
+
+bool clb_devices_ready(const clutil_level3_problem *problem)
+{
+    return !disabled && *state_of(problem) == READY;
 }
 
 /* A machine without devices is nothing to remark on. A setting that does not work is. */
@@ -72,7 +77,7 @@ static bool load_libraries(void)
     const char *const limit = clb_limit_in_the_way(clb_settings()->cores);
     if (usable && limit)
         clb_explain("%s", limit);
-    return usable && !limit && clb_load_gemm_functions();
+    return usable && !limit && clb_load_blas_functions();
 }
 
 static bool has_only_cpus(void)
@@ -124,14 +129,14 @@ static bool build_kernels(clutil_type type)
     return any;
 }
 
-/* ---- Multiplying ---- */
+/* ---- Computing ---- */
 
 struct rescue {
     const struct clb_host *host;
     bool needed;
 };
 
-static clutil_status rescue_part(const clutil_gemm_problem *part, void *user)
+static clutil_status rescue_part(const clutil_level3_problem *part, void *user)
 {
     struct rescue *const rescue = user;
     rescue->needed = true;
@@ -139,14 +144,14 @@ static clutil_status rescue_part(const clutil_gemm_problem *part, void *user)
     return CLUTIL_OK;
 }
 
-static enum clb_outcome multiply(const struct clb_host *host, const clutil_gemm_problem *problem,
-                                 double *largest)
+static enum clb_outcome compute(const struct clb_host *host, const clutil_level3_problem *problem,
+                                double *largest)
 {
     struct rescue rescue = {.host = host};
     clutil_gemm_options options = {
-        .size = sizeof options, .fallback = rescue_part, .fallback_user = &rescue};
+        .size = sizeof options, .level3_fallback = rescue_part, .fallback_user = &rescue};
     options.largest = largest;
-    if (clb_library.clutil_gemm(context, problem, &options) == CLUTIL_OK)
+    if (clb_library.clutil_level3(context, problem, &options) == CLUTIL_OK)
         return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
     /* With a fallback that cannot fail, an error means that the call was refused whole. */
     explain_failure();
@@ -161,8 +166,8 @@ static void *run_prefault(void *prefault)
 
 /* Here and in the set-up, feholdexcept keeps the drivers' arithmetic from raising the program's
  * floating-point flags, which NumPy turns into warnings, and from springing its traps. */
-enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem,
-                                   int *exceptions)
+enum clb_outcome clb_devices_solve(const struct clb_host *host,
+                                   const clutil_level3_problem *problem, int *exceptions)
 {
     fenv_t environment;
     clb_library.feholdexcept(&environment);
@@ -176,7 +181,7 @@ enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gem
            clb_thread_start(&helpers[count], run_prefault, &prefault))
         count++;
 
-    const enum clb_outcome outcome = multiply(host, problem, &scan.largest);
+    const enum clb_outcome outcome = compute(host, problem, &scan.largest);
 
     clb_prefault_cancel(&prefault);
     while (count > 0)
@@ -188,12 +193,12 @@ enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gem
 
 /* ---- Getting ready ---- */
 
-static double time_gemm(enum clb_side side, const clutil_gemm_problem *problem, const void *host)
+static double time_call(enum clb_side side, const clutil_level3_problem *problem, const void *host)
 {
     const double start = clb_now();
     if (side == CLB_HOST)
         clb_host_solve(host, problem);
-    else if (multiply(host, problem, &(double){0}) != CLB_OFFLOADED)
+    else if (compute(host, problem, &(double){0}) != CLB_OFFLOADED)
         return 0;
     return clb_now() - start;
 }
@@ -204,43 +209,45 @@ static bool devices_are_known_to_lead(const struct clb_job *job)
            clb_policy_leader(job) == CLB_DEVICES;
 }
 
-static void set_up(const struct clb_host *host, clutil_type type, const struct clb_job *job)
+static void set_up(const struct clb_host *host, const clutil_level3_problem *problem,
+                   const struct clb_job *job)
 {
     if (!context && !open_context()) {
         disabled = true;
         return;
     }
-    const bool built = build_kernels(type);
+    const bool built = build_kernels(problem->type);
     if (built && job && !devices_are_known_to_lead(job))
-        clb_probe(job, time_gemm, host);
-    states[clb_type_index(type)] = built ? READY : UNUSABLE;
+        clb_probe(job, time_call, host);
+    *state_of(problem) = built ? READY : UNUSABLE;
 }
 
 /* Needs the libraries loaded. */
-static bool prepare_if_mode_allows(const struct clb_host *host, clutil_type type,
-                                   const struct clb_job *job)
+static bool prepare_if_mode_allows(const struct clb_host *host,
+                                   const clutil_level3_problem *problem, const struct clb_job *job)
 {
     fenv_t environment;
     clb_library.feholdexcept(&environment);
     const bool allowed = clb_fp_mode_is_default();
     if (!allowed && clb_settings()->log)
         clb_explain("a caller does not round to nearest, or flushes subnormal numbers to zero");
-    if (allowed && states[clb_type_index(type)] == UNTRIED)
-        set_up(host, type, job);
+    if (allowed && *state_of(problem) == UNTRIED)
+        set_up(host, problem, job);
     clb_library.fesetenv(&environment);
-    return allowed && clb_devices_ready(type);
+    return allowed && clb_devices_ready(problem);
 }
 
-bool clb_devices_prepare(const struct clb_host *host, clutil_type type, const struct clb_job *job)
+bool clb_devices_prepare(const struct clb_host *host, const clutil_level3_problem *problem,
+                         const struct clb_job *job)
 {
-    if (clb_devices_ready(type))
-        return prepare_if_mode_allows(host, type, job);
+    if (clb_devices_ready(problem))
+        return prepare_if_mode_allows(host, problem, job);
     /* Where speed decides, the host is faster than waiting for another thread's set-up. */
     if (job ? pthread_mutex_trylock(&setup_lock) : pthread_mutex_lock(&setup_lock))
         return false;
     if (!atomic_exchange(&started, true) && !load_libraries())
         disabled = true;
-    const bool ready = !disabled && prepare_if_mode_allows(host, type, job);
+    const bool ready = !disabled && prepare_if_mode_allows(host, problem, job);
     pthread_mutex_unlock(&setup_lock);
     return ready;
 }

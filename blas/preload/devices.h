@@ -5,15 +5,16 @@
 #include "host.h"
 #include "rates.h"
 
-/* False once it is known that this type cannot be offloaded. */
-bool clb_devices_possible(clutil_type type);
+/* False once it is known that the problem's family cannot be offloaded. */
+bool clb_devices_possible(const clutil_level3_problem *problem);
 
-bool clb_devices_ready(clutil_type type);
+bool clb_devices_ready(const clutil_level3_problem *problem);
 
 /* Opens the devices and builds the kernel, unless that is done. For a job, it then measures both
  * sides, unless the model already shows that the devices lead. Returns whether they can take a call
  * of this thread's now. */
-bool clb_devices_prepare(const struct clb_host *host, clutil_type type, const struct clb_job *job);
+bool clb_devices_prepare(const struct clb_host *host, const clutil_level3_problem *problem,
+                         const struct clb_job *job);
 
 enum clb_outcome {
     CLB_UNTOUCHED, /* C is as it was */
@@ -22,7 +23,7 @@ enum clb_outcome {
 };
 
 /* Needs the devices prepared. *exceptions are for the program's thread to raise. */
-enum clb_outcome clb_devices_solve(const struct clb_host *host, const clutil_gemm_problem *problem,
-                                   int *exceptions);
+enum clb_outcome clb_devices_solve(const struct clb_host *host,
+                                   const clutil_level3_problem *problem, int *exceptions);
 
 #endif

@@ -1,8 +1,8 @@
 #include "dispatch.h"
 
 #include "devices.h"
+#include "equation.h"
 #include "library.h"
-#include "number.h"
 #include "policy.h"
 #include "settings.h"
 #include "system.h"
@@ -11,8 +11,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Set while this thread is serving a call. The reference cblas_dgemm calls dgemm_, and that is
- * neither a second call nor a second chance to offload. */
+/* Set while this thread is serving a call. The reference cblas_dgemm calls dgemm_, as a blocked
+ * dtrsm_ may, and that is neither a second call nor a second chance to offload. */
 static _Thread_local bool serving __attribute__((tls_model("initial-exec")));
 
 static atomic_size_t calls; /* counted only for the log */
@@ -26,7 +26,7 @@ static struct clb_policy policy;
 static double host_seconds;
 
 static void run_on_host(const struct clb_host *host, const struct clb_call *call,
-                        const clutil_gemm_problem *problem)
+                        const clutil_level3_problem *problem)
 {
     if (host->routine)
         clb_host_forward(host, call);
@@ -37,7 +37,7 @@ static void run_on_host(const struct clb_host *host, const struct clb_call *call
 /* A call on its way to the devices. The two steps below may run on a thread of their own. */
 struct offload {
     const struct clb_host *host;
-    const clutil_gemm_problem *problem;
+    const clutil_level3_problem *problem;
     const struct clb_job *job; /* NULL if the size alone decides */
     bool prepared;
     enum clb_outcome outcome;
@@ -48,7 +48,7 @@ static void *prepare_step(void *user)
 {
     struct offload *const offload = user;
     serving = true;
-    offload->prepared = clb_devices_prepare(offload->host, offload->problem->type, offload->job);
+    offload->prepared = clb_devices_prepare(offload->host, offload->problem, offload->job);
     return NULL;
 }
 
@@ -94,7 +94,7 @@ static enum clb_side choose(const struct clb_job *job, bool ready)
 }
 
 static void run_where_faster(const struct clb_host *host, const struct clb_call *call,
-                             const clutil_gemm_problem *problem)
+                             const clutil_level3_problem *problem)
 {
     const struct clb_settings *const settings = clb_settings();
     const struct clb_machine machine = {
@@ -102,7 +102,7 @@ static void run_where_faster(const struct clb_host *host, const struct clb_call 
     const struct clb_job job = clb_job_for(machine, problem);
     struct offload offload = {.host = host, .problem = problem, .job = &job};
 
-    const bool ready = clb_devices_ready(problem->type);
+    const bool ready = clb_devices_ready(problem);
     enum clb_side side = choose(&job, ready);
     if (side == CLB_DEVICES && !prepare(&offload)) {
         run_on_host(host, call, problem);
@@ -122,7 +122,7 @@ static void run_where_faster(const struct clb_host *host, const struct clb_call 
 }
 
 static void run_on_devices(const struct clb_host *host, const struct clb_call *call,
-                           const clutil_gemm_problem *problem)
+                           const clutil_level3_problem *problem)
 {
     struct offload offload = {.host = host, .problem = problem};
     run_on(prepare(&offload) ? CLB_DEVICES : CLB_HOST, &offload, call);
@@ -142,18 +142,20 @@ bool clb_can_bypass(clb_word m, clb_word n, clb_word k)
     return !settings->log && !is_large(settings, m, n, k);
 }
 
-static bool is_candidate(const struct clb_settings *settings, const clutil_gemm_problem *p)
+static bool is_candidate(const struct clb_settings *settings, const clutil_level3_problem *p)
 {
     /* With alpha = 0 the sizes say nothing about the time. */
-    if (settings->rule == CLB_BY_COST && clb_is_zero(clb_load(p->type, p->alpha, 0)))
+    if (settings->rule == CLB_BY_COST && clb_is_zero(clb_alpha(p)))
         return false;
-    return is_large(settings, (clb_word)p->m, (clb_word)p->n, (clb_word)p->k) &&
-           clb_devices_possible(p->type);
+    const struct clb_equation equation = clb_equation_of(p);
+    return is_large(settings, (clb_word)equation.c.rows, (clb_word)equation.c.columns,
+                    (clb_word)equation.a.columns) &&
+           clb_devices_possible(p);
 }
 
 /* A BLAS call is no cancellation point, and leaves errno alone. */
 static void serve_candidate(const struct clb_host *host, const struct clb_call *call,
-                            const clutil_gemm_problem *problem)
+                            const clutil_level3_problem *problem)
 {
     const int saved_errno = errno;
     int cancel_state;
@@ -168,8 +170,8 @@ static void serve_candidate(const struct clb_host *host, const struct clb_call *
 
 void clb_dispatch(const struct clb_host *host, const struct clb_call *call)
 {
-    clutil_gemm_problem problem;
-    const int fault = clb_call_to_problem(host->symbol, call, &problem);
+    clutil_level3_problem problem;
+    const int fault = clb_call_to_problem(host->symbol, host->wide, call, &problem);
     /* Before `serving` is set, because a program's own xerbla may never return. */
     if (fault) {
         if (host->routine)

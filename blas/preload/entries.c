@@ -1,132 +1,82 @@
-/* The exported names. Each passes a small call straight on, and gathers any other for the
- * dispatcher. */
+/* The exported names, made from the table. Each passes a small call straight on, and gathers any
+ * other for the dispatcher. */
 #include "dispatch.h"
+#include "routines.h"
 
 /* The standard headers declare these names, with integers of one width or the other. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-static clb_word by_value(const struct clb_host *host, clb_word word)
-{
-    return host->wide ? word : (int32_t)word;
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses): many of the arguments are types */
 
-static clb_word by_address(const struct clb_host *host, const void *integer)
-{
-    return host->wide ? (clb_word)(*(const int64_t *)integer) : *(const int32_t *)integer;
-}
+/* ---- What becomes of one argument ---- */
 
-/* `...` initialises the function's struct clb_symbol. */
-#define FIND_HOST(...)                                                                             \
-    static struct clb_symbol symbol = {__VA_ARGS__};                                               \
-    const struct clb_host host = clb_host_find(&symbol, __builtin_return_address(0))
+#define PARAMETER(Type, name) Type name
+#define VALUE(Type, name) name
+#define ROLE(Type, name) CLB_##name
+/* Into and out of a struct clb_call. The copy leaves the parameter itself in its register. */
+#define GATHERED(Type, name) [CLB_##name] = _Generic(name, clb_in : name, default : &(Type){name})
+#define SCATTERED(Type, name)                                                                      \
+    _Generic((Type)0, clb_in : call->at[CLB_##name], default : *(const Type *)call->at[CLB_##name])
 
-/* `integer` reads an integer argument. */
-#define IS_SMALL(integer, m, n, k)                                                                 \
-    (host.routine && clb_can_bypass(integer(&host, m), integer(&host, n), integer(&host, k)))
-#define GEMM_OPERANDS(integer)                                                                     \
-    SYRK_OPERANDS(integer), .m = integer(&host, m), .b = b, .ldb = integer(&host, ldb)
-#define SYRK_OPERANDS(integer)                                                                     \
-    .n = integer(&host, n), .k = integer(&host, k), .a = a, .lda = integer(&host, lda), .c = c,    \
-    .ldc = integer(&host, ldc)
+/* ---- The two languages: a signature as each has it, and a call with it ---- */
 
-#define FORTRAN_GEMM(function, ...)                                                                \
-    CLUTIL_API void function(const char *trans_a, const char *trans_b, clb_in m, clb_in n,         \
-                             clb_in k, clb_in alpha, clb_in a, clb_in lda, clb_in b, clb_in ldb,   \
-                             clb_in beta, void *c, clb_in ldc)                                     \
+#define FORTRAN(X, SIGNATURE, Alpha, Beta) SIGNATURE(X, clb_in, clb_in, clb_in, clb_in)
+#define CBLAS(X, SIGNATURE, Alpha, Beta) X(int, LAYOUT), SIGNATURE(X, int, clb_word, Alpha, Beta)
+
+/* Fortran also takes the length of each flag. There are four at most, and spare ones do no harm. */
+#define CALL_FORTRAN(function, X, ...)                                                             \
+    ((void (*)(FORTRAN(PARAMETER, __VA_ARGS__), size_t, size_t, size_t, size_t))function)(         \
+        FORTRAN(X, __VA_ARGS__), 1, 1, 1, 1)
+#define CALL_CBLAS(function, X, ...)                                                               \
+    ((void (*)(CBLAS(PARAMETER, __VA_ARGS__)))function)(CBLAS(X, __VA_ARGS__))
+
+/* ---- A struct clb_routine for each row ---- */
+
+#define INVOKER(invoker, LANGUAGE, ...)                                                            \
+    static void invoker(clb_function function, const struct clb_call *call)                        \
     {                                                                                              \
-        FIND_HOST(.name = #function, .routine = CLB_GEMM, __VA_ARGS__);                            \
-        if (IS_SMALL(by_address, m, n, k))                                                         \
-            ((clb_fortran_gemm *)host.routine)(trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb,   \
-                                               beta, c, ldc, 1, 1);                                \
-        else                                                                                       \
-            clb_dispatch(&host, &(struct clb_call){.layout = CLUTIL_COL_MAJOR,                     \
-                                                   .trans_a = (unsigned char)*trans_a,             \
-                                                   .trans_b = (unsigned char)*trans_b,             \
-                                                   .alpha = alpha,                                 \
-                                                   .beta = beta,                                   \
-                                                   GEMM_OPERANDS(by_address)});                    \
+        CALL_##LANGUAGE(function, SCATTERED, __VA_ARGS__);                                         \
     }
 
-#define FORTRAN_SYRK(function, ...)                                                                \
-    CLUTIL_API void function(const char *uplo, const char *trans, clb_in n, clb_in k,              \
-                             clb_in alpha, clb_in a, clb_in lda, clb_in beta, void *c, clb_in ldc) \
+#define ROUTINE(unused, x, element, stem, level3, ...)                                             \
+    INVOKER(invoke_fortran_##x##stem, FORTRAN, __VA_ARGS__)                                        \
+    INVOKER(invoke_cblas_##x##stem, CBLAS, __VA_ARGS__)                                            \
+    static const struct clb_routine x##stem = {                                                    \
+        .name = #x #stem,                                                                          \
+        .id = level3,                                                                              \
+        .type = element,                                                                           \
+        .arguments = {FORTRAN(ROLE, __VA_ARGS__)},                                                 \
+        .invoke =                                                                                  \
+            {[CLB_FORTRAN] = invoke_fortran_##x##stem, [CLB_CBLAS] = invoke_cblas_##x##stem},      \
+        .gemm = &x##gemm,                                                                          \
+    };
+
+CLB_ROUTINES(ROUTINE, )
+
+/* ---- An entry for each row, scheme and language ---- */
+
+#define ADDRESS(name) _Generic(name, clb_in : name, default : &name)
+#define ON_LEFT(name) (clb_flag_at(language, CLB_SIDE, ADDRESS(name)) == CLUTIL_LEFT)
+#define SIZE(name) clb_integer_at(language, host.wide, ADDRESS(name))
+
+#define ENTRY(function, LANGUAGE, prefix, suffix, row, SIGNATURE, ...)                             \
+    CLUTIL_API void function(LANGUAGE(PARAMETER, SIGNATURE, __VA_ARGS__))                          \
     {                                                                                              \
-        FIND_HOST(.name = #function, .routine = CLB_SYRK, __VA_ARGS__);                            \
-        if (IS_SMALL(by_address, n, n, k))                                                         \
-            ((clb_fortran_syrk *)host.routine)(uplo, trans, n, k, alpha, a, lda, beta, c, ldc, 1,  \
-                                               1);                                                 \
+        const enum clb_language language = CLB_##LANGUAGE;                                         \
+        static struct clb_symbol symbol = {&row, CLB_##LANGUAGE, #prefix, #suffix, NULL};          \
+        const struct clb_host host = clb_host_find(&symbol, __builtin_return_address(0));          \
+        if (host.routine && clb_can_bypass(SIGNATURE##_SIZES(ON_LEFT, SIZE)))                      \
+            CALL_##LANGUAGE(host.routine, VALUE, SIGNATURE, __VA_ARGS__);                          \
         else                                                                                       \
-            clb_dispatch(&host, &(struct clb_call){.layout = CLUTIL_COL_MAJOR,                     \
-                                                   .uplo = (unsigned char)*uplo,                   \
-                                                   .trans_a = (unsigned char)*trans,               \
-                                                   .alpha = alpha,                                 \
-                                                   .beta = beta,                                   \
-                                                   SYRK_OPERANDS(by_address)});                    \
+            clb_dispatch(&host, &(struct clb_call){{LANGUAGE(GATHERED, SIGNATURE, __VA_ARGS__)}}); \
     }
 
-/* C passes a real scalar by value and a complex one by address. */
-#define ADDRESS_OF(scalar) _Generic(scalar, clb_in : (scalar), default : &(scalar))
+#define ENTRIES(prefix, suffix, x, element, stem, level3, ...)                                     \
+    ENTRY(prefix##x##stem##_##suffix, FORTRAN, prefix, suffix, x##stem, __VA_ARGS__)               \
+    ENTRY(prefix##cblas_##x##stem##suffix, CBLAS, prefix, suffix, x##stem, __VA_ARGS__)
 
-#define C_GEMM(function, scalar, ...)                                                              \
-    CLUTIL_API void function(int layout, int trans_a, int trans_b, clb_word m, clb_word n,         \
-                             clb_word k, scalar alpha, clb_in a, clb_word lda, clb_in b,           \
-                             clb_word ldb, scalar beta, void *c, clb_word ldc)                     \
-    {                                                                                              \
-        FIND_HOST(.name = #function, .routine = CLB_GEMM, __VA_ARGS__);                            \
-        if (IS_SMALL(by_value, m, n, k))                                                           \
-            ((__typeof__(function) *)host.routine)(layout, trans_a, trans_b, m, n, k, alpha, a,    \
-                                                   lda, b, ldb, beta, c, ldc);                     \
-        else                                                                                       \
-            clb_dispatch(&host, &(struct clb_call){.layout = layout,                               \
-                                                   .trans_a = trans_a,                             \
-                                                   .trans_b = trans_b,                             \
-                                                   .alpha = ADDRESS_OF(alpha),                     \
-                                                   .beta = ADDRESS_OF(beta),                       \
-                                                   GEMM_OPERANDS(by_value)});                      \
-    }
+#define SCHEME(prefix, suffix) CLB_ROUTINES(ENTRIES, prefix, suffix)
 
-#define C_SYRK(function, scalar, ...)                                                              \
-    CLUTIL_API void function(int layout, int uplo, int trans, clb_word n, clb_word k,              \
-                             scalar alpha, clb_in a, clb_word lda, scalar beta, void *c,           \
-                             clb_word ldc)                                                         \
-    {                                                                                              \
-        FIND_HOST(.name = #function, .routine = CLB_SYRK, __VA_ARGS__);                            \
-        if (IS_SMALL(by_value, n, n, k))                                                           \
-            ((__typeof__(function) *)host.routine)(layout, uplo, trans, n, k, alpha, a, lda, beta, \
-                                                   c, ldc);                                        \
-        else                                                                                       \
-            clb_dispatch(&host, &(struct clb_call){.layout = layout,                               \
-                                                   .uplo = uplo,                                   \
-                                                   .trans_a = trans,                               \
-                                                   .alpha = ADDRESS_OF(alpha),                     \
-                                                   .beta = ADDRESS_OF(beta),                       \
-                                                   SYRK_OPERANDS(by_value)});                      \
-    }
+CLB_SCHEMES(SCHEME)
 
-#define SCHEME(prefix, suffix) .wide = sizeof #suffix > 1, .standard = sizeof(#prefix #suffix) == 1
-
-/* One routine in both languages: ROUTINE(scipy_, 64_, s, S, gemm, GEMM, ...) defines
- * scipy_sgemm_64_ and scipy_cblas_sgemm64_. */
-#define ROUTINE(prefix, suffix, x, X, routine, ROUTINE_, element, scalar)                          \
-    FORTRAN_##ROUTINE_(prefix##x##routine##_##suffix, .language = CLB_FORTRAN, .type = (element),  \
-                       .gemm_name = #prefix #x "gemm_" #suffix, .label = #X #ROUTINE_ " ",         \
-                       .xerbla_name = #prefix "xerbla_" #suffix, SCHEME(prefix, suffix))           \
-        C_##ROUTINE_(prefix##cblas_##x##routine##suffix, scalar, .language = CLB_C,                \
-                     .type = (element), .gemm_name = #prefix "cblas_" #x "gemm" #suffix,           \
-                     .label = "cblas_" #x #routine, .xerbla_name = #prefix "cblas_xerbla" #suffix, \
-                     SCHEME(prefix, suffix))
-
-#define ALL_ROUTINES(prefix, suffix)                                                               \
-    ROUTINE(prefix, suffix, s, S, gemm, GEMM, CLUTIL_FLOAT, float)                                 \
-    ROUTINE(prefix, suffix, d, D, gemm, GEMM, CLUTIL_DOUBLE, double)                               \
-    ROUTINE(prefix, suffix, c, C, gemm, GEMM, CLUTIL_COMPLEX_FLOAT, clb_in)                        \
-    ROUTINE(prefix, suffix, z, Z, gemm, GEMM, CLUTIL_COMPLEX_DOUBLE, clb_in)                       \
-    ROUTINE(prefix, suffix, s, S, syrk, SYRK, CLUTIL_FLOAT, float)                                 \
-    ROUTINE(prefix, suffix, d, D, syrk, SYRK, CLUTIL_DOUBLE, double)
-
-ALL_ROUTINES(, )       /* the system's BLAS */
-ALL_ROUTINES(scipy_, ) /* SciPy's wheels */
-#if INTPTR_MAX == INT64_MAX
-ALL_ROUTINES(, 64_)       /* the wheels of NumPy 1 */
-ALL_ROUTINES(scipy_, 64_) /* the wheels of NumPy 2 */
-#endif
+/* NOLINTEND(bugprone-macro-parentheses) */

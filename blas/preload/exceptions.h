@@ -4,21 +4,20 @@
 #ifndef CLB_EXCEPTIONS_H
 #define CLB_EXCEPTIONS_H
 
-#include "call.h"
+#include "equation.h"
 
 /* Whether this thread rounds to nearest and keeps subnormal numbers. */
 bool clb_fp_mode_is_default(void);
 
 struct clb_scan {
-    const clutil_gemm_problem *problem;
-    double largest_c; /* before the multiply, if beta can make it overflow */
-    double
-        largest; /* for clutil_gemm to set. For ordinary data it shows that nothing need be read */
+    struct clb_equation equation;
+    double largest_c; /* before the call, if beta can make it overflow */
+    double largest; /* set by clutil_level3. For ordinary data it shows that nothing need be read */
 };
 
 /* Before C is written. */
-struct clb_scan clb_scan_start(const clutil_gemm_problem *problem);
-/* After the multiply: FE_OVERFLOW, FE_UNDERFLOW and FE_INVALID, or-ed. */
+struct clb_scan clb_scan_start(const clutil_level3_problem *problem);
+/* After the call: FE_OVERFLOW, FE_UNDERFLOW, FE_INVALID and FE_DIVBYZERO, or-ed. */
 int clb_scan_exceptions(const struct clb_scan *scan);
 
 #endif

@@ -33,11 +33,11 @@ static bool import_model_functions(void)
     return whole;
 }
 
-static bool import_gemm_functions(void)
+static bool import_blas_functions(void)
 {
     void *const library = open_blas();
     bool whole = library != NULL;
-    CLB_GEMM_IMPORTS(IMPORT)
+    CLB_BLAS_IMPORTS(IMPORT)
     if (!whole)
         clb_explain("%s", dlerror());
     return whole;
@@ -61,8 +61,8 @@ bool clb_load_model_functions(void)
     return load_once(&state, import_model_functions);
 }
 
-bool clb_load_gemm_functions(void)
+bool clb_load_blas_functions(void)
 {
     static _Atomic enum state state;
-    return load_once(&state, import_gemm_functions);
+    return load_once(&state, import_blas_functions);
 }

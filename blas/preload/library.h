@@ -13,7 +13,7 @@
     X(clutil_model_rate)                                                                           \
     X(clutil_model_record)
 
-#define CLB_GEMM_IMPORTS(X)                                                                        \
+#define CLB_BLAS_IMPORTS(X)                                                                        \
     X(clutil_open)                                                                                 \
     X(clutil_close)                                                                                \
     X(clutil_last_status)                                                                          \
@@ -24,7 +24,7 @@
     X(clutil_context_model)                                                                        \
     X(clutil_trace_write)                                                                          \
     X(clutil_gemm_prepare)                                                                         \
-    X(clutil_gemm)                                                                                 \
+    X(clutil_level3)                                                                               \
     X(feholdexcept)                                                                                \
     X(feraiseexcept)                                                                               \
     X(fesetenv)
@@ -32,12 +32,12 @@
 extern struct clb_library {
 #define CLB_DECLARE(name) __typeof__(name) *(name);
     CLB_MODEL_IMPORTS(CLB_DECLARE)
-    CLB_GEMM_IMPORTS(CLB_DECLARE)
+    CLB_BLAS_IMPORTS(CLB_DECLARE)
 #undef CLB_DECLARE
 } clb_library;
 
 /* Each tries once, and returns whether its functions can be called. Neither loads a driver. */
 bool clb_load_model_functions(void); /* from the runtime alone, without CLBlast and libstdc++ */
-bool clb_load_gemm_functions(void);
+bool clb_load_blas_functions(void);
 
 #endif

@@ -1,8 +1,32 @@
-/* One element of any gemm type. */
+/* One element of any BLAS type. */
 #ifndef CLB_NUMBER_H
 #define CLB_NUMBER_H
 
-#include "call.h"
+#include <clutil.h>
+#include <math.h>
+
+enum { CLB_TYPES = 4 };
+
+static inline size_t clb_type_index(clutil_type type)
+{
+    return (size_t)type - CLUTIL_FLOAT;
+}
+
+static inline bool clb_is_complex(clutil_type type)
+{
+    return type == CLUTIL_COMPLEX_FLOAT || type == CLUTIL_COMPLEX_DOUBLE;
+}
+
+static inline bool clb_is_double(clutil_type type)
+{
+    return type == CLUTIL_DOUBLE || type == CLUTIL_COMPLEX_DOUBLE;
+}
+
+/* As clutil_type_size, which lives in a library that may never be loaded. */
+static inline size_t clb_element_size(clutil_type type)
+{
+    return (clb_is_double(type) ? sizeof(double) : sizeof(float)) * (clb_is_complex(type) ? 2 : 1);
+}
 
 /* Not C's complex type, whose product would turn a real infinity into NaN. */
 struct clb_number {
@@ -34,6 +58,17 @@ static inline void clb_store(clutil_type type, void *array, size_t index, struct
             ((double *)array)[count * index + i] = parts[i];
         else
             ((float *)array)[count * index + i] = (float)parts[i];
+}
+
+static inline struct clb_number clb_conjugate(struct clb_number x)
+{
+    return (struct clb_number){x.re, -x.im};
+}
+
+/* The 1-norm, as in BLAS's cabs1. */
+static inline double clb_magnitude(struct clb_number x)
+{
+    return fabs(x.re) + fabs(x.im);
 }
 
 static inline bool clb_is_zero(struct clb_number x)

@@ -25,7 +25,7 @@ static double lesser(double x, double y)
 
 static struct clb_class *class_for(struct clb_policy *policy, const struct clb_job *job)
 {
-    return &policy->classes[clb_type_index(job->type)][job->work][job->intensity];
+    return &policy->classes[clb_type_index(job->type)][job->routine][job->work][job->intensity];
 }
 
 static enum clb_side winner(double host, double devices)
@@ -80,7 +80,8 @@ enum clb_side clb_policy_choose(struct clb_policy *policy, const struct clb_job 
                                        clb_expected_seconds(job, CLB_DEVICES)};
     if (!ready) {
         class->credit = 0; /* waiting for the devices is no trial of the host */
-        return choose_before_start(&policy->forgone[clb_type_index(job->type)], job, seconds);
+        return choose_before_start(&policy->forgone[clb_rate_family(job->type, job->routine)], job,
+                                   seconds);
     }
     const enum clb_side leader = winner(seconds[CLB_HOST], seconds[CLB_DEVICES]);
     const enum clb_side other = leader == CLB_HOST ? CLB_DEVICES : CLB_HOST;

@@ -21,14 +21,15 @@ struct clb_class {
 
 /* Starts as zeros. */
 struct clb_policy {
-    struct clb_class classes[CLB_TYPES][CLB_WORK_CLASSES][CLB_INTENSITY_CLASSES];
-    double forgone[CLB_TYPES]; /* seconds that the devices would have saved, had they been ready */
+    struct clb_class classes[CLB_TYPES][CLB_LEVEL3_ROUTINES][CLB_WORK_CLASSES]
+                            [CLB_INTENSITY_CLASSES];
+    double forgone[CLB_FAMILIES]; /* seconds that ready devices would have saved */
 };
 
 /* The faster side by the model as it stands. The devices need a clear lead. */
 enum clb_side clb_policy_leader(const struct clb_job *job);
 
-/* `ready`: the devices are open, and their kernel for this type is built. If they are not,
+/* `ready`: the devices are open, and set up for the job's family. If they are not,
  * CLB_DEVICES means that it is time to get them ready and ask again. */
 enum clb_side clb_policy_choose(struct clb_policy *policy, const struct clb_job *job, bool ready);
 

@@ -1,5 +1,7 @@
 #include "prefault.h"
 
+#include "equation.h"
+
 #include <sys/mman.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -27,12 +29,12 @@ static bool is_resident(char *page)
     return mincore(page, 1, &state) != 0 || (state & 1);
 }
 
-size_t clb_prefault_start(struct clb_prefault *prefault, const clutil_gemm_problem *problem)
+size_t clb_prefault_start(struct clb_prefault *prefault, const clutil_level3_problem *problem)
 {
     *prefault = (struct clb_prefault){0};
-    const size_t line = problem->layout == CLUTIL_ROW_MAJOR ? problem->n : problem->m;
-    const size_t bytes = problem->m * problem->n * clb_element_size(problem->type);
-    if (bytes < LEAST_BYTES || problem->ldc != line || problem->triangle)
+    const struct clb_view c = clb_equation_of(problem).c;
+    const size_t bytes = c.rows * c.columns * clb_element_size(c.type);
+    if (bytes < LEAST_BYTES || c.ld != (c.by_rows ? c.columns : c.rows) || c.triangle)
         return 0;
 
     const size_t skipped = -(uintptr_t)problem->c % STEP;

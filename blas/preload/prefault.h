@@ -3,7 +3,8 @@
 #ifndef CLB_PREFAULT_H
 #define CLB_PREFAULT_H
 
-#include "call.h"
+#include <clutil-blas.h>
+#include <stdatomic.h>
 
 struct clb_prefault {
     char *begin;
@@ -12,7 +13,7 @@ struct clb_prefault {
 };
 
 /* Returns the bytes to fault in: none where it would not help. */
-size_t clb_prefault_start(struct clb_prefault *prefault, const clutil_gemm_problem *problem);
+size_t clb_prefault_start(struct clb_prefault *prefault, const clutil_level3_problem *problem);
 /* Any number of threads may call it. It changes no byte of C. */
 void clb_prefault_run(struct clb_prefault *prefault);
 void clb_prefault_cancel(struct clb_prefault *prefault);

@@ -14,17 +14,17 @@ static const double clear_lead = 4;
 
 struct probe {
     const struct clb_job *job;
-    clb_timed_gemm *gemm;
+    clb_timed_call *call;
     const void *user;
 };
 
 /* The first run allocates and wakes threads, so there are at least two. 0 if one fails. */
 static double best_seconds(const struct probe *probe, enum clb_side side,
-                           const clutil_gemm_problem *problem)
+                           const clutil_level3_problem *problem)
 {
     double best = 0;
     for (size_t run = 0; run < RUNS && (run < 2 || best < 2 * long_enough); run++) {
-        const double seconds = probe->gemm(side, problem, probe->user);
+        const double seconds = probe->call(side, problem, probe->user);
         if (seconds <= 0)
             return 0;
         best = run == 0 || seconds < best ? seconds : best;
@@ -36,6 +36,7 @@ static double best_seconds(const struct probe *probe, enum clb_side side,
 static bool measure(const struct probe *probe, enum clb_side side, size_t n)
 {
     const clutil_type type = probe->job->type;
+    const clutil_level3_routine routine = clb_benchmark(probe->job->routine);
     union {
         float narrow[2];
         double wide[2];
@@ -44,13 +45,19 @@ static bool measure(const struct probe *probe, enum clb_side side, size_t n)
     char *const a = malloc(2 * n * n * clb_element_size(type));
     if (!a)
         return false;
-    for (size_t i = 0; i < n * n; i++)
-        clb_store(type, a, i, (struct clb_number){(double)(i % 7) - 3, 1});
+    /* Small beside a unit diagonal, so that repeated solves stay in range. */
+    const double step = 1 / (4 * (double)n);
+    for (size_t i = 0; i < 2 * n * n; i++)
+        clb_store(type, a, i, (struct clb_number){((double)(i % 7) - 2.5) * step, step});
 
-    const clutil_gemm_problem problem = {
+    const clutil_level3_problem problem = {
         .size = sizeof problem,
+        .routine = routine,
         .type = type,
         .layout = CLUTIL_COL_MAJOR,
+        .side = CLUTIL_LEFT,
+        .triangle = routine == CLUTIL_LEVEL3_TRSM ? CLUTIL_LOWER : 0,
+        .diagonal = CLUTIL_UNIT,
         .trans_a = CLUTIL_NO_TRANS,
         .trans_b = CLUTIL_NO_TRANS,
         .m = n,
@@ -76,9 +83,9 @@ static bool measure(const struct probe *probe, enum clb_side side, size_t n)
 }
 
 /* The devices go first, as the host's threads spin for a while after a call. */
-void clb_probe(const struct clb_job *job, clb_timed_gemm *gemm, const void *user)
+void clb_probe(const struct clb_job *job, clb_timed_call *call, const void *user)
 {
-    const struct probe probe = {job, gemm, user};
+    const struct probe probe = {job, call, user};
     static const enum clb_side sides[] = {CLB_DEVICES, CLB_HOST};
     for (size_t i = 0; i < CLB_SIDES; i++)
         for (size_t n = SMALLEST; n <= LARGEST && measure(&probe, sides[i], n);)

@@ -1,9 +1,11 @@
 #include "rates.h"
 
+#include "equation.h"
 #include "library.h"
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 /* First guesses for float, of a fast host and a fast GPU; double runs at half. They are hopeful for
@@ -55,15 +57,24 @@ static size_t class_of(double value, double step, size_t count)
     return index;
 }
 
-struct clb_job clb_job_for(struct clb_machine machine, const clutil_gemm_problem *problem)
+static double stored_elements(const struct clb_view *x)
 {
-    const double m = (double)problem->m, n = (double)problem->n, k = (double)problem->k;
-    const double results = problem->triangle ? m * n / 2 : m * n;
-    const double flops = (clb_is_complex(problem->type) ? 8 : 2) * results * k;
-    const double bytes = (m * k + k * n + results) * (double)clb_element_size(problem->type);
+    return (double)x->rows * (double)x->columns / (x->triangle ? 2 : 1);
+}
+
+struct clb_job clb_job_for(struct clb_machine machine, const clutil_level3_problem *problem)
+{
+    const struct clb_equation p = clb_equation_of(problem);
+    const double results = stored_elements(&p.c);
+    const double depth = (double)(p.terms * p.a.columns) / (clb_is_in_place(problem) ? 2 : 1);
+    const double flops = (clb_is_complex(problem->type) ? 8 : 2) * results * depth;
+    const bool b_is_a = p.c.triangle && p.terms == 1;
+    const double inputs = stored_elements(&p.a) + (b_is_a ? 0 : stored_elements(&p.b));
+    const double bytes = (inputs + results) * (double)clb_element_size(problem->type);
     return (struct clb_job){
         .machine = machine,
         .type = problem->type,
+        .routine = problem->routine,
         .work = class_of(flops / CLB_LEAST_PRODUCT, 1.5, CLB_WORK_CLASSES),
         .intensity = class_of(flops / bytes, 2, CLB_INTENSITY_CLASSES),
         .flops = flops,
@@ -83,10 +94,14 @@ static struct work_name name_of(const struct clb_job *job, enum clb_side side,
                                 enum quantity quantity)
 {
     const size_t class = job->work * CLB_INTENSITY_CLASSES + job->intensity;
+    /* Each routine numbers its rates after those of the one before. */
+    const size_t rates = CLASS_SPEED + CLB_WORK_CLASSES * CLB_INTENSITY_CLASSES;
+    const size_t rate = quantity == CLASS_SPEED ? job->routine * rates + CLASS_SPEED + class
+                                                : clb_benchmark(job->routine) * rates + quantity;
     struct work_name name;
     snprintf(name.text, sizeof name.text, "drop-in %s %" PRIx32 ", %zu cores, type %d, rate %zu",
              side == CLB_HOST ? "host" : "devices", job->machine.fingerprints[side],
-             job->machine.cores, (int)job->type, quantity + (quantity == CLASS_SPEED ? class : 0));
+             job->machine.cores, (int)job->type, rate);
     return name;
 }
 

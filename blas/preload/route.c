@@ -59,12 +59,26 @@ static bool takes_wide_integers(void *library)
     return largest(n, x, &stride) == 0;
 }
 
+/* A name without a prefix or suffix makes no promise about its integers. */
+static bool is_standard(const struct clb_symbol *symbol)
+{
+    return !*symbol->prefix && !*symbol->suffix;
+}
+
+static clb_function look_up(void *handle, const struct clb_symbol *symbol,
+                            const struct clb_routine *routine)
+{
+    const clb_function function =
+        clb_loader_function(handle, clb_name_like(symbol, routine->name).text);
+    return function && !is_drop_in(function) ? function : NULL;
+}
+
 /* Takes the routine that this handle leads to, if any. Its library is then kept loaded for good. */
 static bool adopt(void *handle, void *user)
 {
     struct clb_host *const host = user;
-    const clb_function routine = clb_loader_function(handle, host->symbol->name);
-    if (!routine || is_drop_in(routine))
+    const clb_function routine = look_up(handle, host->symbol, host->symbol->routine);
+    if (!routine)
         return false;
     host->routine = routine;
 
@@ -73,9 +87,8 @@ static bool adopt(void *handle, void *user)
     if (library) {
         if (library != RTLD_NEXT)
             remember(library);
-        const clb_function gemm = clb_loader_function(library, host->symbol->gemm_name);
-        host->gemm = gemm && !is_drop_in(gemm) ? gemm : NULL;
-        if (host->symbol->standard)
+        host->gemm = look_up(library, host->symbol, host->symbol->routine->gemm);
+        if (is_standard(host->symbol))
             host->wide = takes_wide_integers(library);
     }
     return true;
@@ -109,7 +122,7 @@ static void resolve(struct clb_route *route, const void *caller)
     }
     if (!adopt_and_close(clb_loader_library_at(caller), host))
         clb_loader_each_library(adopt, host);
-    if (!host->routine && host->symbol->standard)
+    if (!host->routine && is_standard(host->symbol))
         adopt_and_close(dlopen("libblas.so.3", RTLD_LAZY), host);
 }
 
@@ -126,7 +139,7 @@ static void append(struct clb_symbol *symbol, struct clb_route *route)
 __attribute__((cold, noinline)) static struct clb_host add_route(struct clb_symbol *symbol,
                                                                  const void *caller)
 {
-    struct clb_route found = {.host = {.symbol = symbol, .wide = symbol->wide}};
+    struct clb_route found = {.host = {.symbol = symbol, .wide = *symbol->suffix != '\0'}};
     const int saved_errno = errno;
     clb_loader_enter();
     resolve(&found, caller);

@@ -1,6 +1,6 @@
 SUITES += test/blas/preload/test-offload-policy
 test_blas_preload_test_offload_policy_SOURCES = test/blas/preload/test-offload-policy.c \
-	blas/preload/policy.c blas/preload/probe.c blas/preload/rates.c
+	blas/preload/equation.c blas/preload/policy.c blas/preload/probe.c blas/preload/rates.c
 test_blas_preload_test_offload_policy_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 test_blas_preload_test_offload_policy_LDADD = $(SUITE_LIBS)
 

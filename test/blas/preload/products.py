@@ -1,4 +1,4 @@
-"""An ordinary NumPy program. Prints how many gemm and syrk calls it made, if all came out right."""
+"""An ordinary NumPy program. Prints how many level 3 calls it made, if all came out right."""
 
 import os
 import signal
@@ -28,8 +28,7 @@ def check(result: Array, a: Array, b: Array) -> None:
 def use_numpy(dtype: str) -> int:
     a, b = matrix(37, 29, dtype), matrix(29, 41, dtype)
     pairs = [(a, b), (np.asfortranarray(a), b), (b.T, a.T), (a[3:, :20], b[:20, 5:])]
-    if "float" in dtype:
-        pairs += [(a, a.T), (a.T, a)]
+    pairs += [(a, a.T), (a.T, a)]
     for left, right in pairs:
         check(left @ right, left, right)
     check(np.dot(a, b), a, b)
@@ -41,7 +40,16 @@ def use_scipy(dtype: str) -> int:
     a, b, c = matrix(37, 29, dtype), matrix(29, 41, dtype), matrix(37, 41, dtype)
     gemm = blas.get_blas_funcs("gemm", (a, b))
     check(gemm(1, a, b, beta=2, c=c) - 2 * c, a, b)
-    return 1
+
+    lower = np.tril(matrix(37, 37, dtype), -1)
+    with_junk = np.where(np.tri(37, k=-1), lower, np.nan)
+    trmm, trsm, syr2k = blas.get_blas_funcs(("trmm", "trsm", "syr2k"), (a,))
+    check(trmm(1, with_junk, c, lower=True, diag=True) - c, lower, c)
+    lower[:, 18:] = lower[:18] = 0  # so that its square is 0, and no rounding can grow
+    check(c - trsm(1, lower, c, lower=True, diag=True), lower, c)
+    upper = syr2k(1, a, 2 * a)
+    check(upper + np.triu(upper, 1).T, 4 * a, a.T)
+    return 4
 
 
 def overflow(dtype: str) -> int:

@@ -24,7 +24,21 @@
 
 size_t clutil_offloaded_calls(void);
 
+/* These reach the system's BLAS, if there is one. */
+void dtrsm_(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
+            const int *n, const double *alpha, const double *a, const int *lda, double *b,
+            const int *ldb);
+void cblas_dtrmm(int layout, int side, int uplo, int trans, int diag, int m, int n, double alpha,
+                 const double *a, int lda, double *b, int ldb);
+
 /* No library in this process has these names. */
+typedef void triangular_routine(int layout, int side, int uplo, int trans, int diag, int64_t m,
+                                int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                                int64_t ldb);
+triangular_routine cblas_dtrmm64_, cblas_dtrsm64_;
+void cblas_zhemm64_(int layout, int side, int uplo, int64_t m, int64_t n, const void *alpha,
+                    const void *a, int64_t lda, const void *b, int64_t ldb, const void *beta,
+                    void *c, int64_t ldc);
 void cblas_dgemm64_(int layout, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,
                     double alpha, const double *a, int64_t lda, const double *b, int64_t ldb,
                     double beta, double *c, int64_t ldc);
@@ -99,6 +113,33 @@ static bool is_right(const struct test_host *host, int n, bool syrk)
     return right;
 }
 
+/* Does B = 2 L B, or B = 2 inv(L) B, in whole numbers. L is the lower triangle of ones, so the
+ * product is a running sum and the solution a difference. */
+static bool is_right_in_place(int n, bool solve)
+{
+    const size_t size = (size_t)n, count = size * size;
+    double *const a = calloc(3 * count, sizeof *a);
+    if (!a)
+        return false;
+    double *const terms = a + count, *const sums = terms + count;
+    for (size_t i = 0; i < count; i++) {
+        a[i] = i % size > i / size ? 1 : NAN;
+        terms[i] = (double)(i % 13 + 1);
+        sums[i] = terms[i] + (i % size ? sums[i - 1] : 0);
+    }
+    if (solve)
+        dtrsm_("l", "l", "n", "u", &n, &n, &(double){2}, a, &n, sums, &n);
+    else
+        cblas_dtrmm(ROW, CLUTIL_RIGHT, CLUTIL_UPPER, PLAIN, CLUTIL_UNIT, n, n, 2, a, n, terms, n);
+
+    const double *const result = solve ? sums : terms, *const other = solve ? terms : sums;
+    bool right = true;
+    for (size_t i = 0; i < count; i++)
+        right &= result[i] == 2 * other[i];
+    free(a);
+    return right;
+}
+
 static FILE *captured;
 
 static void capture_stderr(void)
@@ -161,6 +202,13 @@ START_TEST(without_a_host_the_results_are_still_right)
     double scaled = 3;
     cblas_dgemm64_(ROW, PLAIN, PLAIN, 1, 1, 1, 0, &nan, 1, &nan, 1, 2, &scaled, 1);
     ck_assert(scaled == 6);
+
+    double rows[] = {2, 9, 4, 10, 6, 11};
+    cblas_dtrsm64_(ROW, CLUTIL_RIGHT, CLUTIL_UPPER, PLAIN, CLUTIL_NON_UNIT, 3, 2, 1,
+                   (const double[]){2, 1, NAN, 4}, 2, rows, 2);
+    const double solution[] = {1, 2, 2, 2, 3, 2};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        ck_assert_double_eq(rows[i], solution[i]);
 }
 END_TEST
 
@@ -181,6 +229,8 @@ START_TEST(without_a_host_bad_arguments_reach_xerbla)
     ck_assert_str_eq(complaint, "cblas_dgemm 9");
     cblas_ssyrk64_(ROW, 0, PLAIN, 1, 1, 1, NULL, 1, 0, NULL, 1);
     ck_assert_str_eq(complaint, "cblas_ssyrk 2");
+    cblas_dtrsm64_(ROW, CLUTIL_LEFT, CLUTIL_UPPER, PLAIN, CLUTIL_UNIT, 1, 2, 1, x, 1, x, 1);
+    ck_assert_str_eq(complaint, "cblas_dtrsm 12");
     ck_assert(x[0] == 5);
 }
 END_TEST
@@ -328,6 +378,33 @@ START_TEST(a_failure_halfway_applies_beta_once)
     strict_lose_device(0, reads);
     ck_assert(is_right(host, 200, syrk) && is_right(host, 200, syrk));
     ck_assert(strict_heal());
+}
+END_TEST
+
+/* B is overwritten as the call goes, so the host must start exactly where the device stopped. */
+START_TEST(a_device_lost_halfway_leaves_b_whole)
+{
+    const bool solve = _i == 1;
+    offload_everything();
+    setenv("CLUTIL_DEVICES", "0", 1);
+    setenv("CLUTIL_MEMORY", "400K", 1);
+    strict_look_discrete(STRICT_ALL_DEVICES);
+    ck_assert(is_right_in_place(1, solve));
+    const size_t before = strict_commands(STRICT_READ);
+    ck_assert(is_right_in_place(200, solve));
+    const size_t reads = strict_commands(STRICT_READ) - before;
+    ck_assert_uint_gt(reads, 2);
+
+    const size_t victims[] = {1, reads / 2, reads - 1};
+    for (size_t i = 0; i < sizeof victims / sizeof *victims; i++) {
+        strict_fail_command(STRICT_READ, victims[i]);
+        ck_assert_msg(is_right_in_place(200, solve), "wrong after read %zu failed", victims[i]);
+        ck_assert(strict_heal());
+    }
+    strict_lose_device(0, reads);
+    ck_assert(is_right_in_place(200, solve) && is_right_in_place(200, solve));
+    ck_assert(strict_heal());
+    ck_assert_uint_eq(clutil_offloaded_calls(), 2); /* the host had a part in the rest */
 }
 END_TEST
 
@@ -541,6 +618,55 @@ START_TEST(exceptions_are_raised_as_on_the_host)
 }
 END_TEST
 
+/* A is {pivot, 0; below, 1} with NaN for its 0, and B is {b; 1}. */
+static const struct {
+    triangular_routine *routine;
+    double pivot, below, b;
+    int diagonal, exceptions;
+} triangular_extremes[] = {
+    {cblas_dtrsm64_, 2, 1, 1, CLUTIL_NON_UNIT, 0},
+    {cblas_dtrsm64_, 0, 1, 1, CLUTIL_NON_UNIT, FE_DIVBYZERO},
+    {cblas_dtrsm64_, 0, 1, 0, CLUTIL_NON_UNIT, FE_DIVBYZERO | FE_INVALID},
+    {cblas_dtrsm64_, 0, 1, NAN, CLUTIL_UNIT, 0},
+    {cblas_dtrsm64_, 0, 1e200, 1e200, CLUTIL_UNIT, FE_OVERFLOW},
+    {cblas_dtrsm64_, 1, NAN, 1, CLUTIL_NON_UNIT, 0},
+    {cblas_dtrmm64_, 0, 1e200, 1e200, CLUTIL_NON_UNIT, FE_OVERFLOW},
+    {cblas_dtrmm64_, 1, INFINITY, 1, CLUTIL_NON_UNIT, 0},
+    {cblas_dtrmm64_, NAN, INFINITY, 0, CLUTIL_UNIT, FE_INVALID},
+};
+
+START_TEST(triangular_routines_raise_exceptions)
+{
+    offload_everything();
+    for (size_t e = 0; e < sizeof triangular_extremes / sizeof *triangular_extremes; e++) {
+        const double a[] = {triangular_extremes[e].pivot, triangular_extremes[e].below, NAN, 1};
+        double b[] = {triangular_extremes[e].b, 1};
+        feclearexcept(FE_ALL_EXCEPT);
+        triangular_extremes[e].routine(COL, CLUTIL_LEFT, CLUTIL_LOWER, PLAIN,
+                                       triangular_extremes[e].diagonal, 2, 1, 1, a, 2, b, 2);
+        const int raised = fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT);
+        ck_assert_msg(raised == triangular_extremes[e].exceptions, "case %zu raised %#x", e,
+                      raised);
+        ck_assert_uint_eq(clutil_offloaded_calls(), e + 1);
+    }
+}
+END_TEST
+
+/* A NaN that counted would hide the invalid product, and a 1e300 the underflow. */
+START_TEST(the_unused_parts_of_a_hermitian_matrix_do_not_count)
+{
+    const double junk = _i ? 1e300 : NAN, x = _i ? 1e-200 : INFINITY, y = _i ? 1e-200 : 0;
+    const double a[] = {x, junk, x, x, junk, junk, x, junk}, b[] = {y, y, y, y};
+    const double one[] = {1, 0}, zero[] = {0, 0};
+    double c[4];
+    offload_everything();
+    feclearexcept(FE_ALL_EXCEPT);
+    cblas_zhemm64_(ROW, CLUTIL_LEFT, CLUTIL_UPPER, 2, 1, one, a, 2, b, 1, zero, c, 1);
+    ck_assert_int_eq(fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT), _i ? FE_UNDERFLOW : FE_INVALID);
+    ck_assert_uint_eq(clutil_offloaded_calls(), 1);
+}
+END_TEST
+
 /* Large enough for helper threads to share the scan. */
 START_TEST(one_overflow_in_a_large_syrk_is_found)
 {
@@ -581,6 +707,7 @@ Suite *test_suite(void)
     TCase *const devices = test_case(suite, "devices");
     tcase_add_loop_test(devices, the_threshold_decides_for_either_width, 0, 2);
     tcase_add_loop_test(devices, a_failure_halfway_applies_beta_once, 0, 2);
+    tcase_add_loop_test(devices, a_device_lost_halfway_leaves_b_whole, 0, 2);
     tcase_add_test(devices, threads_offload_while_another_forks);
     tcase_add_test(devices, a_child_leaves_its_parents_own_opencl_alone);
     TCase *const cost = test_case(suite, "cost");
@@ -595,6 +722,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(process, a_tight_address_space_keeps_the_drivers_out, 0, 2);
     tcase_add_test(process, other_floating_point_modes_stay_on_the_host);
     tcase_add_loop_test(process, exceptions_are_raised_as_on_the_host, 0, 4);
+    tcase_add_test(process, triangular_routines_raise_exceptions);
+    tcase_add_loop_test(process, the_unused_parts_of_a_hermitian_matrix_do_not_count, 0, 2);
     tcase_add_test(process, one_overflow_in_a_large_syrk_is_found);
     return suite;
 }

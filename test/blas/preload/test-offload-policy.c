@@ -31,10 +31,21 @@ bool clb_load_model_functions(void)
 
 static struct clb_policy policy;
 
+static struct clb_job job_of(clutil_level3_routine routine, size_t m, size_t n, size_t k)
+{
+    const clutil_level3_problem problem = {.routine = routine,
+                                           .type = CLUTIL_FLOAT,
+                                           .side = CLUTIL_RIGHT,
+                                           .triangle = CLUTIL_LOWER,
+                                           .m = m,
+                                           .n = n,
+                                           .k = k};
+    return clb_job_for((struct clb_machine){.cores = CORES, .has_blas = true}, &problem);
+}
+
 static struct clb_job square(size_t n)
 {
-    return clb_job_for((struct clb_machine){.cores = CORES, .has_blas = true},
-                       &(clutil_gemm_problem){.type = CLUTIL_FLOAT, .m = n, .n = n, .k = n});
+    return job_of(CLUTIL_LEVEL3_GEMM, n, n, n);
 }
 
 static double true_seconds(const struct machine *machine, enum clb_side side, size_t size)
@@ -56,7 +67,8 @@ static enum clb_side call(const struct machine *machine, size_t n, bool ready, d
 
 static double probe_seconds;
 
-static double simulate(enum clb_side side, const clutil_gemm_problem *problem, const void *machine)
+static double simulate(enum clb_side side, const clutil_level3_problem *problem,
+                       const void *machine)
 {
     probe_seconds += true_seconds(machine, side, problem->n);
     return true_seconds(machine, side, problem->n);
@@ -272,6 +284,49 @@ START_TEST(trials_of_a_slower_gpu_cost_under_two_percent)
 }
 END_TEST
 
+/* The leading terms of LAPACK Working Note 41, and the elements read and written, for m = 200,
+ * n = 300 and k = 500 with A on the right. */
+static const struct {
+    clutil_level3_routine routine;
+    double flops, elements;
+} costs[] = {
+    {CLUTIL_LEVEL3_GEMM, 60e6, 310e3}, {CLUTIL_LEVEL3_SYMM, 36e6, 165e3},
+    {CLUTIL_LEVEL3_SYRK, 45e6, 195e3}, {CLUTIL_LEVEL3_SYR2K, 90e6, 345e3},
+    {CLUTIL_LEVEL3_TRMM, 18e6, 165e3}, {CLUTIL_LEVEL3_TRSM, 18e6, 165e3},
+};
+
+START_TEST(each_routine_counts_its_own_work)
+{
+    const struct clb_job job = job_of(costs[_i].routine, 200, 300, 500);
+    ck_assert_double_eq(job.flops, costs[_i].flops);
+    ck_assert_double_eq(job.bytes, costs[_i].elements * sizeof(float));
+}
+END_TEST
+
+START_TEST(a_solve_is_measured_apart_from_products)
+{
+    const struct clb_job solve = job_of(CLUTIL_LEVEL3_TRSM, 8192, 8192, 0);
+    const struct clb_job product = job_of(CLUTIL_LEVEL3_TRMM, 8192, 8192, 0);
+    probe(machines);
+    ck_assert(clb_has_peak(&product, CLB_DEVICES) && !clb_has_peak(&solve, CLB_DEVICES));
+    clb_probe(&solve, simulate, &machines[2]);
+    ck_assert_int_eq(clb_policy_choose(&policy, &solve, true), CLB_HOST);
+    ck_assert_int_eq(clb_policy_choose(&policy, &product, true), CLB_DEVICES);
+}
+END_TEST
+
+START_TEST(a_slow_routine_leaves_the_others_on_the_devices)
+{
+    const struct clb_job gemm = square(4096);
+    struct clb_job symm = gemm;
+    symm.routine = CLUTIL_LEVEL3_SYMM;
+    for (size_t i = 0; i < LEARNING_CALLS; i++)
+        clb_policy_record(&policy, &symm, CLB_DEVICES, 1);
+    ck_assert_int_eq(clb_policy_choose(&policy, &symm, true), CLB_HOST);
+    ck_assert_int_eq(clb_policy_choose(&policy, &gemm, true), CLB_DEVICES);
+}
+END_TEST
+
 static void reset(void)
 {
     setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1);
@@ -301,5 +356,8 @@ Suite *test_suite(void)
                         2 * (sizeof stalls / sizeof *stalls));
     tcase_add_test(all, a_host_that_recovers_wins_its_calls_back);
     tcase_add_test(all, trials_of_a_slower_gpu_cost_under_two_percent);
+    tcase_add_loop_test(all, each_routine_counts_its_own_work, 0, sizeof costs / sizeof *costs);
+    tcase_add_test(all, a_solve_is_measured_apart_from_products);
+    tcase_add_test(all, a_slow_routine_leaves_the_others_on_the_devices);
     return suite;
 }
