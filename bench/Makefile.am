@@ -56,4 +56,4 @@ bench_traffic_LDADD = blas/libclutil-blas.la $(BENCH_LIBS)
 
 noinst_PROGRAMS += bench/soak
 bench_soak_LDADD = blas/libclutil-blas.la $(BENCH_LIBS) $(DL_LIBS)
-EXTRA_DIST += bench/plot
+EXTRA_DIST += bench/map bench/plot

@@ -263,13 +263,9 @@ int main(int argc, char **argv)
     multiply_check_list(bench.options[MEMORY], "malloc,pinned");
     multiply_check_list(bench.options[PEERS], "resident,copy,xt,openblas");
     bench.repeats = bench_argument(OPTIONS, bench.options, REPEATS, 0);
-    if (bench.options[CSV]) {
-        bench.csv = fopen(bench.options[CSV], "w");
-        if (!bench.csv)
-            bench_die("cannot write %s", bench.options[CSV]);
-        setvbuf(bench.csv, NULL, _IOLBF, 0);
-        fputs("type,m,n,k,memory,who,seconds,teraflops\n", bench.csv);
-    }
+    if (bench.options[CSV])
+        bench.csv =
+            multiply_open_csv(bench.options[CSV], "type,m,n,k,memory,who,seconds,teraflops");
 
     bench.own = open_context(bench.options[DEVICES], NULL);
     if (bench.options[AGAINST])

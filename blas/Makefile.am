@@ -33,7 +33,7 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/selection/tuning-file.c blas/backends/selection/tuning-file.h \
 	blas/backends/selection/words.c blas/backends/selection/words.h \
 	blas/backends/tile-kernel.h \
-	blas/backends/tuning/tune.c blas/backends/tuning/tune.h \
+	blas/backends/tuning/tune.c blas/backends/selection/ranking.c blas/backends/selection/ranking.h \
 	blas/gemm/arguments.c blas/gemm/arguments.h \
 	blas/gemm/blocked-multiply.c \
 	blas/gemm/call.c blas/gemm/call.h \

@@ -3,12 +3,17 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/factor.cl \
 	$(srcdir)/kernels/matmul.cl \
 	$(srcdir)/kernels/elementwise.cl \
+	$(srcdir)/kernels/product.cl \
 	$(srcdir)/kernels/transpose.cl \
 	$(srcdir)/kernels/triangular.cl \
 	$(srcdir)/kernels/cpu/cpu.cl \
+	$(srcdir)/kernels/cpu/thin.cl \
 	$(srcdir)/kernels/gpu/direct.cl \
 	$(srcdir)/kernels/gpu/gpu.cl \
 	$(srcdir)/kernels/gpu/portable.cl \
+	$(srcdir)/kernels/gpu/shallow.cl \
+	$(srcdir)/kernels/nvidia/direct-mma.cl \
+	$(srcdir)/kernels/nvidia/fp64.cl \
 	$(srcdir)/kernels/nvidia/fp64-mma.cl \
 	$(srcdir)/kernels/nvidia/ptx.cl \
 	$(srcdir)/kernels/nvidia/split-mma.cl \

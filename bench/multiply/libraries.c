@@ -169,14 +169,14 @@ static const void *one(const struct multiply *multiply)
 
 static const _Alignas(16) double zero[2]; /* of any type */
 
-void cublas_multiply(const struct multiply *multiply, size_t times)
+void cublas_multiply(const struct multiply *multiply, bool adds, size_t times)
 {
     for (size_t i = 0; i < times; i++)
         check(cuda.gemm[multiply->complexes][multiply->doubles](
                   cuda.handle, multiply->trans_a, multiply->trans_b, (int)multiply->m,
                   (int)multiply->n, (int)multiply->k, one(multiply), multiply->a,
-                  (int)multiply_lda(multiply), multiply->b, (int)multiply_ldb(multiply), &zero,
-                  multiply->c, (int)multiply->m),
+                  (int)multiply_lda(multiply), multiply->b, (int)multiply_ldb(multiply),
+                  adds ? one(multiply) : &zero, multiply->c, (int)multiply->m),
               "cuBLAS's gemm");
     check(cuda.synchronize(), "cudaDeviceSynchronize");
 }

@@ -17,7 +17,7 @@ void cuda_pin(void *host, size_t bytes);
 void cuda_unpin(void *host);
 
 /* On matrices from cuda_alloc, in plain FP32 or FP64. Returns when `times` multiplies are done. */
-void cublas_multiply(const struct multiply *multiply, size_t times);
+void cublas_multiply(const struct multiply *multiply, bool adds, size_t times);
 /* On matrices in host memory. */
 void cublas_xt_multiply(const struct multiply *multiply, size_t block);
 /* The same for a problem of routines.h, other than gemm. If it fails, it says why. */

@@ -58,6 +58,16 @@ char *const *multiply_read_options(int argc, char **argv, const char *const *nam
     return argv + optind;
 }
 
+FILE *multiply_open_csv(const char *path, const char *header)
+{
+    FILE *const file = fopen(path, "w");
+    if (!file)
+        bench_die("cannot write %s", path);
+    setvbuf(file, NULL, _IOLBF, 0);
+    fprintf(file, "%s\n", header);
+    return file;
+}
+
 static size_t parts_of(const struct multiply *multiply)
 {
     return multiply->complexes ? 2 : 1;

@@ -5,6 +5,7 @@
 #include "../support/bench.h"
 
 #include <clutil-blas.h>
+#include <stdio.h>
 
 /* C = op(A) op(B), column-major and dense. */
 struct multiply {
@@ -23,6 +24,8 @@ void multiply_check_list(const char *list, const char *known);
  * prints the usage and exits. */
 char *const *multiply_read_options(int argc, char **argv, const char *const *names, char **values,
                                    size_t count, const char *usage);
+/* Rows reach the file as they are written, so that a run cut short leaves its figures. */
+FILE *multiply_open_csv(const char *path, const char *header);
 
 size_t multiply_element_size(const struct multiply *multiply);
 size_t multiply_lda(const struct multiply *multiply);

@@ -7,7 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CPU_VECTOR_BYTES = 64 }; /* a CPU with narrower registers takes several */
+enum {
+    CPU_ORDER = 128,
+    CPU_VECTOR_BYTES = 64,
+    GPU_ORDER = 256,
+    GPU_LANES = 32,
+    GPU_ROWS = 16,
+    MOST_LOCAL_BYTES = 48 << 10
+};
 
 /* The context frees the programs itself. */
 struct programs {
@@ -33,11 +40,21 @@ static void destroy_programs(void *state)
     free(programs);
 }
 
-size_t clb_triangular_lanes(const clutil_device *device, enum clb_precision precision)
+struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
+                                                 enum clb_precision precision)
 {
-    return clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU
-               ? CPU_VECTOR_BYTES / clb_element_size(clb_real_precision(precision))
-               : 1;
+    const clutil_device_facts *const facts = clutil_device_describe(device);
+    if (facts->kind == CLUTIL_DEVICE_CPU)
+        return (struct clb_triangular_shape){
+            CPU_ORDER, CPU_VECTOR_BYTES / clb_element_size(clb_real_precision(precision)), 0, 1};
+    /* A panel of the triangle takes most of local memory. */
+    size_t order = GPU_ORDER;
+    while (order > GPU_ROWS &&
+           (order / GPU_ROWS * GPU_LANES > facts->max_group_size ||
+            (order + 2 * (size_t)GPU_LANES) * GPU_ROWS * clb_element_size(precision) >
+                clb_min(facts->local_memory, MOST_LOCAL_BYTES)))
+        order /= 2;
+    return (struct clb_triangular_shape){order, GPU_LANES, GPU_ROWS, order / GPU_ROWS * GPU_LANES};
 }
 
 /* Unasked, OpenCL may divide floats with an error of 2.5 units in the last place. */
@@ -57,11 +74,11 @@ static clutil_program *build(const clutil_device *device, enum clb_helper helper
         const char *name, *source;
     } helpers[] = {[CLB_ELEMENTWISE] = {"elementwise", clb_elementwise_cl},
                    [CLB_TRIANGULAR] = {"triangular", clb_triangular_cl}};
+    const struct clb_triangular_shape shape = clb_triangular_shape(device, precision);
     char flags[128];
-    snprintf(flags, sizeof flags, "-w -DREAL=%s -DPARTS=%zu -DLANES=%zu -DORDER=%zu %s",
-             clb_precision_name(clb_real_precision(precision)), clb_parts(precision),
-             clb_triangular_lanes(device, precision), clb_triangular_order(precision),
-             division_option(device));
+    snprintf(flags, sizeof flags, "-w -DREAL=%s -DPARTS=%zu -DLANES=%zu -DORDER=%zu -DROWS=%zu %s",
+             clb_precision_name(clb_real_precision(precision)), clb_parts(precision), shape.lanes,
+             shape.order, shape.rows, division_option(device));
     const clutil_program_options options = {.size = sizeof options,
                                             .name = helpers[helper].name,
                                             .options = flags,

@@ -10,14 +10,14 @@ enum clb_helper {
     CLB_HELPERS,
 };
 
-/* The ORDER of kernels/triangular.cl. A column then fits the 1 KiB stack of NVIDIA's threads. */
-static inline size_t clb_triangular_order(enum clb_precision precision)
-{
-    return clb_is_complex(precision) ? 64 : 128;
-}
+/* What one work-group of kernels/triangular.cl takes. */
+struct clb_triangular_shape {
+    size_t order, lanes;
+    size_t rows, threads; /* `rows` of a work-item; 0 on a CPU */
+};
 
-/* Its LANES. */
-size_t clb_triangular_lanes(const clutil_device *device, enum clb_precision precision);
+struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
+                                                 enum clb_precision precision);
 
 /* Lasts until the context closes. NULL on failure. */
 clutil_kernel *clb_helper_kernel(const clutil_device *device, enum clb_helper helper,

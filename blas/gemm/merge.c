@@ -45,12 +45,26 @@ static void merge_run(const struct clb_problem *problem, char *c, const char *ti
         update_floats(c, tile, bytes / sizeof(float), problem->beta);
 }
 
+static bool is_plain_copy(const struct clb_merge *merge)
+{
+    const struct clb_problem *const problem = &merge->problem;
+    return merge->tile && clb_scalar_is(problem->beta, 0) && problem->triangle == CLB_WHOLE &&
+           problem->c.block_rows == 0;
+}
+
 static void merge_strip(struct clb_merge *merge, size_t strip)
 {
     const struct clb_problem *const problem = &merge->problem;
     const size_t size = problem->c.element_size, width = clb_divide_up(problem->n, merge->strips);
-    for (size_t column = strip * width; column < clb_min((strip + 1) * width, problem->n);
-         column++) {
+    const size_t end = clb_min((strip + 1) * width, problem->n);
+    size_t column = strip * width;
+    if (column < end && merge->strips == CLB_MERGE_STRIPS && is_plain_copy(merge)) {
+        clutil_host_scatter(clb_matrix_piece_at(&problem->c, 0, column).data, problem->c.ld * size,
+                            merge->tile + column * problem->m * size, problem->m * size,
+                            end - column);
+        column = end;
+    }
+    for (; column < end; column++) {
         size_t row = 0;
         size_t left = clb_problem_rows_in(problem, column, &row);
         while (left > 0) {

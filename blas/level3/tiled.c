@@ -98,15 +98,16 @@ static clutil_buffer **entry_of(const struct clb_tiled *tiled, const struct clb_
     return &matrix->tiles[j * matrix->down + i];
 }
 
-/* NULL on failure. */
-static clutil_buffer *buffer_of(const struct clb_tiled *tiled, const struct clb_matrix *tile)
+/* Brings it whole, where tasks would bring it piece by piece. NULL on failure. */
+static clutil_buffer *bring(const struct clb_tiled *tiled, const struct clb_matrix *tile,
+                            clutil_device *device)
 {
     clutil_buffer **const entry = entry_of(tiled, tile);
     const clutil_region region = clb_region_of(tile->rect, tile->ld, tile->element_size);
     if (!*entry)
         *entry = clutil_buffer_from_host_rect(tiled->context, tile->data + region.offset,
                                               region.width, region.pitch, region.rows);
-    return *entry;
+    return *entry && clutil_buffer_prefetch(*entry, device) == CLUTIL_OK ? *entry : NULL;
 }
 
 static void replace(const struct clb_tiled *tiled, struct clb_rect block, clutil_buffer *buffer)
@@ -119,7 +120,7 @@ static void replace(const struct clb_tiled *tiled, struct clb_rect block, clutil
 
 struct target {
     const struct clb_tiled *tiled;
-    const clutil_device *owner;
+    clutil_device *owner;
     clutil_buffer *result;
 };
 
@@ -130,8 +131,9 @@ static clutil_status issue_part(const struct clb_problem *part, void *user)
     task.c = clb_dense_like(&part->c, target->result);
     for (enum clb_side side = CLB_SIDE_A; side <= CLB_SIDE_B; side++) {
         const struct clb_matrix *const tile = &part->operands[side].matrix;
-        clutil_buffer *const buffer =
-            clb_problem_has_input(part, side) ? buffer_of(target->tiled, tile) : target->result;
+        clutil_buffer *const buffer = clb_problem_has_input(part, side)
+                                          ? bring(target->tiled, tile, target->owner)
+                                          : target->result;
         if (!buffer)
             return clutil_last_status();
         task.operands[side].matrix = clb_dense_like(tile, buffer);
@@ -166,9 +168,13 @@ clutil_status clb_tiled_compute(struct clb_tiled *tiled, const struct clb_block 
     const struct clb_matrix tile = clb_submatrix(&tiled->problem->c, block->rect);
     struct clb_problem product = *tiled->problem;
     product.beta = CLB_ZERO;
-    if ((in_place && clutil_copy(clutil_device_queue(owner, CLUTIL_AUTO), result, 0,
-                                 buffer_of(tiled, &tile), 0, clb_matrix_bytes(&tile))) ||
-        clb_for_each_part(&product, block->rect, tiled->depth, issue_part,
+    if (in_place) {
+        clutil_buffer *const old = bring(tiled, &tile, owner);
+        if (!old || clutil_copy(clutil_device_queue(owner, CLUTIL_AUTO), result, 0, old, 0,
+                                clb_matrix_bytes(&tile)))
+            return clutil_last_status();
+    }
+    if (clb_for_each_part(&product, block->rect, tiled->depth, issue_part,
                           &(struct target){tiled, owner, result}))
         return clutil_last_status();
     return in_place ? pass_on(tiled, block, result) : CLUTIL_OK;

@@ -5,8 +5,6 @@
 #include "level3/blocks.h"
 #include "matrix/sizes.h"
 
-enum { GPU_GROUP = 32 }; /* small, so that a few columns still spread over the compute units */
-
 /* Element (i, j) is at offset + i * down + j * across, in reals. */
 struct strided {
     clutil_access access;
@@ -44,11 +42,10 @@ clutil_status clb_enqueue_triangular(clutil_queue *queue, const struct clb_probl
         reverse(&x.offset, &x.down, problem->k);
     }
 
-    const clutil_device_facts *const facts = clutil_device_describe(device);
+    const struct clb_triangular_shape shape = clb_triangular_shape(device, problem->precision);
     const size_t columns = clb_across(problem);
-    const clutil_grid grid = clutil_grid_1d(
-        clb_divide_up(columns, clb_triangular_lanes(device, problem->precision)),
-        facts->kind == CLUTIL_DEVICE_CPU ? 1 : clb_min(GPU_GROUP, facts->max_group_size));
+    const clutil_grid grid =
+        clutil_grid_1d(clb_divide_up(columns, shape.lanes) * shape.threads, shape.threads);
     return clutil_launch(
         queue, clb_helper_kernel(device, CLB_TRIANGULAR, problem->precision, "triangular"), grid,
         problem->routine == CLUTIL_LEVEL3_TRSM, problem->k, problem->square.unit, t.access,

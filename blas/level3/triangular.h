@@ -4,7 +4,7 @@
 
 #include "gemm/problem.h"
 
-/* The triangle has at most clb_triangular_order rows. */
+/* The triangle is within the order of clb_triangular_shape. */
 clutil_status clb_enqueue_triangular(clutil_queue *queue, const struct clb_problem *problem);
 
 #endif

@@ -1,4 +1,4 @@
-/* gemm for CPUs. Follows factor.cl.
+/* gemm for CPUs. Follows product.cl.
  *
  * A group is one work-item, so the driver's threads share the blocks among the cores.
  *
@@ -13,7 +13,6 @@
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define PRAGMA(words) _Pragma(#words)
-#define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 
 typedef JOIN(REAL, LANES) lanes;
@@ -74,12 +73,12 @@ INLINE void pack(factor whole, global REAL *packed, uint block, uint width)
     if (chunk.extent_stride == 1) {
         for (size_t d = 0; d < length; d++)
             for (size_t e = 0; e < full; e += width)
-                UNROLL for (size_t i = 0; i < width; i++)
+                UNROLLED (size_t i = 0; i < width; i++)
                     packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     } else {
         for (size_t e = 0; e < full; e += width)
             for (size_t d = 0; d < length; d++)
-                UNROLL for (size_t i = 0; i < width; i++)
+                UNROLLED (size_t i = 0; i < width; i++)
                     packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     }
 
@@ -119,8 +118,8 @@ INLINE void micro_kernel(global const lanes *a, global const REAL *b, uint lengt
                            size_t next_a, size_t next_b)
 {
     lanes sum[NR][VECTORS];
-    UNROLL for (uint j = 0; j < NR; j++)
-        UNROLL for (uint v = 0; v < VECTORS; v++)
+    UNROLLED (uint j = 0; j < NR; j++)
+        UNROLLED (uint v = 0; v < VECTORS; v++)
             sum[j][v] = 0;
 
     UNROLL_BY(DEPTH_UNROLL) for (uint d = 0; d < length; d++, a += VECTORS, b += NR) {
@@ -128,14 +127,14 @@ INLINE void micro_kernel(global const lanes *a, global const REAL *b, uint lengt
             fetch_ahead(next_a + d * AHEAD_A);
             fetch_ahead(next_b + d * AHEAD_B);
         }
-        UNROLL for (uint j = 0; j < NR; j++)
-            UNROLL for (uint v = 0; v < VECTORS; v++)
+        UNROLLED (uint j = 0; j < NR; j++)
+            UNROLLED (uint v = 0; v < VECTORS; v++)
                 sum[j][v] = multiply_add(a[v], b[j], sum[j][v]);
     }
 
     if (rows >= MR && columns >= NR) {
-        UNROLL for (uint j = 0; j < NR; j++, c += ldc)
-            UNROLL for (uint v = 0; v < VECTORS; v++) {
+        UNROLLED (uint j = 0; j < NR; j++, c += ldc)
+            UNROLLED (uint v = 0; v < VECTORS; v++) {
                 const lanes old = beta == 0 ? 0 : beta * load_lanes(v, c);
                 store_lanes(multiply_add(alpha, sum[j][v], old), v, c);
             }
@@ -144,8 +143,8 @@ INLINE void micro_kernel(global const lanes *a, global const REAL *b, uint lengt
 
     /* A copy, because indexing `sum` by a variable would take it out of the registers. */
     REAL micro_tile[NR][MR];
-    UNROLL for (uint j = 0; j < NR; j++)
-        UNROLL for (uint v = 0; v < VECTORS; v++)
+    UNROLLED (uint j = 0; j < NR; j++)
+        UNROLLED (uint v = 0; v < VECTORS; v++)
             store_lanes(sum[j][v], v, micro_tile[j]);
     for (uint j = 0; j < min(columns, (uint)NR); j++, c += ldc)
         for (uint i = 0; i < min(rows, (uint)MR); i++) {
@@ -161,9 +160,10 @@ kernel void multiply(uint m, uint n, uint k, REAL alpha, global const uchar *a,
     const uint left = locate_group(m, BLOCK_M, &top) * BLOCK_N;
     const uint rows = min((uint)BLOCK_M, m - top), columns = min((uint)BLOCK_N, n - left);
 
-    c += c_offset + left * ldc + top;
-    for (uint d = 0; d < k; d += BLOCK_K, beta = 1) {
-        const uint length = min((uint)BLOCK_K, k - d);
+    const uint2 slice = find_slice(pieces_of(k, BLOCK_K));
+    c += c_offset + (get_group_id(1) * n + left) * ldc + top;
+    for (uint step = slice.x; step < slice.x + slice.y; step++, beta = 1) {
+        const uint d = step * BLOCK_K, length = min((uint)BLOCK_K, k - d);
         global const REAL *const chunk_a =
             (global const REAL *)a + chunk_start(top, rows, MR, d, k);
         global const REAL *const chunk_b =

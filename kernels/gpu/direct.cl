@@ -1,10 +1,7 @@
 /* gemm straight from A and B, for products too small or too thin to repay packing. Follows gpu.cl.
  *
  * A work-item sums a square of 4 x 4. A block may have fewer squares than the group has work-items.
- * Those then form teams, which share out each step's depth, and add up their sums at the end.
- *
- * Each element is read once here, so a complex factor is a real one of twice the extent, and the four
- * products of two elements' parts are combined at the end. Extents and strides count reals. */
+ * Those then form teams, which share out each step's depth, and add up their sums at the end. */
 #define JOINED(a, b) a##b
 #define VECTOR_OF(type) JOINED(type, 4)
 typedef VECTOR_OF(REAL) quad;
@@ -95,23 +92,12 @@ INLINE REAL total_at(local const quad *sums, uint i, uint j)
     return total;
 }
 
-INLINE void store(global REAL *c, REAL alpha, REAL sum, REAL beta)
-{
-    *c = fma(alpha, sum, beta != 0 ? beta * *c : 0);
-}
-
-/* Element (i, j) of C is at c_offset + i * c_down + j * c_across, so that `a` may be either factor.
- * A sign is -1 for a factor that is conjugated. Each slice's sums follow the last one's. */
-kernel GROUP_OF(THREADS) void multiply(
-    global const REAL *restrict a, ulong a_offset, ulong lda, uint a_along_extent, uint m, REAL a_sign,
-    global const REAL *restrict b, ulong b_offset, ulong ldb, uint b_along_extent, uint n, REAL b_sign,
-    uint k, REAL alpha, REAL alpha_im, REAL beta, global REAL *restrict c, ulong c_offset,
-    ulong c_down, ulong c_across)
+DIRECT_KERNEL
 {
     local quad memory[STAGE_QUADS > 4 * THREADS ? STAGE_QUADS : 4 * THREADS];
     local quad *const stage_a = memory, *const stage_b = memory + BLOCK_K * PITCH(BLOCK_M);
-    const uint rows = pieces_of(m, BLOCK_M), column = (uint)get_group_id(0) / rows;
-    const uint top = (uint)get_group_id(0) * BLOCK_M - column * rows * BLOCK_M, left = column * BLOCK_N;
+    const uint2 place = find_place(m, n);
+    const uint top = place.x * BLOCK_M, left = place.y * BLOCK_N;
     const uint2 slice = find_slice(pieces_of(k, BLOCK_K));
     reader from_a = open_reader(a + a_offset, lda, a_along_extent, m, k, BLOCK_M, top, slice.x * BLOCK_K);
     reader from_b = open_reader(b + b_offset, ldb, b_along_extent, n, k, BLOCK_N, left, slice.x * BLOCK_K);
@@ -151,12 +137,12 @@ kernel GROUP_OF(THREADS) void multiply(
         if (top + i >= m || left + j >= n)
             continue;
 #if PARTS == 1
-        store(to, alpha, total_at(memory, i, j), beta);
+        *to = fma(alpha, total_at(memory, i, j), beta != 0 ? beta * *to : 0);
 #else
         const REAL re = total_at(memory, i, j) - a_sign * b_sign * total_at(memory, i + 1, j + 1);
         const REAL im = a_sign * total_at(memory, i + 1, j) + b_sign * total_at(memory, i, j + 1);
-        store(to, alpha_im == 0 ? alpha : 1, alpha_im == 0 ? re : alpha * re - alpha_im * im, beta);
-        store(to + 1, alpha_im == 0 ? alpha : 1, alpha_im == 0 ? im : alpha * im + alpha_im * re, beta);
+        to[0] = updated(alpha, alpha_im, re, -im, beta != 0 ? beta * to[0] : 0);
+        to[1] = updated(alpha, alpha_im, im, re, beta != 0 ? beta * to[1] : 0);
 #endif
     }
 }

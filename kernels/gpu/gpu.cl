@@ -1,12 +1,4 @@
-/* What the GPU kernels share. Follows factor.cl. */
-#define GROUP_OF(threads) __attribute__((reqd_work_group_size(threads, 1, 1)))
-#define UNROLLED _Pragma("unroll") for
-#define ROLLED _Pragma("unroll 1") for
-
-INLINE uint pieces_of(uint length, uint piece)
-{
-    return (length + piece - 1) / piece;
-}
+/* What the GPU kernels share. Follows product.cl. */
 
 /* ---- Packing ---- */
 
@@ -31,13 +23,6 @@ INLINE factor find_chunk(factor whole, uint block)
         global const uchar *restrict b, REAL beta, global REAL *restrict c, ulong c_offset,        \
         ulong ldc)
 
-/* The steps of the sum that are this group's: the grid's second dimension counts slices. */
-INLINE uint2 find_slice(uint steps)
-{
-    const uint each = pieces_of(steps, get_num_groups(1)), first = get_group_id(1) * each;
-    return (uint2)(first, min(each, steps - first));
-}
-
 /* This group's block of C, and the two panels that make it. */
 typedef struct {
     global const uchar *a, *b;
@@ -52,13 +37,19 @@ typedef struct {
  * their panels in the cache. */
 #define BAND 12
 
+/* This group's row and column, in blocks. */
+INLINE uint2 find_place(uint m, uint n)
+{
+    const uint in_band = BAND * pieces_of(n, BLOCK_N), group = get_group_id(0);
+    const uint top = group / in_band * BAND, height = min(pieces_of(m, BLOCK_M) - top, (uint)BAND);
+    return (uint2)(top + group % in_band % height, group % in_band / height);
+}
+
 INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uchar *a,
                              global const uchar *b, REAL beta, global REAL *c, ulong ldc)
 {
-    const uint rows = pieces_of(m, BLOCK_M), in_band = BAND * pieces_of(n, BLOCK_N);
-    const uint group = get_group_id(0), top = group / in_band * BAND;
-    const uint height = min(rows - top, (uint)BAND), steps = pieces_of(k, BLOCK_K);
-    const uint row = top + group % in_band % height, column = group % in_band / height;
+    const uint2 place = find_place(m, n);
+    const uint row = place.x, column = place.y, steps = pieces_of(k, BLOCK_K);
     const uint2 slice = find_slice(steps);
     const block_task task = {a + ((ulong)row * steps + slice.x) * A_CHUNK_BYTES,
                              b + ((ulong)column * steps + slice.x) * B_CHUNK_BYTES,
@@ -85,19 +76,4 @@ INLINE void store_sum(block_task task, uint i, uint j, REAL sum, REAL old)
 {
     if (i < task.m && j < task.n)
         task.c[i + j * task.ldc] = fma(task.alpha, sum, old);
-}
-
-/* C = alpha (the slices' sums, added in their order) + beta C, one work-item to an element. */
-kernel void add_slices(uint m, uint n, uint slices, REAL alpha, global const REAL *restrict sums,
-                       REAL beta, global REAL *restrict c, ulong c_offset, ulong ldc)
-{
-    const uint at = get_global_id(0), j = at / m, i = at - j * m;
-    if (j >= n)
-        return;
-    c += c_offset + i + j * ldc;
-    const REAL old = beta != 0 ? beta * *c : 0;
-    REAL sum = 0;
-    _Pragma("unroll 8") for (uint slice = 0; slice < slices; slice++)
-        sum += sums[at + (ulong)slice * m * n];
-    *c = fma(alpha, sum, old);
 }

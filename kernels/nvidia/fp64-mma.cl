@@ -1,13 +1,8 @@
-/* dgemm on the FP64 tensor cores, which multiply and add as IEEE does. Follows ptx.cl.
+/* dgemm on the FP64 tensor cores, from packed factors. Follows fp64.cl.
  *
- * A warp takes STRIPS strips. A chunk is in the order of the instruction's registers, so that a warp
- * loads a fragment as 32 neighbouring pairs. For each 8 of depth: a fragment of A is 16 rows by 4 of
- * depth, and a fragment of B is 8 columns by all 8. */
-#define WARPS_M (BLOCK_M / (16 * STRIPS))
-
-#if WARPS_M * (BLOCK_N / (8 * TILES)) * WARP != THREADS || BLOCK_K % 8
-#error "the config does not match the warps' layout"
-#endif
+ * A chunk is in the order of the instruction's registers, so that a warp loads a fragment as 32
+ * neighbouring pairs. For each 8 of depth: a fragment of A is 16 rows by 4 of depth, and a fragment
+ * of B is 8 columns by all 8. */
 
 INLINE void pack(factor chunk, global double2 *packed, bool is_a)
 {
@@ -32,36 +27,6 @@ PACK_KERNEL(pack_b)
     pack(SOURCE_CHUNK(BLOCK_N), (global double2 *)PACKED_CHUNK(B_CHUNK_BYTES), false);
 }
 
-#if WIDE_MMA
-
-/* Hopper reaches its full rate only with 16 rows at a time. */
-INLINE void mma(double sum[4], const double2 a[2], double2 b)
-{
-    __asm__ volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-            "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-            : "d"(a[0].x), "d"(a[0].y), "d"(a[1].x), "d"(a[1].y), "d"(b.x), "d"(b.y));
-}
-
-#else
-
-INLINE void narrow_mma(double sum[2], double a, double b)
-{
-    __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-            : "+d"(sum[0]), "+d"(sum[1])
-            : "d"(a), "d"(b));
-}
-
-INLINE void mma(double sum[4], const double2 a[2], double2 b)
-{
-    narrow_mma(sum, a[0].x, b.x);
-    narrow_mma(sum + 2, a[0].y, b.x);
-    narrow_mma(sum, a[1].x, b.y);
-    narrow_mma(sum + 2, a[1].y, b.y);
-}
-
-#endif
-
 /* 8 of depth. The pointers are to this thread's pair in its warp's first fragment. */
 INLINE void accumulate(double sum[STRIPS][STRIP_SUMS], local const double2 *a,
                        local const double2 *b)
@@ -80,7 +45,7 @@ MULTIPLY_KERNEL
 {
     DECLARE_STAGES;
     const block_task task = THIS_BLOCK;
-    const uint top = this_warp() % WARPS_M * 16 * STRIPS, left = this_warp() / WARPS_M * 8 * TILES;
+    const uint top = WARP_TOP, left = WARP_LEFT;
     double sum[STRIPS][STRIP_SUMS] = {{0}};
 
     request_first_stages(stages, task);

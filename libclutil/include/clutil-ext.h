@@ -142,6 +142,11 @@ CLUTIL_API clutil_buffer *clutil_buffer_base(clutil_buffer *buffer, const clutil
 /* Whether all of these bytes come from clutil_host_alloc. */
 CLUTIL_API bool clutil_host_is_pinned(clutil_context *context, const void *host, size_t bytes);
 
+/* Spreads dense rows out, `pitch` bytes apart, at once and on this thread. It is for memory too
+ * large to stay in the cache, which it passes by where the processor can. */
+CLUTIL_API void clutil_host_scatter(void *to, size_t pitch, const void *from, size_t width,
+                                    size_t rows);
+
 /* ---- Programs -------------------------------------------------------------------------------- */
 
 /* Edits a program's binary between the compiler and the device. Returns the new one from malloc, or

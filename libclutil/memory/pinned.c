@@ -1,5 +1,6 @@
 #include "memory/pinned.h"
 
+#include "base/bulk-copy.h"
 #include "base/error.h"
 #include "base/numbers.h"
 
@@ -133,4 +134,9 @@ bool clutil_host_is_pinned(clutil_context *context, const void *host, size_t byt
     const bool found = clu_pinned_find(context, begin, begin + bytes) != NULL;
     clu_unlock(&context->engine);
     return found;
+}
+
+void clutil_host_scatter(void *to, size_t pitch, const void *from, size_t width, size_t rows)
+{
+    clu_bulk_copy(to, pitch, from, width, rows);
 }

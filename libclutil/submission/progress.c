@@ -18,9 +18,11 @@ enum {
 /* A held command starts only after a poll, and its device may be idle until then. */
 #define POLL_INTERVAL_WHILE_HOLDING (700 * CLU_MICROSECOND)
 
+/* NVIDIA gives 0 for a marker or barrier that had nothing to wait for. */
 static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *time)
 {
-    return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
+    return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS &&
+           *time != 0;
 }
 
 /* The device has its own clock, which is tied to ours at the moment of the enqueue. */

@@ -107,8 +107,8 @@ static const char *const helpers[][2] = {
     {clb_matmul_cl, "-DELEMENT=int"},
     {clb_matmul_cl, "-DELEMENT=half -DHALVES"},
     {clb_elementwise_cl, "-DREAL=double"},
-    {clb_triangular_cl, "-DREAL=float -DPARTS=1 -DLANES=1 -DORDER=128"},
-    {clb_triangular_cl, "-DREAL=double -DPARTS=2 -DLANES=1 -DORDER=64"},
+    {clb_triangular_cl, "-DREAL=float -DPARTS=1 -DLANES=32 -DORDER=256 -DROWS=16"},
+    {clb_triangular_cl, "-DREAL=double -DPARTS=2 -DLANES=32 -DORDER=128 -DROWS=16"},
     {clb_transpose_cl, "-DELEMENT=double2 -DEDGE=32 -DROWS=2"},
 };
 

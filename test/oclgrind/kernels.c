@@ -28,7 +28,7 @@ static clutil_kernel *built(const char *source, const char *options, const char 
 
 static bool is_portable(const struct clb_kernel_config *config)
 {
-    return config->suits.family == CLB_ANY_CPU || config->direct ||
+    return config->suits.family == CLB_ANY_CPU || config->suits.family == CLB_ANY_GPU ||
            strstr(config->name, "portable");
 }
 

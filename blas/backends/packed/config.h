@@ -6,8 +6,8 @@
  *   REAL (float or double)  REAL_BYTES  PARTS (2 if elements are complex)  BLOCK_M  BLOCK_N BLOCK_K
  *   THREADS  PACK_THREADS  A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR
  *
- * It follows kernels/factor.cl, which presents any factor as a real one. All sizes here count
- * reals. It has three kernels, each on a 1-D grid.
+ * It follows kernels/factor.cl, which presents any factor as a real one, and kernels/product.cl.
+ * All sizes here count reals. It has three kernels, each on a 1-D grid.
  *
  *   pack_a, pack_b (FACTOR_PARAMETERS(f), global uchar *packed)
  *
@@ -25,8 +25,8 @@
  *
  * `a`, `b` and `packed` are aligned as a buffer is. Factors and `c` are aligned to one REAL.
  *
- * A config that has `groups_per_unit` can also be given slices of k, as kernels/gpu/gpu.cl shows.
- * One that is `direct` packs nothing, and its multiply is as in kernels/gpu/direct.cl. */
+ * A config that has `groups_per_unit` can also be given slices of k, and one that is `direct` packs
+ * nothing. kernels/product.cl has both. */
 #ifndef CLB_CONFIG_H
 #define CLB_CONFIG_H
 
@@ -53,6 +53,12 @@ struct clb_suits {
     unsigned min_vector_bytes;               /* the native vector's width */
 };
 
+/* For shape.c's estimates. Those of GPUs are fitted to timings on an H200. */
+struct clb_speed {
+    unsigned terms_per_cycle; /* on one compute unit */
+    unsigned extra_depth;     /* starting and storing a block costs as much as so many more terms */
+};
+
 enum {
     CLB_FOR_SINGLE = 1 << CLB_SINGLE,
     CLB_FOR_DOUBLE = 1 << CLB_DOUBLE,
@@ -73,6 +79,7 @@ struct clb_kernel_config {
     bool direct;      /* it is chosen by a product's shape, and never by tuning */
     size_t min_depth; /* shorter sums go to the next kernel */
 
+    struct clb_speed speed;
     size_t block_m, block_n, block_k;
     size_t threads, pack_threads;
     size_t groups_per_unit; /* that keep a compute unit busy; 0 if k cannot be sliced */

@@ -11,7 +11,8 @@
         .precisions = (precision), .accuracy = CLB_STRICT,                                         \
         .suits = {.family = CLB_ANY_CPU, .min_vector_bytes = (min_bytes)}, .is_default = true,     \
         .block_m = (m), .block_n = (n), .block_k = (k), .threads = 1, .pack_threads = 1,           \
-        .mr = (size_t)(lanes) * (vectors), .nr = (columns),                                        \
+        .groups_per_unit = 1, .speed = {(lanes)*3 / 2, 8}, .mr = (size_t)(lanes) * (vectors),      \
+        .nr = (columns),                                                                           \
     }
 
 #define PORTABLE(precision, edge, depth, items, flags)                                             \
@@ -19,13 +20,36 @@
     .accuracy = CLB_STRICT, .is_default = true, .block_m = (edge), .block_n = (edge),              \
     .block_k = (depth), .threads = (items), .pack_threads = (items), .groups_per_unit = 2
 
-#define DIRECT(precision, m, n, depth, groups)                                                     \
+#define ANY_DIRECT(precision, m, n, depth, groups, ...)                                            \
     {                                                                                              \
-        "direct-" #m "x" #n, {clb_gpu_cl, clb_direct_cl}, "",                                      \
-            .precisions = (precision), .accuracy = CLB_STRICT, .suits.family = CLB_ANY_GPU,        \
-            .is_default = true, .block_m = (m), .block_n = (n), .block_k = (depth),                \
-            .threads = 256, .pack_threads = 256, .groups_per_unit = (groups), .direct = true,      \
+        __VA_ARGS__, .precisions = (precision), .accuracy = CLB_STRICT, .is_default = true,        \
+                     .direct = true, .block_m = (m), .block_n = (n), .block_k = (depth),           \
+                     .pack_threads = 256, .groups_per_unit = (groups)                              \
     }
+
+#define DIRECT(precision, m, n, depth, groups, ...)                                                \
+    ANY_DIRECT(precision, m, n, depth, groups, .name = "direct-" #m "x" #n,                        \
+               .sources = {clb_gpu_cl, clb_direct_cl}, .options = "", .suits.family = CLB_ANY_GPU, \
+               .threads = 256, .speed = __VA_ARGS__)
+
+#define SHALLOW(precision, edge, ...)                                                              \
+    ANY_DIRECT(precision, edge, edge, 16, 0, .name = "shallow",                                    \
+               .sources = {clb_gpu_cl, clb_shallow_cl}, .options = "",                             \
+               .suits.family = CLB_ANY_GPU, .threads = 256, .speed = __VA_ARGS__)
+
+/* A warp takes `strips` x 16 rows and `tiles` x 8 columns. */
+#define DIRECT_TENSOR(precision, m, n, depth, strips, tiles, groups, registers, ...)               \
+    ANY_DIRECT(precision, m, n, depth, groups, .name = "direct-mma-" #m "x" #n,                    \
+               .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_cl, clb_direct_mma_cl},                \
+               .options = "-DWIDE_MMA=1 -DSTAGES=3 -DSTRIPS=" #strips " -DTILES=" #tiles           \
+                          " -cl-nv-maxrregcount=" #registers,                                      \
+               .suits = {CLB_NVIDIA, 90, 90, 0}, .threads = (m) / (strips) * (n) / (tiles) / 4,    \
+               .speed = __VA_ARGS__)
+
+#define CPU_THIN(precision, lanes)                                                                 \
+    ANY_DIRECT(precision, 64 * (lanes), 16, 32 * (lanes), 1, .name = "cpu-thin",                   \
+               .sources = {clb_thin_cl}, .options = "-w -DLANES=" #lanes,                          \
+               .suits.family = CLB_ANY_CPU, .threads = 1, .speed = {(lanes) / 2, 32})
 
 #define FLOAT_TENSOR(source)                                                                       \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
@@ -34,9 +58,9 @@
 
 /* Two such groups share a multiprocessor, so one works while the other is at its barrier. */
 #define DOUBLE_TENSOR                                                                              \
-    .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_mma_cl}, .precisions = CLB_FOR_DOUBLE,            \
-    .accuracy = CLB_STRICT, .is_default = true, .block_m = 128, .block_n = 64, .block_k = 16,      \
-    .threads = 128, .pack_threads = 256, .groups_per_unit = 2
+    .sources = {clb_gpu_cl, clb_ptx_cl, clb_fp64_cl, clb_fp64_mma_cl},                             \
+    .precisions = CLB_FOR_DOUBLE, .accuracy = CLB_STRICT, .is_default = true, .block_m = 128,      \
+    .block_n = 64, .block_k = 16, .threads = 128, .pack_threads = 256, .groups_per_unit = 2
 
 /* Tensor cores truncate as they add, so on short sums plain multiply-add is more accurate. */
 #define SPLIT                                                                                      \
@@ -48,43 +72,57 @@ enum { SPLIT_CHUNK_BYTES = 3 * 128 * 32 * 2 + 128 };
 static const struct clb_kernel_config rows[] = {
     {"tf32-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6", .filter = clb_enable_sm_90a,
-     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
-    {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .accuracy = CLB_TF32,
+     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true, .speed = {520, 150}},
+    {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .speed = {300, 100}, .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=8 -DSTAGES=3", .suits = {CLB_NVIDIA, 80, 0, 0},
      .is_default = true},
-    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT,
+    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT, .speed = {245, 60},
      .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     /* A default only where tensor cores do six products faster than FP32 units do one. */
-    {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
+    {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50},
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0},
      .is_default = true},
-    {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT,
+    {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50},
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_OTHER, 80, 0, 0}},
 
-    {"fp64-wide-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
+    {"fp64-wide-mma", DOUBLE_TENSOR, .speed = {116, 45},
+     .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
      .suits = {CLB_NVIDIA_DATA_CENTRE, 90, 0, 0}},
-    {"fp64-mma", DOUBLE_TENSOR, .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=0",
+    {"fp64-mma", DOUBLE_TENSOR, .speed = {58, 25},
+     .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=0",
      .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0}},
 
     {"portable-nvidia",
      PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),
-     .suits.family = CLB_NVIDIA},
+     .speed = {100, 35}, .suits.family = CLB_NVIDIA},
     {"portable-nvidia", PORTABLE(CLB_FOR_DOUBLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
-     .suits.family = CLB_NVIDIA},
+     .speed = {45, 25}, .suits.family = CLB_NVIDIA},
     {"portable", PORTABLE(CLB_FOR_SINGLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
-     .suits.family = CLB_ANY_GPU},
-    {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"),
+     .speed = {90, 35}, .suits.family = CLB_ANY_GPU},
+    {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"), .speed = {40, 25},
      .suits.family = CLB_ANY_GPU},
 
-    /* A whole product goes to the first of these that suits its shape, if any does. */
-    DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4),
-    DIRECT(CLB_FOR_DOUBLE, 128, 4, 16, 4),
-    DIRECT(CLB_FOR_SINGLE, 128, 16, 32, 3),
-    DIRECT(CLB_FOR_DOUBLE, 128, 16, 16, 3),
-    DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1),
-    DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1),
-    DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2),
+    /* A product in buffers goes to one of these if packing would end later. */
+    DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4, {25, 20}),
+    DIRECT(CLB_FOR_DOUBLE, 128, 4, 16, 4, {13, 20}),
+    DIRECT(CLB_FOR_SINGLE, 32, 4, 128, 4, {20, 100}),
+    DIRECT(CLB_FOR_SINGLE, 128, 16, 32, 3, {45, 35}),
+    DIRECT(CLB_FOR_DOUBLE, 128, 16, 16, 3, {15, 20}),
+    DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1, {51, 55}),
+    DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1, {16, 20}),
+    DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2, {58, 30}),
+    SHALLOW(CLB_FOR_SINGLE, 128, {63, 5}),
+    SHALLOW(CLB_FOR_DOUBLE, 64, {27, 3}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 128, 16, 32, 2, 2, 3, 168, {90, 32}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 32, 16, 2, 2, 4, 128, {117, 40}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 64, 32, 2, 4, 4, 128, {111, 20}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 16, 32, 1, 2, 3, 168, {63, 40}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 32, 16, 2, 2, 4, 128, {95, 35}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 64, 16, 2, 4, 3, 168, {106, 40}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 128, 64, 16, 4, 4, 2, 255, {107, 53}),
+    CPU_THIN(CLB_FOR_SINGLE, 16),
+    CPU_THIN(CLB_FOR_DOUBLE, 8),
 
     /* AVX-512 and NEON have 32 vector registers, and AVX2 has 16. */
     CPU_CONFIG("cpu-512", 64, CLB_FOR_SINGLE, 16, 3, 8, 240, 192, 256),

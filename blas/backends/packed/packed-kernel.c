@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LEAST_GROUP = 64 };
+
 /* How one side's factor is packed. */
 struct packing {
     clutil_kernel *kernel;
@@ -69,8 +71,10 @@ static struct clb_shape shape_of(const struct clb_tile_kernel *kernel,
 static size_t slices_of(const struct clb_tile_kernel *kernel, const struct clb_product *product)
 {
     return product->may_slice
-               ? clb_slice_count(extended(kernel)->config, shape_of(kernel, product),
-                                 clutil_device_describe(kernel->device)->compute_units)
+               ? clb_estimate_product(extended(kernel)->config, kernel->precision,
+                                      shape_of(kernel, product),
+                                      clutil_device_describe(kernel->device)->compute_units)
+                     .slices
                : 1;
 }
 
@@ -169,8 +173,9 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
         CLUTIL_PART(product->scratch, 0, bytes_of_sums(kernel, product, slices));
     if (sum(self, queue, product, slices, (struct target){1, 0, CLUTIL_OVERWRITE(sums), 0, m}))
         return clutil_last_status();
-    return clutil_launch(queue, self->add_slices, clutil_grid_1d(m * n, self->config->pack_threads),
-                         m, n, slices, c.alpha, sums, c.beta, c.access, c.offset, c.ld);
+    return clutil_launch(queue, self->add_slices,
+                         clutil_grid_1d(m * n, clb_max(self->config->pack_threads, LEAST_GROUP)), m,
+                         n, slices, c.alpha, sums, c.beta, c.access, c.offset, c.ld);
 }
 
 static void close_kernel(struct clb_tile_kernel *kernel)
@@ -204,12 +209,12 @@ static size_t granule_of(const struct clb_kernel_config *config)
 
 char *clb_config_source(const struct clb_kernel_config *config)
 {
-    size_t count = 0, length = strlen(clb_factor_cl);
+    size_t count = 0, length = strlen(clb_factor_cl) + strlen(clb_product_cl);
     while (count < CLB_MAX_SOURCES && config->sources[count])
         length += strlen(config->sources[count++]);
 
     char *const text = calloc(length + 1, 1);
-    char *end = text ? stpcpy(text, clb_factor_cl) : NULL;
+    char *end = text ? stpcpy(stpcpy(text, clb_factor_cl), clb_product_cl) : NULL;
     for (size_t i = 0; text && i < count; i++)
         end = stpcpy(end, config->sources[i]);
     return text;

@@ -21,10 +21,15 @@ static inline struct clb_shape clb_real_shape(const struct clb_kernel_config *co
 /* A direct config is tall, so it makes a wide C as its transpose. */
 bool clb_is_mirrored(const struct clb_kernel_config *config, struct clb_shape shape);
 size_t clb_block_count(const struct clb_kernel_config *config, struct clb_shape shape);
-/* The slices of k that end soonest on so many compute units. None of them is empty. */
-size_t clb_slice_count(const struct clb_kernel_config *config, struct clb_shape shape,
-                       size_t units);
-/* Whether a direct config is the one for the shape. */
-bool clb_direct_suits(const struct clb_kernel_config *config, struct clb_shape shape, size_t units);
+
+struct clb_estimate {
+    size_t slices; /* of k; none of them is empty */
+    double cycles;
+};
+
+/* For the slices that end soonest on so many compute units. Packing is included. */
+struct clb_estimate clb_estimate_product(const struct clb_kernel_config *config,
+                                         enum clb_precision precision, struct clb_shape shape,
+                                         size_t units);
 
 #endif

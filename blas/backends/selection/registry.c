@@ -280,20 +280,34 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
     return mode == CLUTIL_GEMM_STRICT ? clb_registry_kernel(registry, clblast) : NULL;
 }
 
+static double cycles_of(const struct clb_registry *registry, size_t index, size_t m, size_t n,
+                        size_t k)
+{
+    const struct clb_kernel_config *const config = registry->entries[index].config;
+    return clb_estimate_product(config, registry->precision,
+                                clb_real_shape(config, registry->precision, m, n, k),
+                                clutil_device_describe(registry->device)->compute_units)
+        .cycles;
+}
+
 const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *registry,
                                                        clutil_gemm_mode mode, size_t m, size_t n,
                                                        size_t k)
 {
+    size_t best = 0;
+    while (best + 1 < registry->count &&
+           !allows(mode, k * clb_parts(registry->precision), registry->entries[best].config))
+        best++;
     /* Where CLBlast comes first, nothing of ours is known to be faster. */
-    size_t first = 0;
-    while (first + 1 < registry->count && !allows(mode, SIZE_MAX, registry->entries[first].config))
-        first++;
-    const size_t units = clutil_device_describe(registry->device)->compute_units;
+    if (!registry->entries[best].config || mode == CLUTIL_GEMM_CLBLAST)
+        return NULL;
+    double least = cycles_of(registry, best, m, n, k);
     for (size_t i = registry->count; i < registry->count + registry->direct_count; i++) {
-        const struct clb_kernel_config *const config = registry->entries[i].config;
-        if (registry->entries[first].config && mode != CLUTIL_GEMM_CLBLAST &&
-            clb_direct_suits(config, clb_real_shape(config, registry->precision, m, n, k), units))
-            return clb_registry_kernel(registry, i);
+        const double cycles = registry->entries[i].fault ? least : cycles_of(registry, i, m, n, k);
+        if (cycles < least) {
+            best = i;
+            least = cycles;
+        }
     }
-    return NULL;
+    return best >= registry->count ? clb_registry_kernel(registry, best) : NULL;
 }

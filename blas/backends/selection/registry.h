@@ -30,7 +30,7 @@ const char *clb_registry_name(const struct clb_registry *registry, size_t index)
 enum clb_accuracy clb_registry_accuracy(const struct clb_registry *registry, size_t index);
 /* NULL, with the reason, if it does not work. */
 const struct clb_tile_kernel *clb_registry_kernel(struct clb_registry *registry, size_t index);
-/* The kernel that needs no packing, if the product is one for it and it works; else NULL. */
+/* The kernel that needs no packing, if one would end sooner and it works; else NULL. */
 const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *registry,
                                                        clutil_gemm_mode mode, size_t m, size_t n,
                                                        size_t k);

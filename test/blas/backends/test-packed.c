@@ -1,7 +1,10 @@
 /* Every config that can run on the devices in use, against a plain loop. */
+#include "backends/packed/shape.h"
 #include "backends/selection/self-test.h"
 #include "backends/selection/traits.h"
 #include "tile-case.h"
+
+#include <math.h>
 
 /* The portable kernels are plain OpenCL C, so a CPU runs them too. */
 static bool runs_on(const struct clb_kernel_config *config, const clutil_device *device,
@@ -86,7 +89,8 @@ START_TEST(the_table_is_well_formed)
         ck_assert_msg(!strchr(row->name, ' ') && strcmp(row->name, "clblast") != 0,
                       "\"%s\" cannot stand in a tuning file", row->name);
         ck_assert_msg(row->sources[0] && row->precisions && row->block_m && row->block_n &&
-                          row->block_k && row->threads && row->pack_threads && !row->mr == !row->nr,
+                          row->block_k && row->speed.terms_per_cycle && row->threads &&
+                          row->pack_threads && !row->mr == !row->nr,
                       "%s lacks a field", row->name);
         for (const struct clb_kernel_config *other = table.rows; other < row; other++)
             ck_assert_msg(strcmp(row->name, other->name) != 0 ||
@@ -96,10 +100,41 @@ START_TEST(the_table_is_well_formed)
 }
 END_TEST
 
+START_TEST(estimates_suit_the_shape)
+{
+    static const struct {
+        size_t m, n, k;
+        const char *soonest;
+        bool is_sliced;
+    } cases[] = {
+        {8192, 8192, 8192, "split-wgmma", false}, {512, 1024, 262144, "split-wgmma", true},
+        {16384, 16384, 2, "shallow", false},      {1, 4096, 16384, "direct-", true},
+        {256, 256, 128, "direct-", false},
+    };
+    const struct clb_traits hopper = {CLUTIL_DEVICE_GPU, 90, 4};
+    const struct clb_config_table table = clb_built_in_configs();
+    struct clb_estimate best = {0, INFINITY};
+    const char *name = "";
+    for (const struct clb_kernel_config *row = table.rows; row < table.rows + table.count; row++) {
+        if (row->accuracy == CLB_TF32 || !clb_config_suits(row, &hopper, CLB_SINGLE))
+            continue;
+        const struct clb_estimate estimate = clb_estimate_product(
+            row, CLB_SINGLE, (struct clb_shape){cases[_i].m, cases[_i].n, cases[_i].k}, 132);
+        if (estimate.cycles < best.cycles) {
+            best = estimate;
+            name = row->name;
+        }
+    }
+    ck_assert_msg(strstr(name, cases[_i].soonest), "%s would end soonest", name);
+    ck_assert_int_eq(best.slices > 1, cases[_i].is_sliced);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("packed");
     tcase_add_test(test_case(suite, "table"), the_table_is_well_formed);
+    tcase_add_loop_test(test_case(suite, "estimates"), estimates_suit_the_shape, 0, 5);
     tcase_add_test(test_case_with_context(suite, "small"), the_widest_cpu_kernel_runs_on_any_cpu);
     tcase_add_loop_test(test_case_with_context(suite, "products"), config_matches_the_reference, 0,
                         (int)clb_built_in_configs().count);

@@ -348,6 +348,42 @@ START_TEST(bad_arguments_are_refused)
 }
 END_TEST
 
+/* The budget keeps the timed products small. */
+START_TEST(the_first_large_product_on_an_unknown_gpu_times_the_kernels)
+{
+    strict_look_like_gpu(UINT32_MAX);
+    const clutil_open_options options = {.size = sizeof options,
+                                         .devices = "0,0",
+                                         .memory = "2M",
+                                         .cache_dir = test_scratch_dir(),
+                                         .logger = keep_message};
+    test_context = clutil_open_with(&options);
+    clutil_device *const device = clutil_device_at(test_context, 0);
+    ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_AUTO));
+    ck_assert_str_eq(clb_tile_kernel_for(device, CLB_SINGLE, 9, 9, 9)->name, "clblast");
+    ck_assert_ptr_null(strstr(log_text, "fastest first"));
+
+    char *const winner = strdup(clb_tile_kernel_for(device, CLB_SINGLE, 4096, 4096, 4096)->name);
+    const char *const order = strstr(log_text, "fastest first: ");
+    ck_assert(order && strstr(order, winner) == strchr(order, ':') + 2);
+    ck_assert_str_eq(
+        clb_tile_kernel_for(clutil_device_at(test_context, 1), CLB_SINGLE, 4096, 4096, 4096)->name,
+        winner);
+    ck_assert_ptr_null(strstr(order + 1, "fastest first"));
+    ck_assert_str_eq(clb_tile_kernel_for(device, CLB_SINGLE, 9, 9, 9)->name, "clblast");
+    ASSERT_OK(clutil_close(test_context));
+
+    log_text[0] = '\0';
+    test_context = clutil_open_with(&options);
+    ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_AUTO));
+    ck_assert_str_eq(
+        clb_tile_kernel_for(clutil_device_at(test_context, 0), CLB_SINGLE, 4096, 4096, 4096)->name,
+        winner);
+    ck_assert_ptr_null(strstr(log_text, "fastest first"));
+    free(winner);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("selection");
@@ -365,6 +401,7 @@ Suite *test_suite(void)
     TCase *const budget = test_case(suite, "budget");
     tcase_add_test(budget, a_kernel_too_large_for_the_budget_is_passed_over);
     tcase_add_test(budget, a_tiny_budget_will_do);
+    tcase_add_test(budget, the_first_large_product_on_an_unknown_gpu_times_the_kernels);
     tcase_add_loop_test(test_case(suite, "nvidia"),
                         an_nvidia_card_gets_the_kernels_of_its_capability, 0,
                         sizeof cards / sizeof *cards);

@@ -1,6 +1,6 @@
 /* Timing the kernels, and the file that keeps the result. */
+#include "backends/selection/ranking.h"
 #include "backends/selection/tuning-file.h"
-#include "backends/tuning/tune.h"
 #include "plain-config.h"
 #include "support/support.h"
 

@@ -1,6 +1,6 @@
 /* Timing the kernels of a registry. */
-#ifndef CLB_TUNE_H
-#define CLB_TUNE_H
+#ifndef CLB_RANKING_H
+#define CLB_RANKING_H
 
 #include "backends/selection/registry.h"
 
