@@ -1,5 +1,5 @@
 lib_LTLIBRARIES += blas/libclutil-blas.la
-include_HEADERS += blas/include/clutil-blas.h
+include_HEADERS += blas/include/clutil-blas.h blas/include/clutil-lapack.h
 pkgconfig_DATA += blas/clutil-blas.pc
 
 # The library with its internals still visible, for the tests of its parts.
@@ -53,6 +53,16 @@ blas_libgemm_la_SOURCES = \
 	blas/gemm/scheduler.c blas/gemm/scheduler.h \
 	blas/gemm/solve.c blas/gemm/solve.h \
 	blas/gemm/workspace.c blas/gemm/workspace.h \
+	blas/lapack/arguments.c blas/lapack/arguments.h \
+	blas/lapack/device.c blas/lapack/device.h \
+	blas/lapack/drivers.c blas/lapack/drivers.h \
+	blas/lapack/host.c blas/lapack/host.h \
+	blas/lapack/panels.c blas/lapack/panels.h \
+	blas/lapack/steps.c blas/lapack/steps.h \
+	blas/lapack/sweep.c blas/lapack/sweep.h \
+	blas/lapack/views.c blas/lapack/views.h \
+	blas/lapack/worker-set.c blas/lapack/worker-set.h \
+	blas/lapack/routines.c blas/lapack/worker.h \
 	blas/level3/blocks.c blas/level3/blocks.h \
 	blas/level3/buffers.c blas/level3/buffers.h \
 	blas/level3/matmul.c \
@@ -64,6 +74,7 @@ blas_libgemm_la_SOURCES = \
 	blas/matrix/callback.h \
 	blas/matrix/fp-state.h \
 	blas/matrix/matrix.c blas/matrix/matrix.h \
+	blas/matrix/parallel.c blas/matrix/parallel.h \
 	blas/matrix/precision.c blas/matrix/precision.h \
 	blas/matrix/sizes.h
 

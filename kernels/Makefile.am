@@ -12,6 +12,9 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/gpu/gpu.cl \
 	$(srcdir)/kernels/gpu/portable.cl \
 	$(srcdir)/kernels/gpu/shallow.cl \
+	$(srcdir)/kernels/lapack/moves.cl \
+	$(srcdir)/kernels/lapack/number.cl \
+	$(srcdir)/kernels/lapack/panels.cl \
 	$(srcdir)/kernels/nvidia/direct-mma.cl \
 	$(srcdir)/kernels/nvidia/fp64.cl \
 	$(srcdir)/kernels/nvidia/fp64-mma.cl \

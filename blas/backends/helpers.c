@@ -57,6 +57,20 @@ struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
     return (struct clb_triangular_shape){order, GPU_LANES, GPU_ROWS, order / GPU_ROWS * GPU_LANES};
 }
 
+struct clb_panel_shape clb_panel_shape(const clutil_device *device, enum clb_precision precision)
+{
+    const clutil_device_facts *const facts = clutil_device_describe(device);
+    if (facts->kind == CLUTIL_DEVICE_CPU)
+        return (struct clb_panel_shape){
+            .threads = 1, .most_groups = 1, .leaf = 16, .cholesky_leaf = 32};
+    size_t threads = 256; /* a power of 4 */
+    while (threads > facts->max_group_size)
+        threads /= 4;
+    const bool is_wide = precision == CLB_COMPLEX_DOUBLE; /* for registers, and for local memory */
+    return (struct clb_panel_shape){threads, facts->compute_units, is_wide ? 16 : 32,
+                                    is_wide || facts->local_memory < MOST_LOCAL_BYTES ? 32 : 64};
+}
+
 /* Unasked, OpenCL may divide floats with an error of 2.5 units in the last place. */
 static const char *division_option(const clutil_device *device)
 {
@@ -71,20 +85,37 @@ static clutil_program *build(const clutil_device *device, enum clb_helper helper
                              enum clb_precision precision)
 {
     static const struct {
-        const char *name, *source;
-    } helpers[] = {[CLB_ELEMENTWISE] = {"elementwise", clb_elementwise_cl},
-                   [CLB_TRIANGULAR] = {"triangular", clb_triangular_cl}};
-    const struct clb_triangular_shape shape = clb_triangular_shape(device, precision);
-    char flags[128];
-    snprintf(flags, sizeof flags, "-w -DREAL=%s -DPARTS=%zu -DLANES=%zu -DORDER=%zu -DROWS=%zu %s",
-             clb_precision_name(clb_real_precision(precision)), clb_parts(precision), shape.lanes,
-             shape.order, shape.rows, division_option(device));
+        const char *name, *preamble, *source;
+    } helpers[] = {[CLB_ELEMENTWISE] = {"elementwise", "", clb_elementwise_cl},
+                   [CLB_TRIANGULAR] = {"triangular", "", clb_triangular_cl},
+                   [CLB_MOVES] = {"moves", clb_number_cl, clb_moves_cl},
+                   [CLB_PANELS] = {"panels", clb_number_cl, clb_panels_cl},
+                   [CLB_SPINNING_PANELS] = {"spinning panels", clb_number_cl, clb_panels_cl}};
+    const struct clb_triangular_shape triangle = clb_triangular_shape(device, precision);
+    const struct clb_panel_shape panel = clb_panel_shape(device, precision);
+    char sizes[96], flags[192], *source = NULL;
+    if (helper < CLB_MOVES)
+        snprintf(sizes, sizeof sizes, "-DLANES=%zu -DORDER=%zu -DROWS=%zu", triangle.lanes,
+                 triangle.order, triangle.rows);
+    else
+        snprintf(sizes, sizeof sizes, "-DTHREADS=%zu -DLEAF=%zu -DCHOLESKY_LEAF=%zu -DSPINS=%d",
+                 panel.threads, panel.leaf, panel.cholesky_leaf, helper == CLB_SPINNING_PANELS);
+    snprintf(flags, sizeof flags, "-w -DREAL=%s -DPARTS=%zu %s %s",
+             clb_precision_name(clb_real_precision(precision)), clb_parts(precision), sizes,
+             division_option(device));
+    if (asprintf(&source, "%s%s", helpers[helper].preamble, helpers[helper].source) < 0) {
+        clb_fail_memory();
+        return clutil_null_handle("program");
+    }
     const clutil_program_options options = {.size = sizeof options,
                                             .name = helpers[helper].name,
                                             .options = flags,
                                             .device = device,
                                             .no_division_by_zero = true};
-    return clutil_program_build(clutil_device_context(device), helpers[helper].source, &options);
+    clutil_program *const program =
+        clutil_program_build(clutil_device_context(device), source, &options);
+    free(source);
+    return program;
 }
 
 clutil_kernel *clb_helper_kernel(const clutil_device *device, enum clb_helper helper,

@@ -7,6 +7,9 @@
 enum clb_helper {
     CLB_ELEMENTWISE,
     CLB_TRIANGULAR,
+    CLB_MOVES,
+    CLB_PANELS,
+    CLB_SPINNING_PANELS, /* for NVIDIA alone */
     CLB_HELPERS,
 };
 
@@ -18,6 +21,14 @@ struct clb_triangular_shape {
 
 struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
                                                  enum clb_precision precision);
+
+/* The same for kernels/lapack/. */
+struct clb_panel_shape {
+    size_t threads, most_groups;
+    size_t leaf, cholesky_leaf; /* columns */
+};
+
+struct clb_panel_shape clb_panel_shape(const clutil_device *device, enum clb_precision precision);
 
 /* Lasts until the context closes. NULL on failure. */
 clutil_kernel *clb_helper_kernel(const clutil_device *device, enum clb_helper helper,

@@ -29,10 +29,27 @@ static clutil_status check_flag(const char *name, int value, int least, int most
     return clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s is %d, not %s", name, value, valid);
 }
 
-static clutil_status check_transpose(const char *name, clutil_transpose trans)
+clutil_status clb_check_transpose(const char *name, clutil_transpose trans)
 {
     return check_flag(name, (int)trans, CLUTIL_NO_TRANS, CLUTIL_CONJ_TRANS,
                       "CLUTIL_NO_TRANS, CLUTIL_TRANS or CLUTIL_CONJ_TRANS");
+}
+
+clutil_status clb_check_side(clutil_side side)
+{
+    return check_flag("side", (int)side, CLUTIL_LEFT, CLUTIL_RIGHT, "CLUTIL_LEFT or CLUTIL_RIGHT");
+}
+
+clutil_status clb_check_triangle(clutil_triangle triangle)
+{
+    return check_flag("triangle", (int)triangle, CLUTIL_UPPER, CLUTIL_LOWER,
+                      "CLUTIL_UPPER or CLUTIL_LOWER");
+}
+
+clutil_status clb_check_diagonal(clutil_diagonal diagonal)
+{
+    return check_flag("diagonal", (int)diagonal, CLUTIL_NON_UNIT, CLUTIL_UNIT,
+                      "CLUTIL_NON_UNIT or CLUTIL_UNIT");
 }
 
 static bool is_update(clutil_level3_routine routine)
@@ -59,16 +76,12 @@ static clutil_status check_flags(const struct clb_arguments *arguments, bool is_
     const char *const trans = gemm || arguments->is_struct ? "trans_a" : "trans";
     if (check_flag("routine", (int)routine, CLUTIL_LEVEL3_GEMM, CLUTIL_LEVEL3_TRSM,
                    "a clutil_level3_routine") ||
-        (clb_has_square(routine) && check_flag("side", (int)given->side, CLUTIL_LEFT, CLUTIL_RIGHT,
-                                               "CLUTIL_LEFT or CLUTIL_RIGHT")) ||
-        ((!gemm || given->triangle != CLB_WHOLE) &&
-         check_flag("triangle", (int)given->triangle, CLUTIL_UPPER, CLUTIL_LOWER,
-                    "CLUTIL_UPPER or CLUTIL_LOWER")) ||
+        (clb_has_square(routine) && clb_check_side(given->side)) ||
+        ((!gemm || given->triangle != CLB_WHOLE) && clb_check_triangle(given->triangle)) ||
         (is_update(routine) && is_complex && check_update(trans, given)) ||
-        ((gemm || in_place || is_update(routine)) && check_transpose(trans, given->trans_a)) ||
-        (gemm && check_transpose("trans_b", given->trans_b)) ||
-        (in_place && check_flag("diagonal", (int)given->diagonal, CLUTIL_NON_UNIT, CLUTIL_UNIT,
-                                "CLUTIL_NON_UNIT or CLUTIL_UNIT")))
+        ((gemm || in_place || is_update(routine)) && clb_check_transpose(trans, given->trans_a)) ||
+        (gemm && clb_check_transpose("trans_b", given->trans_b)) ||
+        (in_place && clb_check_diagonal(given->diagonal)))
         return CLUTIL_ERROR_ARGUMENT;
     if (gemm && given->triangle != CLB_WHOLE && given->m != given->n)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,

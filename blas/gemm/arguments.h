@@ -32,4 +32,9 @@ union clb_any_scalar {
 clutil_level3_problem clb_problem_write(const struct clb_problem *problem,
                                         union clb_any_scalar scalars[2]);
 
+clutil_status clb_check_transpose(const char *name, clutil_transpose trans);
+clutil_status clb_check_side(clutil_side side);
+clutil_status clb_check_triangle(clutil_triangle triangle);
+clutil_status clb_check_diagonal(clutil_diagonal diagonal);
+
 #endif

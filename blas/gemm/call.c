@@ -34,8 +34,7 @@ static clutil_status run_fallback(clutil_queue *queue, clutil_buffer *const *buf
     return options->fallback(&gemm, options->fallback_user);
 }
 
-/* Each of the problem's matrices is one piece. */
-static clutil_status call_fallback(struct clb_call *call, const struct clb_problem *problem)
+clutil_status clb_call_fallback(struct clb_call *call, const struct clb_problem *problem)
 {
     union clb_any_scalar scalars[2];
     call->fallback_flops += clb_problem_flops(problem);
@@ -47,14 +46,14 @@ static clutil_status call_fallback(struct clb_call *call, const struct clb_probl
 static clutil_status fall_back_by_pieces(struct clb_call *call, const struct clb_problem *problem)
 {
     if (problem->c.block_rows == 0)
-        return call_fallback(call, problem);
+        return clb_call_fallback(call, problem);
     const struct clb_matrix *const a = &problem->operands[CLB_SIDE_A].matrix;
     for (struct clb_piece piece = {0}; clb_matrix_next_piece(&problem->c, &piece);)
         for (struct clb_box box = {.rect = piece.rect}; box.k_begin < problem->k;
              box.k_begin += box.depth) {
             box.depth = clb_matrix_piece_at(a, 0, box.k_begin).rect.columns;
             const struct clb_problem part = clb_problem_part(problem, box);
-            const clutil_status status = call_fallback(call, &part);
+            const clutil_status status = clb_call_fallback(call, &part);
             if (status != CLUTIL_OK)
                 return status;
         }
@@ -138,7 +137,39 @@ static clutil_status perform(struct clb_call *call, clutil_context *context,
     return status ? clb_fall_back(call, problem, status) : solve(call, problem, &call->options);
 }
 
-static void end_call(struct clb_call *call)
+clutil_status clb_call_init(struct clb_call *call, clutil_context *context,
+                            const clutil_gemm_options *options, bool is_gemm, const char *function)
+{
+    *call = (struct clb_call){.callers_fp_state = clb_use_default_fp_state()};
+    if (clutil_read_options(&call->options, sizeof call->options, options, "clutil_gemm_options"))
+        return clutil_last_status();
+    if (call->options.stats && call->options.stats_count < clutil_device_count(context))
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "%s: stats_count is %zu, but there are %zu devices", function,
+                           call->options.stats_count, clutil_device_count(context));
+    if (!is_gemm && call->options.fallback && !call->options.level3_fallback)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "%s: fallback serves gemm alone, so set level3_fallback", function);
+
+    if (call->options.largest)
+        *call->options.largest = 0;
+    call->progress = call->options.progress;
+    call->progress_user = call->options.progress_user;
+    call->options.progress = call->progress ? report_progress : NULL;
+    call->options.progress_user = call;
+    return CLUTIL_OK;
+}
+
+clutil_status clb_call_conclude(struct clb_call *call, clutil_status status, const char *function)
+{
+    if (call->options.largest && call->fallback_flops > 0)
+        *call->options.largest = INFINITY;
+    if (call->options.stats)
+        report(call);
+    return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();
+}
+
+void clb_call_destroy(struct clb_call *call)
 {
     clb_device_set_destroy(&call->set);
     fesetenv(&call->callers_fp_state);
@@ -149,28 +180,8 @@ clutil_status clb_call_run(clutil_context *context, const struct clb_problem *pr
                            const char *function)
 {
     CLB_NO_CANCELLATION;
-    CLB_CLEANUP(end_call) struct clb_call call = {.callers_fp_state = clb_use_default_fp_state()};
-    if (clutil_read_options(&call.options, sizeof call.options, options, "clutil_gemm_options"))
+    CLB_CLEANUP(clb_call_destroy) struct clb_call call;
+    if (clb_call_init(&call, context, options, problem->routine == CLUTIL_LEVEL3_GEMM, function))
         return clutil_last_status();
-    if (call.options.stats && call.options.stats_count < clutil_device_count(context))
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "%s: stats_count is %zu, but there are %zu devices", function,
-                           call.options.stats_count, clutil_device_count(context));
-    if (problem->routine != CLUTIL_LEVEL3_GEMM && call.options.fallback &&
-        !call.options.level3_fallback)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "%s: fallback serves gemm alone, so set level3_fallback", function);
-
-    if (call.options.largest)
-        *call.options.largest = 0;
-    call.progress = call.options.progress;
-    call.progress_user = call.options.progress_user;
-    call.options.progress = call.progress ? report_progress : NULL;
-    call.options.progress_user = &call;
-    const clutil_status status = perform(&call, context, problem, solve);
-    if (call.options.largest && call.fallback_flops > 0)
-        *call.options.largest = INFINITY;
-    if (call.options.stats)
-        report(&call);
-    return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();
+    return clb_call_conclude(&call, perform(&call, context, problem, solve), function);
 }

@@ -20,7 +20,14 @@ struct clb_call {
 typedef clutil_status (*clb_solver)(struct clb_call *call, const struct clb_problem *problem,
                                     const clutil_gemm_options *reporting);
 
-/* `options` are the caller's own, and may be NULL. */
+/* `options` are the caller's own, and may be NULL. Destroy the call even if this fails. */
+clutil_status clb_call_init(struct clb_call *call, clutil_context *context,
+                            const clutil_gemm_options *options, bool is_gemm, const char *function);
+/* Fills in the caller's statistics, and sets this thread's status. */
+clutil_status clb_call_conclude(struct clb_call *call, clutil_status status, const char *function);
+void clb_call_destroy(struct clb_call *call);
+
+/* All of that around a solver. */
 clutil_status clb_call_run(clutil_context *context, const struct clb_problem *problem,
                            const clutil_gemm_options *options, clb_solver solve,
                            const char *function);
@@ -31,5 +38,8 @@ clutil_status clb_await_matrices(struct clb_call *call, const struct clb_problem
 /* Hands the problem to the caller's fallback. Without one, returns the cause. */
 clutil_status clb_fall_back(struct clb_call *call, const struct clb_problem *problem,
                             clutil_status cause);
+
+/* The same where there is one, and each matrix is one piece that no command uses. */
+clutil_status clb_call_fallback(struct clb_call *call, const struct clb_problem *problem);
 
 #endif

@@ -7,12 +7,16 @@
 
 enum { SCRATCH = 2, TEMPORARIES }; /* after a packed factor for each side */
 
+#define LEAST_SIZE_CLASS (8 * CLB_MIB)
+#define MOST_SIZE_CLASS (512 * CLB_MIB)
+
 struct task {
     clutil_queue *queue;
     struct clb_problem problem;
     const struct clb_tile_kernel *kernel;
     struct clb_box panel; /* the size of one product */
     bool may_slice;
+    bool has_plenty; /* of memory */
     clutil_buffer *temporaries[TEMPORARIES];
 };
 
@@ -96,13 +100,24 @@ static bool is_cut(const struct task *task)
 
 /* ---- Commands -------------------------------------------------------------------------------- */
 
+/* The pool reuses only blocks of the very size, and allocating takes milliseconds. So products of
+ * many shapes, as in a factorisation, share a few sizes. */
+static size_t size_class(size_t bytes)
+{
+    size_t size = LEAST_SIZE_CLASS;
+    while (size < bytes)
+        size *= 2;
+    return bytes == 0 || size > MOST_SIZE_CLASS ? bytes : size;
+}
+
 static clutil_status multiply_box(struct task *task, struct clb_box box)
 {
     size_t bytes[TEMPORARIES];
     struct clb_product product = product_of(task, box, bytes);
     clutil_buffer **const uses[] = {&product.a.packed, &product.b.packed, &product.scratch};
     for (size_t i = 0; i < TEMPORARIES; i++) {
-        if (clb_reserve(clutil_queue_context(task->queue), &task->temporaries[i], bytes[i]))
+        if (clb_reserve(clutil_queue_context(task->queue), &task->temporaries[i],
+                        task->has_plenty ? size_class(bytes[i]) : bytes[i]))
             return clutil_last_status();
         *uses[i] = bytes[i] != 0 ? task->temporaries[i] : NULL;
     }
@@ -162,6 +177,9 @@ static clutil_status multiply(struct task *task)
                            "a, b and c leave %zu bytes of the device's budget, which is too little "
                            "to work in: see CLUTIL_MEMORY",
                            spare);
+    task->has_plenty =
+        spare >= 128 * LEAST_SIZE_CLASS && !is_cut(task) && panel_fits(task, spare / 8) &&
+        clutil_device_describe(task->kernel->device)->max_buffer_size >= MOST_SIZE_CLASS;
     /* The kernels take a real beta. */
     if (task->problem.beta.imaginary != 0) {
         if (clb_enqueue_merge(task->queue, &task->problem, NULL))

@@ -83,6 +83,11 @@ static clutil_status enqueue_part(const struct clb_problem *problem, void *queue
     return status;
 }
 
+clutil_status clb_enqueue_parts(clutil_queue *queue, const struct clb_problem *problem)
+{
+    return enqueue_part(problem, queue);
+}
+
 /* ---- The task: a graph chooses its device and its buffers later ------------------------------ */
 
 static clutil_status run(clutil_queue *queue, clutil_buffer *const *buffers, const void *data)

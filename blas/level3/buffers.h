@@ -10,4 +10,7 @@ clutil_status clb_enqueue(const struct clb_arguments *arguments);
 clutil_status clb_enqueue_task(clutil_queue *queue, const struct clb_problem *problem,
                                const clutil_device *owner);
 
+/* The same as plain commands on a device's queue, where alpha and k are not 0. */
+clutil_status clb_enqueue_parts(clutil_queue *queue, const struct clb_problem *problem);
+
 #endif

@@ -1,0 +1,42 @@
+/* The workers of one call, and the panels that they keep from sweep to sweep. */
+#ifndef CLB_WORKER_SET_H
+#define CLB_WORKER_SET_H
+
+#include "lapack/panels.h"
+
+struct clb_worker_set {
+    struct clb_call *call;
+    clutil_type type;
+    struct clb_factors factors;
+    size_t widest;                /* of the targets */
+    bool has_reflectors;          /* which double a panel's memory */
+    size_t columns_done, columns; /* of all the sweeps */
+    bool avoids_spinning;
+
+    struct clb_worker *workers; /* NULL until they are chosen */
+    size_t size;
+    bool keeps;  /* all the panels fit */
+    size_t band; /* else, the blocks that share each load of a panel */
+    /* By panel: first those that were factored here, and then those that each worker loaded. */
+    struct clb_held *held;
+};
+
+static inline size_t clb_panel_count(const struct clb_factors *factors)
+{
+    return (factors->count + factors->width - 1) / factors->width;
+}
+
+/* Takes the devices that are left, or else the host if there is a fallback. Once a column is done,
+ * the panels keep their width. */
+clutil_status clb_worker_set_choose(struct clb_worker_set *set);
+void clb_worker_set_clear(struct clb_worker_set *set);
+
+/* Deals with this thread's latest failure, which showed on this worker, and clears the set. Fails
+ * if that was the host. */
+clutil_status clb_worker_set_recover(struct clb_worker_set *set, struct clb_worker *worker,
+                                     clutil_status status);
+
+/* The worker that should take the next block. */
+struct clb_worker *clb_worker_set_next(struct clb_worker_set *set);
+
+#endif

@@ -1,0 +1,286 @@
+/* Unblocked factorisations of a few columns. Follows number.cl. Compiled with THREADS, LEAF (the
+ * most columns of LU and QR), CHOLESKY_LEAF and SPINS.
+ *
+ * LU and QR share the rows among work-groups, and go in phases. Phase c ends column c - 1, with what
+ * all groups found in the phase before, and then begins column c. A launch runs the phases from
+ * `first` to `last`. Without SPINS, more than one of them needs a single group. */
+#define PANEL_KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
+#define ITEM ((int)get_local_id(0))
+#define GROUP ((int)get_group_id(0))
+#define GROUPS ((int)get_num_groups(0))
+#define BOTH_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+/* `arrivals` only grows. What the groups tell each other follows, for even and odd phases. */
+typedef struct {
+    int gave_up, arrivals, padding[14];
+} meeting;
+
+/* OpenCL does not promise that groups run together, so the wait gives up after some seconds. */
+INLINE void wait_for_groups(volatile global meeting *all, int arrivals)
+{
+    barrier(BOTH_FENCES);
+#if SPINS
+    if (ITEM == 0 && GROUPS > 1) {
+        __asm__ volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(&all->arrivals) : "memory");
+        for (int seen = 0, turns = 0; seen < arrivals; turns++) {
+            __asm__ volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(&all->arrivals) : "memory");
+            if (turns % 64 == 63 && (all->gave_up || turns > 1 << 23)) {
+                all->gave_up = 1;
+                break;
+            }
+        }
+    }
+    barrier(BOTH_FENCES);
+#endif
+}
+
+/* The rows of this group. */
+INLINE int2 find_rows(int rows)
+{
+    const long each = (rows - 1) / GROUPS + 1;
+    return (int2)(min(GROUP * each, (long)rows), min((GROUP + 1) * each, (long)rows));
+}
+
+/* From column c on, a row loses `factor` times `other`. It is loaded whole before any of it is
+ * stored, or each load would wait for the store before it. Returns its new value in column c. */
+INLINE number update_row(global number *row, ulong ld, int c, int columns, number factor,
+                         local const number *other)
+{
+    number values[LEAF], leading = 0;
+    UNROLLED (int j = 0; j < LEAF; j++)
+        if (c + j < columns)
+            values[j] = row[(c + j) * ld];
+    UNROLLED (int j = 0; j < LEAF; j++)
+        if (c + j < columns) {
+            values[j] -= times(factor, other[c + j]);
+            row[(c + j) * ld] = values[j];
+            leading = values[0];
+        }
+    return leading;
+}
+
+/* ---- LU ---- */
+
+typedef struct {
+    REAL magnitude;
+    int position, row;
+} candidate;
+
+/* Of equals, LAPACK takes the first. */
+INLINE candidate better(candidate a, candidate b)
+{
+    return b.magnitude > a.magnitude || (b.magnitude == a.magnitude && b.position < a.position) ? b : a;
+}
+
+INLINE candidate best_in_group(local candidate *shared, candidate own)
+{
+    shared[ITEM] = own;
+    UNROLLED (int apart = THREADS / 4; apart > 0; apart /= 4) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (ITEM < apart)
+            shared[ITEM] = better(better(shared[ITEM], shared[ITEM + apart]),
+                                  better(shared[ITEM + 2 * apart], shared[ITEM + 3 * apart]));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return shared[0];
+}
+
+/* Rows stay where they are, for swap_rows to move afterwards: `positions` has where the exchanges so
+ * far would have put each. So nothing writes a pivot's row while all groups read it. Pivots count
+ * from `first_pivot`. */
+PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
+                volatile global meeting *all, int arrivals, global int *pivots, ulong pivots_offset,
+                int first_pivot, global int *positions)
+{
+    local candidate shared[2][THREADS];
+    local number upper[LEAF];
+    volatile global candidate *const found = (volatile global candidate *)(all + 1);
+    const candidate none = {-1, 0, 0};
+    const int2 own = find_rows(rows);
+    a += offset;
+    for (int c = first; c <= last; c++) {
+        candidate pivot = none;
+        for (int g = ITEM; c > 0 && g < GROUPS; g += THREADS) {
+            volatile global const candidate *const theirs = &found[(~c & 1) * GROUPS + g];
+            /* After a wait that gave up, it may be an earlier launch's. */
+            pivot = better(pivot, (candidate){theirs->magnitude, min(theirs->position, rows - 1),
+                                              min(theirs->row, rows - 1)});
+        }
+        pivot = best_in_group(shared[0], pivot);
+        for (int j = c - 1 + ITEM; c > 0 && j < columns; j += THREADS)
+            upper[j] = ((volatile global number *)a)[pivot.row + j * ld];
+        if (c > 0 && ITEM == 0 && GROUP == 0)
+            pivots[pivots_offset + c - 1] = first_pivot + pivot.position;
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        candidate best = none;
+        for (int i = own.x + ITEM; i < own.y; i += THREADS) {
+            number next = a[i + max(c - 1, 0) * ld];
+            int position = c == 0 ? i : positions[i];
+            if (c > 0)
+                position = i == pivot.row ? c - 1 : position == c - 1 ? pivot.position : position;
+            positions[i] = position;
+            if (position < c)
+                continue;
+            if (c > 0) {
+                const number lower = is_zero(upper[c - 1]) ? next : over(next, upper[c - 1]);
+                next = update_row(a + i, ld, c, columns, lower, upper);
+                a[i + (c - 1) * ld] = lower;
+            }
+            const REAL magnitude = fabs(RE(next)) + fabs(IM(next));
+            best = better(best, (candidate){magnitude == magnitude ? magnitude : INFINITY, position, i});
+        }
+        best = best_in_group(shared[1], best);
+        if (ITEM == 0 && c < columns) {
+            volatile global candidate *const ours = &found[(c & 1) * GROUPS + GROUP];
+            ours->magnitude = best.magnitude;
+            ours->position = best.position;
+            ours->row = best.row;
+        }
+        if (c < last)
+            wait_for_groups(all, arrivals += GROUPS);
+    }
+}
+
+/* ---- QR ---- */
+
+#define LANES (THREADS > LEAF ? THREADS / LEAF : 1) /* work-items that share a column's sum */
+#define EXPONENT_LIMIT (sizeof(REAL) == 4 ? 126 : 1022)
+
+/* A group's rows of column c below the diagonal, times `scale` and conjugated, into each later
+ * column, and into themselves. The scale keeps the squares in range. The record after all the
+ * groups' has the diagonal's row. */
+typedef struct {
+    number dots[LEAF], scale;
+} record;
+
+INLINE REAL least_in_group(local REAL *shared, REAL own)
+{
+    shared[ITEM] = own;
+    UNROLLED (int apart = THREADS / 4; apart > 0; apart /= 4) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (ITEM < apart)
+            shared[ITEM] = fmin(fmin(shared[ITEM], shared[ITEM + apart]),
+                                fmin(shared[ITEM + 2 * apart], shared[ITEM + 3 * apart]));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return shared[0];
+}
+
+INLINE number sum_of_lanes(local const number *lanes)
+{
+    number sum = 0;
+    UNROLLED (int lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
+/* Reflects by column p, as LAPACK's larfg and larf do. Returns the largest part in the next one. */
+INLINE REAL reflect(global number *a, ulong ld, int2 own, int p, int columns, REAL scale,
+                    local const number (*partial)[LANES], volatile global const number *row,
+                    local number *weights, global number *tau)
+{
+    const number alpha = row[p] * scale;
+    const REAL squares = RE(sum_of_lanes(partial[p]));
+    const bool is_identity = squares == 0 && IM(alpha) == 0;
+    const REAL beta = -copysign(sqrt(RE(alpha) * RE(alpha) + IM(alpha) * IM(alpha) + squares), RE(alpha));
+    const number pivot = alpha - NUMBER(beta, 0), inverse = over(NUMBER(1, 0), pivot);
+    for (int j = p + 1 + ITEM; j < columns; j += THREADS)
+        weights[j] = times(conjugate(-pivot / beta), row[j] + times(sum_of_lanes(partial[j]), conjugate(inverse)));
+    if (ITEM == 0 && GROUP == 0)
+        *tau = is_identity ? 0 : -pivot / beta;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    REAL largest = 0;
+    for (int i = max(own.x, p) + ITEM; i < own.y; i += THREADS) {
+        number next = 0;
+        if (!is_identity) {
+            const number v = i == p ? NUMBER(1, 0) : times(a[i + p * ld] * scale, inverse);
+            next = update_row(a + i, ld, p + 1, columns, v, weights);
+            a[i + p * ld] = i == p ? NUMBER(beta / scale, 0) : v;
+        } else if (p + 1 < columns) {
+            next = a[i + (p + 1) * ld];
+        }
+        largest = i > p ? fmax(largest, fmax(fabs(RE(next)), fabs(IM(next)))) : largest;
+    }
+    return largest;
+}
+
+PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
+                volatile global meeting *all, int arrivals, global number *tau, ulong tau_offset)
+{
+    local REAL shared[2][THREADS];
+    local number partial[LEAF][LANES], weights[LEAF];
+    const int2 own = find_rows(rows);
+    a += offset;
+    for (int c = first; c <= last; c++) {
+        volatile global record *const theirs = (volatile global record *)(all + 1) + (~c & 1) * (GROUPS + 1);
+        volatile global record *const ours = (volatile global record *)(all + 1) + (c & 1) * (GROUPS + 1);
+        REAL largest = 0, scale = INFINITY;
+        if (c > 0) {
+            for (int g = ITEM; g < GROUPS; g += THREADS)
+                scale = fmin(scale, RE(theirs[g].scale));
+            scale = least_in_group(shared[0], scale);
+            for (int at = (c - 1) * LANES + ITEM; at < columns * LANES; at += THREADS) {
+                number sum = 0;
+                _Pragma("unroll 4") for (int g = (uint)at % LANES; g < GROUPS; g += LANES) {
+                    const REAL ratio = scale / RE(theirs[g].scale);
+                    sum += theirs[g].dots[at / LANES] * ratio * (at / LANES < c ? ratio : 1);
+                }
+                partial[at / LANES][(uint)at % LANES] = sum;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            largest = reflect(a, ld, own, c - 1, columns, scale, partial, theirs[GROUPS].dots, weights,
+                              tau + tau_offset + c - 1);
+        }
+        for (int i = own.x + ITEM; c == 0 && i < own.y; i += THREADS)
+            largest = fmax(largest, fmax(fabs(RE(a[i])), fabs(IM(a[i]))));
+        scale = ldexp((REAL)1, -clamp(ilogb(largest), -(int)EXPONENT_LIMIT, (int)EXPONENT_LIMIT));
+        scale = least_in_group(shared[1], scale);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+
+        for (int at = c * LANES + ITEM; at < columns * LANES; at += THREADS) {
+            const int j = at / LANES;
+            number sum = 0;
+            _Pragma("unroll 8") for (int i = max(own.x, c + 1) + (uint)at % LANES; i < own.y; i += LANES)
+                sum += times(conjugate(a[i + c * ld] * scale), a[i + j * ld] * (j == c ? scale : 1));
+            partial[j][(uint)at % LANES] = sum;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = c + ITEM; j < columns; j += THREADS) {
+            ours[GROUP].dots[j] = sum_of_lanes(partial[j]);
+            if (GROUP == 0)
+                ours[GROUPS].dots[j] = a[c + j * ld];
+        }
+        if (ITEM == 0)
+            ours[GROUP].scale = NUMBER(scale, 0);
+        if (c < last)
+            wait_for_groups(all, arrivals += GROUPS);
+    }
+}
+
+/* ---- Cholesky ---- */
+
+/* The lower triangle, in one group. A pivot that is not positive stays as it is. */
+PANEL_KERNEL cholesky(global number *a, ulong offset, ulong ld, int order)
+{
+    enum { DOWN = THREADS < CHOLESKY_LEAF ? THREADS : CHOLESKY_LEAF, ACROSS = THREADS / DOWN };
+    local number l[CHOLESKY_LEAF][CHOLESKY_LEAF];
+    const int x = (uint)ITEM % DOWN, y = ITEM / DOWN;
+    a += offset;
+    for (int j = y; j < order; j += ACROSS)
+        for (int i = j + x; i < order; i += DOWN)
+            l[j][i] = a[i + j * ld];
+    for (int c = 0; c < order; c++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const REAL pivot = RE(l[c][c]), root = pivot > 0 ? sqrt(pivot) : 1;
+        for (int i = c + ITEM; i < order; i += THREADS)
+            a[i + c * ld] = i > c ? l[c][i] /= root : NUMBER(pivot > 0 ? root : pivot, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = c + 1 + y; j < order; j += ACROSS) {
+            const number across = conjugate(l[c][j]);
+            for (int i = j + x; i < order; i += DOWN)
+                l[j][i] -= times(l[c][i], across);
+        }
+    }
+}
