@@ -65,7 +65,7 @@ static void shape_matrices(struct matrix matrices[MATRICES], const clutil_level3
 /* Returns the elements that the array needs. */
 static size_t place_matrices(struct matrix matrices[MATRICES], bool by_rows, bool interleaved)
 {
-    size_t shared_ld = 0, next = GUARD, end = 0;
+    size_t shared_ld = 0, next = GUARD, end = GUARD;
     for (size_t i = 0; i < MATRICES; i++)
         shared_ld += (by_rows ? matrices[i].columns : matrices[i].rows) + PADDING;
     for (size_t i = 0; i < MATRICES; i++) {

@@ -141,7 +141,7 @@ START_TEST(the_bits_are_the_same_in_every_run)
 {
     for (EACH_ROUTINE(routine)) {
         struct level3_data *const data = level3_create(
-            (struct level3_case){routine, CLUTIL_FLOAT, 5 * routine, 261, 170, 0.3, .beta = 0.7});
+            (struct level3_case){routine, CLUTIL_FLOAT, 5UL * routine, 261, 170, 0.3, .beta = 0.7});
         ASSERT_OK(clutil_level3(twins, &data->problem, NULL));
         memcpy(data->expected, data->array, data->bytes);
         for (size_t run = 0; run < 3; run++) {
