@@ -419,7 +419,8 @@ static void *multiply_until_stopped(void *host)
     return right ? host : NULL;
 }
 
-/* The first forks come while the threads load the drivers and open the devices. */
+/* The first forks come while the threads load the drivers and open the devices. The pauses
+ * grow, because after each fork a compiling driver faults on all its pages again. */
 START_TEST(threads_offload_while_another_forks)
 {
     struct test_host *const host = load_host("32");
@@ -440,7 +441,7 @@ START_TEST(threads_offload_while_another_forks)
             _exit(c == 10 && host->calls == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
         }
         assert_child_succeeds(child);
-        usleep(forks < 20 ? 0 : 20000);
+        usleep(forks < 20 ? 0 : 1000U * (unsigned)forks);
     }
     stop = true;
     for (size_t i = 0; i < THREADS; i++) {
