@@ -12,7 +12,7 @@ with_our_sizes() {
         -e "s/^[0-9 ]+( VALUES OF N)/${sizes[*]} \1/" "$testers/$1"
 }
 
-# run_tester PROGRAM LINES_OF_SUCCESS BLAS_FOLDER PERCENT_OFFLOADED <INPUT
+# run_tester PROGRAM LINES_OF_SUCCESS BLAS_FOLDER OFFLOADED <INPUT: OFFLOADED is `all`, or a pattern.
 run_tester() {
     rm -f ./*.out
     LD_LIBRARY_PATH=$3${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=$drop_in CLUTIL_LOG=info \
@@ -23,7 +23,7 @@ run_tester() {
     # The tester's own count shows that no routine went past the drop-in.
     local calls
     calls=$(awk -F '[()]' '/CALLS\)/ { sum += $2 } END { print sum }' report)
-    expect log "^clutil: offloaded $((calls * $4 / 100)) of $calls calls$"
+    expect log "^clutil: offloaded ${4/all/$calls} of $calls calls$"
     echo "$1 passed; $(tail -n 1 log)"
 }
 
@@ -37,7 +37,17 @@ for type in s d c z; do
     run_tester "xblat3$type" $((2 * routines)) "$PWD/alone" 0 <"$testers/${type}blat3.in"
     # The C testers need the reference BLAS, which lies beside them.
     with_our_sizes "${type}blat3.in" |
-        CLUTIL_OFFLOAD_MIN=0 run_tester "xblat3$type" $((2 * routines)) "$testers" 100
+        CLUTIL_OFFLOAD_MIN=0 run_tester "xblat3$type" $((2 * routines)) "$testers" all
     with_our_sizes "${type}in3" |
-        CLUTIL_OFFLOAD_MIN=0 run_tester "x${type}cblat3" $((3 * routines)) "$testers" 100
+        CLUTIL_OFFLOAD_MIN=0 run_tester "x${type}cblat3" $((3 * routines)) "$testers" all
 done
+
+# With the device lost, the host gets each routine back as a part of a problem.
+drop_in+=" $build/test/driver/.libs/libstrict.so"
+export CLUTIL_DEVICES=0 CLUTIL_CACHE_DIR=$scratch/lost CLUTIL_OFFLOAD_MIN=1
+export STRICT_LOSE_DEVICE=0 STRICT_LOSE_AFTER=100
+sizes=(2 3)
+with_our_sizes zblat3.in | run_tester xblat3z 18 "$testers" '[0-9]+'
+expect log 'the fallback takes'
+with_our_sizes zin3 | run_tester xzcblat3 27 "$testers" '[0-9]+'
+expect log 'the fallback takes'
