@@ -88,6 +88,12 @@ TCase *test_case(Suite *suite, const char *name)
     return added;
 }
 
+TCase *test_sweep(TCase *added)
+{
+    tcase_set_tags(added, "sweep");
+    return added;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;

@@ -16,6 +16,8 @@ TCase *test_case(Suite *suite, const char *name);
 /* The same, where each test starts with `test_context` open on the default devices and `test_queue`
  * as the first one's AUTO queue, and ends with a close that must succeed. */
 TCase *test_case_with_context(Suite *suite, const char *name);
+/* Marks a case that only varies the inputs of others. CI leaves it out under ThreadSanitizer. */
+TCase *test_sweep(TCase *added);
 extern clutil_context *test_context;
 extern clutil_queue *test_queue;
 

@@ -78,8 +78,7 @@ START_TEST(large_orders_are_halved)
 {
     const clutil_type type = _i ? CLUTIL_COMPLEX_FLOAT : CLUTIL_FLOAT;
     for (EACH_ROUTINE(routine))
-        for (unsigned i = 0; level3_exists(routine, type) && i < (is_in_place(routine) ? 12 : 4);
-             i++)
+        for (size_t i = 0; level3_exists(routine, type) && i < (is_in_place(routine) ? 12 : 4); i++)
             run(test_queue, (struct level3_case){routine, type, 13 * i, i == 1 ? 531 : 263, 9,
                                                  0.5 + I, i % 3 ? 0.7 - I : 0, i % 5 == 0});
 }
@@ -144,13 +143,15 @@ START_TEST(the_last_future_covers_the_whole_call)
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("level3-enqueue");
-    TCase *const rules = test_case_with_context(suite, "rules");
+    TCase *const rules = test_sweep(test_case_with_context(suite, "rules"));
     tcase_add_loop_test(rules, every_form_of_every_routine, CLUTIL_FLOAT,
                         CLUTIL_COMPLEX_DOUBLE + 1);
     tcase_add_loop_test(rules, zeros_follow_blas, 0, 2);
     tcase_add_loop_test(rules, large_orders_are_halved, 0, 2);
-    tcase_add_test(rules, the_contexts_queue_picks_a_device);
-    tcase_add_test(rules, a_graph_runs_on_whatever_is_bound);
-    tcase_add_loop_test(test_case(suite, "futures"), the_last_future_covers_the_whole_call, 0, 2);
+    TCase *const queues = test_case_with_context(suite, "queues");
+    tcase_add_test(queues, the_contexts_queue_picks_a_device);
+    tcase_add_test(queues, a_graph_runs_on_whatever_is_bound);
+    tcase_add_loop_test(test_sweep(test_case(suite, "futures")),
+                        the_last_future_covers_the_whole_call, 0, 2);
     return suite;
 }

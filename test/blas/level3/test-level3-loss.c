@@ -5,15 +5,16 @@
 /* A result that is applied twice shows, since neither alpha nor beta is 0 or 1. */
 static const struct level3_case cases[] = {
     {CLUTIL_LEVEL3_TRSM, CLUTIL_FLOAT, 1, 271, 150, .alpha = 2},
-    {CLUTIL_LEVEL3_TRMM, CLUTIL_FLOAT, 1, 271, 150, .alpha = 2},
-    {CLUTIL_LEVEL3_TRSM, CLUTIL_COMPLEX_FLOAT, 35, 151, 90, .alpha = 2 + I},
     {CLUTIL_LEVEL3_TRMM, CLUTIL_COMPLEX_FLOAT, 22, 151, 90, .alpha = 2 + I},
     {CLUTIL_LEVEL3_HEMM, CLUTIL_COMPLEX_FLOAT, 2, 151, 90, 2 + I, .beta = 0.7 - I},
-    {CLUTIL_LEVEL3_HERK, CLUTIL_COMPLEX_FLOAT, 7, 301, 40, 2, .beta = 3},
     {CLUTIL_LEVEL3_HER2K, CLUTIL_COMPLEX_FLOAT, 2, 151, 90, 2 + I, .beta = 3},
+    {CLUTIL_LEVEL3_TRMM, CLUTIL_FLOAT, 1, 271, 150, .alpha = 2},
+    {CLUTIL_LEVEL3_TRSM, CLUTIL_COMPLEX_FLOAT, 35, 151, 90, .alpha = 2 + I},
+    {CLUTIL_LEVEL3_HERK, CLUTIL_COMPLEX_FLOAT, 7, 301, 40, 2, .beta = 3},
     {CLUTIL_LEVEL3_SYR2K, CLUTIL_FLOAT, 1, 201, 90, 2, .beta = 3},
 };
-enum { CASES = sizeof cases / sizeof *cases };
+/* The first few have one of each loop over tiles. */
+enum { CASES = sizeof cases / sizeof *cases, FIRST_FEW = 4 };
 
 static clutil_gemm_stats stats[2];
 static const clutil_gemm_options watched = {
@@ -183,10 +184,14 @@ Suite *test_suite(void)
     Suite *const suite = suite_create("level3-loss");
     TCase *const loss = test_case(suite, "loss");
     tcase_add_test(loss, delays_change_nothing);
-    tcase_add_loop_test(loss, the_other_device_finishes_a_lost_ones_share, 0, CASES);
-    tcase_add_loop_test(loss, any_one_command_may_fail, 0, CASES);
-    tcase_add_loop_test(loss, the_fallback_finishes_what_no_device_can, 0, CASES);
+    tcase_add_loop_test(loss, the_other_device_finishes_a_lost_ones_share, 0, 2);
+    tcase_add_loop_test(loss, the_fallback_finishes_what_no_device_can, 0, 2);
     tcase_add_test(loss, with_nothing_left_to_finish_it_the_cause_is_returned);
-    tcase_add_loop_test(loss, a_device_that_runs_out_of_memory_tries_again_with_less, 0, CASES);
+    TCase *const sweeps = test_sweep(test_case(suite, "sweeps"));
+    tcase_add_loop_test(sweeps, the_other_device_finishes_a_lost_ones_share, 2, CASES);
+    tcase_add_loop_test(sweeps, the_fallback_finishes_what_no_device_can, 2, CASES);
+    tcase_add_loop_test(sweeps, any_one_command_may_fail, 0, FIRST_FEW);
+    tcase_add_loop_test(sweeps, a_device_that_runs_out_of_memory_tries_again_with_less, 0,
+                        FIRST_FEW);
     return suite;
 }

@@ -135,16 +135,17 @@ static double scaled_residual(double norm)
     return worst;
 }
 
+/* In each type: in one tile, and in many. */
 START_TEST(the_residual_is_that_of_substitution)
 {
     static const struct {
         double power; /* of 1 / epsilon, in the condition */
         size_t first, span;
     } triangles[] = {{0, 0, 1}, {0.5, 0, ORDER}, {1, 0, ORDER}, {1, 2, STEEP}, {1, 116, STEEP}};
-    type = (clutil_type)_i;
-    SKIP_WITHOUT(type, clutil_queue_device(test_queue));
+    type = (clutil_type)(CLUTIL_FLOAT + _i / 2);
+    clutil_context *const context = product_context(NULL, _i % 2 ? "400K" : NULL);
+    SKIP_WITHOUT(type, clutil_device_at(context, 0));
 
-    clutil_context *const tight = product_context(NULL, "400K");
     for (size_t i = 0; i < sizeof triangles / sizeof *triangles; i++) {
         const double condition = pow(epsilon_of(type), -triangles[i].power);
         make_triangle(condition, triangles[i].first, triangles[i].span);
@@ -153,21 +154,19 @@ START_TEST(the_residual_is_that_of_substitution)
         const double norm = norm_of_triangle(), plain = scaled_residual(norm);
         /* A solution's growth is a lower bound on the condition. */
         ck_assert_double_gt(norm * fmax(norm_of(x[0]), norm_of(x[2])), condition / 4);
-        for (int way = 0; way < 4; way++) {
-            solve_with_clutil(way < 2 ? test_context : tight, CLUTIL_LEFT + way % 2);
+        for (clutil_side side = CLUTIL_LEFT; side <= CLUTIL_RIGHT; side++) {
+            solve_with_clutil(context, side);
             const double residual = scaled_residual(norm);
-            ck_assert_msg(residual <= 4 * plain, "triangle %zu, way %d: %g against %g", i, way,
+            ck_assert_msg(residual <= 4 * plain, "triangle %zu, side %d: %g against %g", i, side,
                           residual, plain);
         }
     }
-    ASSERT_OK(clutil_close(tight));
+    ASSERT_OK(clutil_close(context));
 }
 
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("trsm-accuracy");
-    tcase_add_loop_test(test_case_with_context(suite, "residuals"),
-                        the_residual_is_that_of_substitution, CLUTIL_FLOAT,
-                        CLUTIL_COMPLEX_DOUBLE + 1);
+    tcase_add_loop_test(test_case(suite, "residuals"), the_residual_is_that_of_substitution, 0, 8);
     return suite;
 }
