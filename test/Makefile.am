@@ -59,11 +59,13 @@ check-strict:
 		LOG_COMPILER='env LD_PRELOAD=$(abs_builddir)/test/driver/.libs/libstrict.so'
 
 # ASan trips over the signal stack that PoCL's LLVM sets, and over its thread-local storage.
-check-sanitized:
+# Unlike `check`, this builds only what the suites link.
+check-sanitized: $(BUILT_SOURCES)
 	ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0 \
 	RANDOM_LARGEST=1500000 LSAN_OPTIONS=suppressions='$(abs_srcdir)/test/support/leaks.supp' \
 	TSAN_OPTIONS=atexit_sleep_ms=0:suppressions='$(abs_srcdir)/test/support/races.supp' \
-		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)'
+		$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)' \
+		check_LTLIBRARIES=
 
 # Enough for clang-tidy to read any of the project's files.
 print-lint-flags:
