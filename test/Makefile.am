@@ -51,6 +51,20 @@ CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) \
 	test/submission/test-failure test/submission/test-submission \
 	test/tensor/test-tensor test/trace/test-trace
 
+# Tests that the run on one device leaves to the run on two. They use no device, choose their own, or
+# take one at a time.
+ONCE_TESTS = test/base/test-bulk-copy test/base/test-byte-set \
+	test/blas/backends/test-clblast test/blas/backends/test-packed test/blas/backends/test-tuning \
+	test/blas/gemm/test-gemm-loss test/blas/gemm/test-gemm-pipeline test/blas/gemm/test-gemm-plan \
+	test/blas/gemm/test-gemm-rates test/blas/preload/test-offload-policy \
+	test/graph/test-graph-growth test/loop/test-schedules test/memory/test-region-growth \
+	test/schedule/test-partition test/submission/test-failure-growth test/submission/test-old-pocl \
+	test/tools/test-npy test/trace/test-timeline
+
+check-one-device:
+	$(MAKE) $(AM_MAKEFLAGS) check \
+		TESTS="$$(printf '%s\n' $(TESTS) | grep -vFx "$$(printf '%s\n' $(ONCE_TESTS))" | xargs)"
+
 check-core:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CORE_TESTS)'
 
@@ -72,7 +86,8 @@ print-lint-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
 		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
 
-.PHONY: check-core check-kernels check-oclgrind check-soak check-strict check-sanitized print-lint-flags
+.PHONY: check-core check-kernels check-oclgrind check-one-device check-soak check-strict check-sanitized \
+	print-lint-flags
 EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 	scripts/common.sh scripts/demo scripts/packages scripts/random-programs scripts/test
 

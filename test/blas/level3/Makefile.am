@@ -15,6 +15,8 @@ test_blas_level3_test_level3_tiles_LDADD = $(LEVEL3_LIBS) $(SUITE_LIBS)
 test_blas_level3_test_level3_loss_LDADD = test/driver/libstrict.la $(LEVEL3_LIBS) $(SUITE_LIBS)
 
 SUITES += $(LEVEL3_SUITES)
+ONCE_TESTS += test/blas/level3/test-level3-enqueue test/blas/level3/test-level3-loss \
+	test/blas/level3/test-level3-refusals test/blas/level3/test-level3-tiles
 CORE_TESTS += test/blas/level3/test-level3 test/blas/level3/test-level3-enqueue
 SANITIZED_TESTS += test/blas/level3/test-level3-enqueue test/blas/level3/test-level3-loss \
 	test/blas/level3/test-level3-refusals
