@@ -1,7 +1,8 @@
 /* Level 3 BLAS on all of a clutil context's devices.
  *
  * Argument order, rules and enum values are CBLAS's. Sizes and leading dimensions count elements.
- * A complex number is two reals, and complex scalars go by pointer.
+ * A complex number is two reals, and complex scalars go by pointer. What BLAS does not reference in
+ * a square matrix may hold anything, but must be readable memory.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef CLUTIL_BLAS_H
