@@ -3,7 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 # Everything but the runtime sees only the public headers.
 AM_CPPFLAGS = -include config.h -I$(srcdir)/libclutil/include -I$(srcdir)/blas/include \
 	$(OPENCL_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) -Wpedantic -Wold-style-cast -Wsign-conversion -Wformat=2
 
 # With -fexceptions, cleanups run when a callback throws or a thread is cancelled.
 LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fexceptions

@@ -46,7 +46,7 @@ AM_CONDITIONAL([HAVE_SCALAPACK], [test "$have_scalapack" = yes])
 
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat the compiler's warnings as errors])])
-WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wvla"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 

@@ -20,7 +20,11 @@ samples_libtextbook_la_LIBADD = blas/libclutil-blas.la libclutil/libclutil.la
 SAMPLES += samples/textbook
 samples_textbook_LDADD = samples/libtextbook.la
 
-# So is the factorisation. It loads LAPACK at run time, if there is one, to check itself.
+SAMPLES += samples/textbook-lambda
+samples_textbook_lambda_SOURCES = samples/textbook-lambda.cpp
+samples_textbook_lambda_LDADD = blas/libclutil-blas.la libclutil/libclutil.la
+
+# The factorisation is a library too. It loads LAPACK at run time, if there is one, to check itself.
 noinst_LTLIBRARIES += samples/libcholesky.la
 samples_libcholesky_la_SOURCES = samples/tiled-cholesky.c samples/tiled-cholesky.h \
 	samples/cholesky-check.c

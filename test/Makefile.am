@@ -37,7 +37,7 @@ STRICT_TESTS = test/commands/test-handles test/commands/test-commands test/comma
 STRICT_TESTS += test/graph/test-graph test/commands/test-rows test/commands/test-reductions \
 	test/memory/test-traffic
 SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
-	test/random/test-random-strict
+	test/random/test-random-strict $(ALSO_SANITIZED)
 
 # Tests that run on other implementations too. The rest use no device, test the strict
 # driver's faults, or compile for minutes.
@@ -81,10 +81,10 @@ check-sanitized: $(BUILT_SOURCES)
 		$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(SANITIZED_TESTS)' check_PROGRAMS='$(SANITIZED_TESTS)' \
 		check_LTLIBRARIES=
 
-# Enough for clang-tidy to read any of the project's files.
+# Enough for clang-tidy to read any of the project's files, but for the language's standard.
 print-lint-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(INTERNAL_SUITE_CPPFLAGS) $(blas_libgemm_la_CPPFLAGS) \
-		-I$(srcdir)/tools '-DLIBDIR=""' -std=c11
+		-I$(srcdir)/tools '-DLIBDIR=""'
 
 .PHONY: check-core check-kernels check-oclgrind check-one-device check-soak check-strict check-sanitized \
 	print-lint-flags
@@ -156,6 +156,7 @@ include test/blas/level3/Makefile.am
 include test/blas/matrix/Makefile.am
 include test/blas/preload/Makefile.am
 include test/commands/Makefile.am
+include test/cxx/Makefile.am
 include test/device/Makefile.am
 include test/driver/Makefile.am
 include test/faults/Makefile.am
