@@ -24,6 +24,9 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md abi docs
 
+cmakedir = $(libdir)/cmake/clutil
+cmake_DATA = cmake/clutil-config.cmake cmake/clutil-config-version.cmake
+
 include libclutil/Makefile.am
 include kernels/Makefile.am
 include blas/Makefile.am

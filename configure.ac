@@ -53,4 +53,5 @@ AC_SUBST([WARNINGS])
 AC_CONFIG_FILES([Makefile])
 AC_CONFIG_FILES([libclutil/clutil.pc])
 AC_CONFIG_FILES([blas/clutil-blas.pc])
+AC_CONFIG_FILES([cmake/clutil-config.cmake cmake/clutil-config-version.cmake])
 AC_OUTPUT

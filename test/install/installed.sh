@@ -8,7 +8,7 @@ source "$(dirname "$0")/../support/script.sh"
 
 bindir=$1 libdir=$2 mandir=$4
 export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-cp "$tests"/install/{*.c,CMakeLists.txt,meson.build} .
+cp "$tests"/install/{*.c,CMakeLists.txt,meson.build} "$tests"/../samples/textbook-lambda.cpp .
 cp multiply.c multiply.cpp
 
 has() {
@@ -43,9 +43,10 @@ build_both shared "${flags[@]}" -Wl,-rpath,"$libdir"
 
 if has command -v cmake; then
     echo CMake
-    cmake -S . -B cmake >log || die "$(cat log)"
+    PKG_CONFIG_PATH='' cmake -S . -B cmake -Dclutil_ROOT="$libdir/cmake" >log || die "$(cat log)"
     MAKEFLAGS='' cmake --build cmake >log || die "$(cat log)"
     cmake/multiply
+    cmake/textbook
 fi
 if has command -v meson; then
     echo Meson
