@@ -2,7 +2,7 @@ lib_LTLIBRARIES += libclutil/libclutil.la
 include_HEADERS += libclutil/include/clutil.h libclutil/include/clutil-args.h \
 	libclutil/include/clutil-ext.h
 include_HEADERS += libclutil/include/clutil-graph.h libclutil/include/clutil-tensor.h
-include_HEADERS += libclutil/include/clutil.hpp
+include_HEADERS += libclutil/include/clutil.hpp libclutil/include/clutil-detail.hpp
 pkgconfig_DATA += libclutil/clutil.pc
 EXTRA_DIST += libclutil/exports.map
 
