@@ -160,7 +160,7 @@ INLINE void load_segment(segment *to, local const REAL *from)
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
 {
-    local REAL panel[ROWS][ORDER + 4][PARTS] __attribute__((aligned(32))), shown[ROWS][PARTS][LANES];
+    local REAL panel[ROWS][(ORDER + 4) * PARTS] __attribute__((aligned(32))), shown[ROWS][PARTS][LANES];
     const int lane = get_local_id(0) % LANES, own = get_local_id(0) / LANES * ROWS;
     const ulong column = get_group_id(0) * LANES + lane;
     const int height = column < columns ? order - own : 0, last = (order - 1) / ROWS * ROWS;
@@ -181,7 +181,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
             const int2 at = place_of(load, by_columns);
             const int i = at.x, k = ahead + at.y;
             UNROLLED (int part = 0; part < PARTS; part++)
-                panel[at.y][i][part] = solves && i != top + at.y ? -next[load][part] : next[load][part];
+                panel[at.y][i * PARTS + part] = solves && i != top + at.y ? -next[load][part] : next[load][part];
             const bool is_stored = i < order && 0 <= k && k < i + !unit;
             next[load][PARTS - 1] = is_stored ? IM(i, k) : 0;
             next[load][0] = is_stored ? RE(i, k) : 1;
@@ -189,7 +189,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
         barrier(CLK_LOCAL_MEM_FENCE);
         if (own == top && solves) {
             UNROLLED (int k = 0; k < ROWS; k++) {
-                load_segment(&of_t, panel[k][own]);
+                load_segment(&of_t, &panel[k][own * PARTS]);
                 if (!unit)
                     divide(rows[k], ELEMENT(k));
                 UNROLLED (int r = 0; r < ROWS; r++)
@@ -204,7 +204,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
         barrier(CLK_LOCAL_MEM_FENCE);
         if (own == top && !solves) {
             UNROLLED (int k = ROWS - 1; k >= 0; k--) {
-                load_segment(&of_t, panel[k][own]);
+                load_segment(&of_t, &panel[k][own * PARTS]);
                 UNROLLED (int r = 0; r < ROWS; r++)
                     if (r > k)
                         add_term(rows[r], ELEMENT(r), rows[k]);
@@ -213,7 +213,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
             }
         } else if (step >= 0 && top < own && own < order) {
             _Pragma("unroll 4") for (int k = 0; k < ROWS; k++) {
-                load_segment(&of_t, panel[k][own]);
+                load_segment(&of_t, &panel[k][own * PARTS]);
                 const REAL above[2] = {shown[k][0][lane], shown[k][PARTS - 1][lane]};
                 UNROLLED (int r = 0; r < ROWS; r++)
                     add_term(rows[r], ELEMENT(r), above);

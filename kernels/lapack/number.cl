@@ -56,5 +56,5 @@ INLINE number conjugate(number z)
 
 INLINE bool is_zero(number z)
 {
-    return RE(z) == 0 && IM(z) == 0;
+    return (RE(z) == 0) & (IM(z) == 0);
 }

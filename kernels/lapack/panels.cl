@@ -3,7 +3,9 @@
  *
  * LU and QR share the rows among work-groups, and go in phases. Phase c ends column c - 1, with what
  * all groups found in the phase before, and then begins column c. A launch runs the phases from
- * `first` to `last`. Without SPINS, more than one of them needs a single group. */
+ * `first` to `last`. Without SPINS, more than one of them needs a single group.
+ *
+ * No barrier stands under a condition, which PoCL 3 compiles wrongly. */
 #define PANEL_KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 #define ITEM ((int)get_local_id(0))
 #define GROUP ((int)get_group_id(0))
@@ -16,11 +18,11 @@ typedef struct {
 } meeting;
 
 /* OpenCL does not promise that groups run together, so the wait gives up after some seconds. */
-INLINE void wait_for_groups(volatile global meeting *all, int arrivals)
+INLINE void wait_for_groups(volatile global meeting *all, int arrivals, bool is_needed)
 {
     barrier(BOTH_FENCES);
 #if SPINS
-    if (ITEM == 0 && GROUPS > 1) {
+    if (ITEM == 0 && GROUPS > 1 && is_needed) {
         __asm__ volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(&all->arrivals) : "memory");
         for (int seen = 0, turns = 0; seen < arrivals; turns++) {
             __asm__ volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(&all->arrivals) : "memory");
@@ -46,17 +48,15 @@ INLINE int2 find_rows(int rows)
 INLINE number update_row(global number *row, ulong ld, int c, int columns, number factor,
                          local const number *other)
 {
-    number values[LEAF], leading = 0;
-    UNROLLED (int j = 0; j < LEAF; j++)
-        if (c + j < columns)
-            values[j] = row[(c + j) * ld];
-    UNROLLED (int j = 0; j < LEAF; j++)
-        if (c + j < columns) {
-            values[j] -= times(factor, other[c + j]);
-            row[(c + j) * ld] = values[j];
-            leading = values[0];
-        }
-    return leading;
+    number values[LEAF];
+    global number *at = row + c * ld;
+    UNROLLED (int j = 0; j < LEAF; j++, at += ld)
+        values[j] = j < columns - c ? *at : 0;
+    at = row + c * ld;
+    UNROLLED (int j = 0; j < LEAF; j++, at += ld)
+        if (j < columns - c)
+            *at = values[j] -= times(factor, other[c + j]);
+    return values[0];
 }
 
 /* ---- LU ---- */
@@ -137,8 +137,7 @@ PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns,
             ours->position = best.position;
             ours->row = best.row;
         }
-        if (c < last)
-            wait_for_groups(all, arrivals += GROUPS);
+        wait_for_groups(all, arrivals += GROUPS, c < last);
     }
 }
 
@@ -175,35 +174,31 @@ INLINE number sum_of_lanes(local const number *lanes)
     return sum;
 }
 
-/* Reflects by column p, as LAPACK's larfg and larf do. Returns the largest part in the next one. */
-INLINE REAL reflect(global number *a, ulong ld, int2 own, int p, int columns, REAL scale,
-                    local const number (*partial)[LANES], volatile global const number *row,
-                    local number *weights, global number *tau)
-{
-    const number alpha = row[p] * scale;
-    const REAL squares = RE(sum_of_lanes(partial[p]));
-    const bool is_identity = squares == 0 && IM(alpha) == 0;
-    const REAL beta = -copysign(sqrt(RE(alpha) * RE(alpha) + IM(alpha) * IM(alpha) + squares), RE(alpha));
-    const number pivot = alpha - NUMBER(beta, 0), inverse = over(NUMBER(1, 0), pivot);
-    for (int j = p + 1 + ITEM; j < columns; j += THREADS)
-        weights[j] = times(conjugate(-pivot / beta), row[j] + times(sum_of_lanes(partial[j]), conjugate(inverse)));
-    if (ITEM == 0 && GROUP == 0)
-        *tau = is_identity ? 0 : -pivot / beta;
-    barrier(CLK_LOCAL_MEM_FENCE);
+/* What LAPACK's larfg finds. The vector is the column times `scale`, times `inverse`. */
+typedef struct {
+    number tau, inverse;
+    REAL beta, scale;
+} reflector;
 
-    REAL largest = 0;
-    for (int i = max(own.x, p) + ITEM; i < own.y; i += THREADS) {
-        number next = 0;
-        if (!is_identity) {
-            const number v = i == p ? NUMBER(1, 0) : times(a[i + p * ld] * scale, inverse);
-            next = update_row(a + i, ld, p + 1, columns, v, weights);
-            a[i + p * ld] = i == p ? NUMBER(beta / scale, 0) : v;
-        } else if (p + 1 < columns) {
-            next = a[i + (p + 1) * ld];
-        }
-        largest = i > p ? fmax(largest, fmax(fabs(RE(next)), fabs(IM(next)))) : largest;
-    }
-    return largest;
+INLINE reflector find_reflector(number diagonal, REAL squares, REAL scale)
+{
+    const number alpha = diagonal * scale;
+    const REAL beta = -copysign(sqrt(RE(alpha) * RE(alpha) + IM(alpha) * IM(alpha) + squares), RE(alpha));
+    const number pivot = alpha - NUMBER(beta, 0);
+    const number tau = is_zero(NUMBER(squares, IM(alpha))) ? 0 : -pivot / beta;
+    return (reflector){tau, over(NUMBER(1, 0), pivot), beta / scale, scale};
+}
+
+/* Ends column c - 1 in one row. Returns the row's value in column c. */
+INLINE number reflect_row(global number *row, ulong ld, int c, int columns, bool is_diagonal, reflector h,
+                          local const number *weights)
+{
+    if (c == 0 || is_zero(h.tau))
+        return c < columns ? row[c * ld] : 0;
+    const number v = is_diagonal ? NUMBER(1, 0) : times(row[(c - 1) * ld] * h.scale, h.inverse);
+    const number next = update_row(row, ld, c, columns, v, weights);
+    row[(c - 1) * ld] = is_diagonal ? NUMBER(h.beta, 0) : v;
+    return next;
 }
 
 PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
@@ -216,29 +211,36 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
     for (int c = first; c <= last; c++) {
         volatile global record *const theirs = (volatile global record *)(all + 1) + (~c & 1) * (GROUPS + 1);
         volatile global record *const ours = (volatile global record *)(all + 1) + (c & 1) * (GROUPS + 1);
-        REAL largest = 0, scale = INFINITY;
-        if (c > 0) {
-            for (int g = ITEM; g < GROUPS; g += THREADS)
-                scale = fmin(scale, RE(theirs[g].scale));
-            scale = least_in_group(shared[0], scale);
-            for (int at = (c - 1) * LANES + ITEM; at < columns * LANES; at += THREADS) {
-                number sum = 0;
-                _Pragma("unroll 4") for (int g = (uint)at % LANES; g < GROUPS; g += LANES) {
-                    const REAL ratio = scale / RE(theirs[g].scale);
-                    sum += theirs[g].dots[at / LANES] * ratio * (at / LANES < c ? ratio : 1);
-                }
-                partial[at / LANES][(uint)at % LANES] = sum;
+        const int p = max(c - 1, 0), reports = c > 0 ? GROUPS : 0;
+        const number diagonal = theirs[GROUPS].dots[p];
+        REAL scale = INFINITY;
+        for (int g = ITEM; g < reports; g += THREADS)
+            scale = fmin(scale, RE(theirs[g].scale));
+        scale = least_in_group(shared[0], scale);
+        for (int at = p * LANES + ITEM; at < columns * LANES; at += THREADS) {
+            number sum = 0;
+            _Pragma("unroll 4") for (int g = (uint)at % LANES; g < reports; g += LANES) {
+                const REAL ratio = scale / RE(theirs[g].scale);
+                sum += theirs[g].dots[at / LANES] * ratio * (at / LANES == p ? ratio : 1);
             }
-            barrier(CLK_LOCAL_MEM_FENCE);
-            largest = reflect(a, ld, own, c - 1, columns, scale, partial, theirs[GROUPS].dots, weights,
-                              tau + tau_offset + c - 1);
+            partial[at / LANES][(uint)at % LANES] = sum;
         }
-        for (int i = own.x + ITEM; c == 0 && i < own.y; i += THREADS)
-            largest = fmax(largest, fmax(fabs(RE(a[i])), fabs(IM(a[i]))));
-        scale = ldexp((REAL)1, -clamp(ilogb(largest), -(int)EXPONENT_LIMIT, (int)EXPONENT_LIMIT));
-        scale = least_in_group(shared[1], scale);
-        barrier(CLK_GLOBAL_MEM_FENCE);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const reflector h = find_reflector(diagonal, RE(sum_of_lanes(partial[p])), scale);
+        for (int j = c + ITEM; j < columns; j += THREADS)
+            weights[j] = times(conjugate(h.tau),
+                               theirs[GROUPS].dots[j] + times(sum_of_lanes(partial[j]), conjugate(h.inverse)));
+        if (c > 0 && ITEM == 0 && GROUP == 0)
+            tau[tau_offset + p] = h.tau;
+        barrier(CLK_LOCAL_MEM_FENCE);
 
+        REAL largest = 0;
+        for (int i = max(own.x, p) + ITEM; i < own.y; i += THREADS) {
+            const number next = reflect_row(a + i, ld, c, columns, i == p, h, weights);
+            largest = i >= c ? fmax(largest, fmax(fabs(RE(next)), fabs(IM(next)))) : largest;
+        }
+        scale = least_in_group(shared[1], ldexp((REAL)1, -clamp(ilogb(largest), -EXPONENT_LIMIT, EXPONENT_LIMIT)));
+        barrier(CLK_GLOBAL_MEM_FENCE);
         for (int at = c * LANES + ITEM; at < columns * LANES; at += THREADS) {
             const int j = at / LANES;
             number sum = 0;
@@ -254,8 +256,7 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
         }
         if (ITEM == 0)
             ours[GROUP].scale = NUMBER(scale, 0);
-        if (c < last)
-            wait_for_groups(all, arrivals += GROUPS);
+        wait_for_groups(all, arrivals += GROUPS, c < last);
     }
 }
 
@@ -272,7 +273,7 @@ PANEL_KERNEL cholesky(global number *a, ulong offset, ulong ld, int order)
         for (int i = j + x; i < order; i += DOWN)
             l[j][i] = a[i + j * ld];
     for (int c = 0; c < order; c++) {
-        barrier(CLK_LOCAL_MEM_FENCE);
+        barrier(BOTH_FENCES);
         const REAL pivot = RE(l[c][c]), root = pivot > 0 ? sqrt(pivot) : 1;
         for (int i = c + ITEM; i < order; i += THREADS)
             a[i + c * ld] = i > c ? l[c][i] /= root : NUMBER(pivot > 0 ? root : pivot, 0);
