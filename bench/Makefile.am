@@ -9,6 +9,7 @@ BENCH_LIBS = bench/libsupport.la libclutil/libclutil.la $(OPENCL_LIBS) -lm
 noinst_LTLIBRARIES += bench/libmultiply.la
 bench_libmultiply_la_SOURCES = bench/multiply/multiply.c bench/multiply/multiply.h \
 	bench/multiply/libraries.c bench/multiply/libraries.h \
+	bench/multiply/factors.c bench/multiply/factors.h \
 	bench/multiply/routines.c bench/multiply/routines.h
 bench_libmultiply_la_LIBADD = -ldl
 noinst_PROGRAMS += bench/gemm bench/gemm-device bench/gemm-model
@@ -21,7 +22,8 @@ bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
 bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)
 
-noinst_PROGRAMS += bench/level3
+noinst_PROGRAMS += bench/lapack bench/level3
+bench_lapack_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 bench_level3_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 
 # test/blas/backends/test-accuracy uses the same inputs and measures.

@@ -35,7 +35,7 @@ static struct {
                   double, double *, int);
 } openblas;
 
-static void *load(const char *name)
+void *library_load(const char *name)
 {
     static const char *const folders[] = {"", "/usr/local/cuda/lib64/"};
     static const char *const versions[] = {"", ".13", ".12", ".11", ".0"};
@@ -51,7 +51,7 @@ static void *load(const char *name)
     return NULL;
 }
 
-static void bind_function(void *function_pointer, void *library, const char *name)
+void library_bind(void *function_pointer, void *library, const char *name)
 {
     void *const address = dlsym(library, name);
     if (!address)
@@ -62,11 +62,11 @@ static void bind_function(void *function_pointer, void *library, const char *nam
 bool have_openblas(void)
 {
     static bool tried;
-    void *const library = tried ? NULL : load("libopenblas");
+    void *const library = tried ? NULL : library_load("libopenblas");
     tried = true;
     if (library) {
-        bind_function(&openblas.sgemm, library, "cblas_sgemm");
-        bind_function(&openblas.dgemm, library, "cblas_dgemm");
+        library_bind(&openblas.sgemm, library, "cblas_sgemm");
+        library_bind(&openblas.dgemm, library, "cblas_dgemm");
     }
     return openblas.sgemm != NULL;
 }
@@ -85,7 +85,7 @@ void openblas_multiply(const struct multiply *multiply)
                        multiply->b, ldb, 0, multiply->c, m);
 }
 
-static void check(int code, const char *what)
+void library_check(int code, const char *what)
 {
     if (code != 0)
         bench_die("%s failed with code %d", what, code);
@@ -94,39 +94,39 @@ static void check(int code, const char *what)
 static void start_cuda(void *runtime, void *blas)
 {
     cuda.library = blas;
-    bind_function(&cuda.alloc, runtime, "cudaMalloc");
-    bind_function(&cuda.release, runtime, "cudaFree");
-    bind_function(&cuda.copy, runtime, "cudaMemcpy");
-    bind_function(&cuda.pin, runtime, "cudaHostRegister");
-    bind_function(&cuda.unpin, runtime, "cudaHostUnregister");
-    bind_function(&cuda.synchronize, runtime, "cudaDeviceSynchronize");
-    bind_function(&cuda.set_block, blas, "cublasXtSetBlockDim");
-    bind_function(&cuda.gemm[0][0], blas, "cublasSgemm_v2");
-    bind_function(&cuda.gemm[0][1], blas, "cublasDgemm_v2");
-    bind_function(&cuda.gemm[1][0], blas, "cublasCgemm_v2");
-    bind_function(&cuda.gemm[1][1], blas, "cublasZgemm_v2");
-    bind_function(&cuda.xt_gemm[0], blas, "cublasXtSgemm");
-    bind_function(&cuda.xt_gemm[1], blas, "cublasXtDgemm");
+    library_bind(&cuda.alloc, runtime, "cudaMalloc");
+    library_bind(&cuda.release, runtime, "cudaFree");
+    library_bind(&cuda.copy, runtime, "cudaMemcpy");
+    library_bind(&cuda.pin, runtime, "cudaHostRegister");
+    library_bind(&cuda.unpin, runtime, "cudaHostUnregister");
+    library_bind(&cuda.synchronize, runtime, "cudaDeviceSynchronize");
+    library_bind(&cuda.set_block, blas, "cublasXtSetBlockDim");
+    library_bind(&cuda.gemm[0][0], blas, "cublasSgemm_v2");
+    library_bind(&cuda.gemm[0][1], blas, "cublasDgemm_v2");
+    library_bind(&cuda.gemm[1][0], blas, "cublasCgemm_v2");
+    library_bind(&cuda.gemm[1][1], blas, "cublasZgemm_v2");
+    library_bind(&cuda.xt_gemm[0], blas, "cublasXtSgemm");
+    library_bind(&cuda.xt_gemm[1], blas, "cublasXtDgemm");
 
     int (*create)(void **) = NULL, (*create_xt)(void **) = NULL;
     int (*select_devices)(void *, int, int *) = NULL;
-    bind_function(&create, blas, "cublasCreate_v2");
-    bind_function(&create_xt, blas, "cublasXtCreate");
-    bind_function(&select_devices, blas, "cublasXtDeviceSelect");
+    library_bind(&create, blas, "cublasCreate_v2");
+    library_bind(&create_xt, blas, "cublasXtCreate");
+    library_bind(&select_devices, blas, "cublasXtDeviceSelect");
     if (cuda.synchronize() != 0) {
         fputs("CUDA finds no device, so cuBLAS is left out\n", stderr);
         return;
     }
-    check(create(&cuda.handle), "cublasCreate");
-    check(create_xt(&cuda.xt_handle), "cublasXtCreate");
-    check(select_devices(cuda.xt_handle, 1, (int[]){0}), "cublasXtDeviceSelect");
+    library_check(create(&cuda.handle), "cublasCreate");
+    library_check(create_xt(&cuda.xt_handle), "cublasXtCreate");
+    library_check(select_devices(cuda.xt_handle, 1, (int[]){0}), "cublasXtDeviceSelect");
 }
 
 bool have_cuda(void)
 {
     static bool tried;
-    void *const runtime = tried ? NULL : load("libcudart");
-    void *const blas = runtime ? load("libcublas") : NULL;
+    void *const runtime = tried ? NULL : library_load("libcudart");
+    void *const blas = runtime ? library_load("libcublas") : NULL;
     tried = true;
     if (blas)
         start_cuda(runtime, blas);
@@ -136,28 +136,33 @@ bool have_cuda(void)
 void *cuda_alloc(size_t bytes)
 {
     void *memory = NULL;
-    check(cuda.alloc(&memory, bytes), "cudaMalloc");
+    library_check(cuda.alloc(&memory, bytes), "cudaMalloc");
     return memory;
 }
 
 void cuda_free(void *memory)
 {
-    check(cuda.release(memory), "cudaFree");
+    library_check(cuda.release(memory), "cudaFree");
 }
 
 void cuda_copy(void *to, const void *from, size_t bytes)
 {
-    check(cuda.copy(to, from, bytes, CUDA_MEMCPY_DEFAULT), "cudaMemcpy");
+    library_check(cuda.copy(to, from, bytes, CUDA_MEMCPY_DEFAULT), "cudaMemcpy");
+}
+
+void cuda_wait(void)
+{
+    library_check(cuda.synchronize(), "cudaDeviceSynchronize");
 }
 
 void cuda_pin(void *host, size_t bytes)
 {
-    check(cuda.pin(host, bytes, 0), "cudaHostRegister");
+    library_check(cuda.pin(host, bytes, 0), "cudaHostRegister");
 }
 
 void cuda_unpin(void *host)
 {
-    check(cuda.unpin(host), "cudaHostUnregister");
+    library_check(cuda.unpin(host), "cudaHostUnregister");
 }
 
 static const void *one(const struct multiply *multiply)
@@ -172,23 +177,23 @@ static const _Alignas(16) double zero[2]; /* of any type */
 void cublas_multiply(const struct multiply *multiply, bool adds, size_t times)
 {
     for (size_t i = 0; i < times; i++)
-        check(cuda.gemm[multiply->complexes][multiply->doubles](
-                  cuda.handle, multiply->trans_a, multiply->trans_b, (int)multiply->m,
-                  (int)multiply->n, (int)multiply->k, one(multiply), multiply->a,
-                  (int)multiply_lda(multiply), multiply->b, (int)multiply_ldb(multiply),
-                  adds ? one(multiply) : &zero, multiply->c, (int)multiply->m),
-              "cuBLAS's gemm");
-    check(cuda.synchronize(), "cudaDeviceSynchronize");
+        library_check(cuda.gemm[multiply->complexes][multiply->doubles](
+                          cuda.handle, multiply->trans_a, multiply->trans_b, (int)multiply->m,
+                          (int)multiply->n, (int)multiply->k, one(multiply), multiply->a,
+                          (int)multiply_lda(multiply), multiply->b, (int)multiply_ldb(multiply),
+                          adds ? one(multiply) : &zero, multiply->c, (int)multiply->m),
+                      "cuBLAS's gemm");
+    cuda_wait();
 }
 
 void cublas_xt_multiply(const struct multiply *multiply, size_t block)
 {
-    check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
-    check(cuda.xt_gemm[multiply->doubles](cuda.xt_handle, multiply->trans_a, multiply->trans_b,
-                                          multiply->m, multiply->n, multiply->k, one(multiply),
-                                          multiply->a, multiply_lda(multiply), multiply->b,
-                                          multiply_ldb(multiply), &zero, multiply->c, multiply->m),
-          "cuBLASXt's gemm");
+    library_check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
+    library_check(cuda.xt_gemm[multiply->doubles](
+                      cuda.xt_handle, multiply->trans_a, multiply->trans_b, multiply->m,
+                      multiply->n, multiply->k, one(multiply), multiply->a, multiply_lda(multiply),
+                      multiply->b, multiply_ldb(multiply), &zero, multiply->c, multiply->m),
+                  "cuBLASXt's gemm");
 }
 
 /* The forms of cuBLASXt's other routines. Its trmm writes to a matrix of its own. */
@@ -234,8 +239,8 @@ bool cublas_xt_level3(const clutil_level3_problem *problem, size_t block)
     snprintf(name, sizeof name, "cublasXt%c%s", toupper(routine_prefix(problem->type)),
              routine_name(problem->routine));
     union cublas_xt_routine call;
-    bind_function(&call, cuda.library, name);
-    check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
+    library_bind(&call, cuda.library, name);
+    library_check(cuda.set_block(cuda.xt_handle, (int)block), "cublasXtSetBlockDim");
     const int code = call_xt(call, problem);
     if (code != 0)
         fprintf(stderr, "error: %s failed with code %d\n", name, code);

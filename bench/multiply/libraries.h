@@ -4,6 +4,12 @@
 
 #include "multiply.h"
 
+/* NULL, with a message on stderr, if it is not there. */
+void *library_load(const char *name);
+/* These two exit on failure. */
+void library_bind(void *function_pointer, void *library, const char *name);
+void library_check(int code, const char *what);
+
 /* Each says on stderr, once, why it returns false. */
 bool have_openblas(void);
 bool have_cuda(void);
@@ -13,6 +19,7 @@ void openblas_multiply(const struct multiply *multiply);
 void *cuda_alloc(size_t bytes);
 void cuda_free(void *memory);
 void cuda_copy(void *to, const void *from, size_t bytes);
+void cuda_wait(void);
 void cuda_pin(void *host, size_t bytes);
 void cuda_unpin(void *host);
 
