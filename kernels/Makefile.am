@@ -12,6 +12,7 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/gpu/gpu.cl \
 	$(srcdir)/kernels/gpu/portable.cl \
 	$(srcdir)/kernels/gpu/shallow.cl \
+	$(srcdir)/kernels/gpu/vector.cl \
 	$(srcdir)/kernels/lapack/moves.cl \
 	$(srcdir)/kernels/lapack/number.cl \
 	$(srcdir)/kernels/lapack/panels.cl \

@@ -16,7 +16,7 @@ enum {
     MOST_NARROW_PANELS = 64,
 };
 
-#define LARGEST_BLOCK (256 * CLB_MIB) /* two are staged in pinned memory */
+#define LARGEST_BLOCK (260 * CLB_MIB) /* two are staged in pinned memory */
 
 static size_t column_bytes(const struct clb_worker_set *set)
 {
