@@ -136,13 +136,6 @@ kernel TRIANGULAR_KERNEL
 #define THREADS (ORDER / ROWS * LANES)
 #define LOADS (ORDER * ROWS / THREADS)
 
-/* Where a work-item's load lies in a panel: neighbours read side by side. */
-INLINE int2 place_of(int load, bool by_columns)
-{
-    const uint at = load * THREADS + get_local_id(0);
-    return by_columns ? (int2)(at % ORDER, at / ORDER) : (int2)(at / ROWS, at % ROWS);
-}
-
 /* ROWS elements of a column of the panel, loaded four reals at a time. */
 typedef JOIN(REAL, 4) quad;
 typedef union {
@@ -164,7 +157,13 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
     const int lane = get_local_id(0) % LANES, own = get_local_id(0) / LANES * ROWS;
     const ulong column = get_group_id(0) * LANES + lane;
     const int height = column < columns ? order - own : 0, last = (order - 1) / ROWS * ROWS;
+    /* Where this work-item's first load lies in a panel, and the way to its next. Neighbours read
+     * side by side. */
+    const uint item = get_local_id(0);
     const bool by_columns = abs(t_down) <= abs(t_across);
+    const int2 start = by_columns ? (int2)(item % ORDER, item / ORDER) : (int2)(item / ROWS, item % ROWS);
+    const int2 apart = by_columns ? (int2)(0, THREADS / ORDER) : (int2)(THREADS / ROWS, 0);
+    const long stride = apart.x * t_down + apart.y * t_across;
     x += x_offset + column * x_across + own * x_down;
 
     segment of_t;
@@ -177,14 +176,15 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
     /* The first round only loads. A solve's panel is negated. */
     for (int step = -ROWS; step <= last; step += ROWS) {
         const int top = solves ? step : last - step, ahead = solves ? top + ROWS : top - ROWS;
-        UNROLLED (int load = 0; load < LOADS; load++) {
-            const int2 at = place_of(load, by_columns);
-            const int i = at.x, k = ahead + at.y;
-            UNROLLED (int part = 0; part < PARTS; part++)
-                panel[at.y][i * PARTS + part] = solves && i != top + at.y ? -next[load][part] : next[load][part];
-            const bool is_stored = i < order && 0 <= k && k < i + !unit;
-            next[load][PARTS - 1] = is_stored ? IM(i, k) : 0;
-            next[load][0] = is_stored ? RE(i, k) : 1;
+        global const REAL *from = &RE(start.x, ahead + start.y);
+        int2 at = start;
+        UNROLLED (int load = 0; load < LOADS; load++, at += apart, from += stride) {
+            const bool is_stored = at.x < order && (uint)(ahead + at.y) < at.x + !unit;
+            const REAL factor = solves && at.x != top + at.y ? -1 : 1;
+            UNROLLED (int part = 0; part < PARTS; part++) {
+                panel[at.y][at.x * PARTS + part] = (part ? sign : 1) * factor * next[load][part];
+                next[load][part] = is_stored ? from[part] : !part;
+            }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (own == top && solves) {

@@ -41,6 +41,7 @@ static void destroy_programs(void *state)
 }
 
 struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
+                                                 enum clb_helper helper,
                                                  enum clb_precision precision)
 {
     const clutil_device_facts *const facts = clutil_device_describe(device);
@@ -48,7 +49,7 @@ struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
         return (struct clb_triangular_shape){
             CPU_ORDER, CPU_VECTOR_BYTES / clb_element_size(clb_real_precision(precision)), 0, 1};
     /* A panel of the triangle takes most of local memory. */
-    size_t order = GPU_ORDER;
+    size_t order = helper == CLB_SMALL_TRIANGULAR ? GPU_ORDER / 4 : GPU_ORDER;
     while (order > GPU_ROWS &&
            (order / GPU_ROWS * GPU_LANES > facts->max_group_size ||
             (order + 2 * (size_t)GPU_LANES) * GPU_ROWS * clb_element_size(precision) >
@@ -88,10 +89,11 @@ static clutil_program *build(const clutil_device *device, enum clb_helper helper
         const char *name, *preamble, *source;
     } helpers[] = {[CLB_ELEMENTWISE] = {"elementwise", "", clb_elementwise_cl},
                    [CLB_TRIANGULAR] = {"triangular", "", clb_triangular_cl},
+                   [CLB_SMALL_TRIANGULAR] = {"small triangular", "", clb_triangular_cl},
                    [CLB_MOVES] = {"moves", clb_number_cl, clb_moves_cl},
                    [CLB_PANELS] = {"panels", clb_number_cl, clb_panels_cl},
                    [CLB_SPINNING_PANELS] = {"spinning panels", clb_number_cl, clb_panels_cl}};
-    const struct clb_triangular_shape triangle = clb_triangular_shape(device, precision);
+    const struct clb_triangular_shape triangle = clb_triangular_shape(device, helper, precision);
     const struct clb_panel_shape panel = clb_panel_shape(device, precision);
     char sizes[96], flags[192], *source = NULL;
     if (helper < CLB_MOVES)

@@ -7,6 +7,7 @@
 enum clb_helper {
     CLB_ELEMENTWISE,
     CLB_TRIANGULAR,
+    CLB_SMALL_TRIANGULAR, /* whose work-groups leave room for more of them */
     CLB_MOVES,
     CLB_PANELS,
     CLB_SPINNING_PANELS, /* for NVIDIA alone */
@@ -20,6 +21,7 @@ struct clb_triangular_shape {
 };
 
 struct clb_triangular_shape clb_triangular_shape(const clutil_device *device,
+                                                 enum clb_helper helper,
                                                  enum clb_precision precision);
 
 /* The same for kernels/lapack/. */

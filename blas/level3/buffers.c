@@ -16,7 +16,7 @@ enum { CPU_DENSE_ORDER = 256, GPU_DENSE_ORDER = 2048, TEMPORARIES_IN_BUDGET = 16
 static size_t base_order(const clutil_device *device, const struct clb_problem *problem)
 {
     if (clb_is_in_place(problem->routine))
-        return clb_triangular_shape(device, problem->precision).order;
+        return clb_triangular_shape(device, CLB_TRIANGULAR, problem->precision).order;
     size_t order = clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU ? CPU_DENSE_ORDER
                                                                              : GPU_DENSE_ORDER;
     while (order > 1 && order * order * problem->c.element_size >

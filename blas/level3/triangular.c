@@ -42,13 +42,18 @@ clutil_status clb_enqueue_triangular(clutil_queue *queue, const struct clb_probl
         reverse(&x.offset, &x.down, problem->k);
     }
 
-    const struct clb_triangular_shape shape = clb_triangular_shape(device, problem->precision);
+    const struct clb_triangular_shape small =
+        clb_triangular_shape(device, CLB_SMALL_TRIANGULAR, problem->precision);
+    const enum clb_helper helper =
+        small.threads > 1 && problem->k <= small.order ? CLB_SMALL_TRIANGULAR : CLB_TRIANGULAR;
+    const struct clb_triangular_shape shape =
+        clb_triangular_shape(device, helper, problem->precision);
     const size_t columns = clb_across(problem);
     const clutil_grid grid =
         clutil_grid_1d(clb_divide_up(columns, shape.lanes) * shape.threads, shape.threads);
-    return clutil_launch(
-        queue, clb_helper_kernel(device, CLB_TRIANGULAR, problem->precision, "triangular"), grid,
-        problem->routine == CLUTIL_LEVEL3_TRSM, problem->k, problem->square.unit, t.access,
-        t.offset, t.down, t.across, a->conjugated ? -1 : 1, columns, problem->alpha.real,
-        problem->alpha.imaginary, x.access, x.offset, x.down, x.across);
+    return clutil_launch(queue, clb_helper_kernel(device, helper, problem->precision, "triangular"),
+                         grid, problem->routine == CLUTIL_LEVEL3_TRSM, problem->k,
+                         problem->square.unit, t.access, t.offset, t.down, t.across,
+                         a->conjugated ? -1 : 1, columns, problem->alpha.real,
+                         problem->alpha.imaginary, x.access, x.offset, x.down, x.across);
 }

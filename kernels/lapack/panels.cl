@@ -43,20 +43,36 @@ INLINE int2 find_rows(int rows)
     return (int2)(min(GROUP * each, (long)rows), min((GROUP + 1) * each, (long)rows));
 }
 
-/* From column c on, a row loses `factor` times `other`. It is loaded whole before any of it is
- * stored, or each load would wait for the store before it. Returns its new value in column c. */
-INLINE number update_row(global number *row, ulong ld, int c, int columns, number factor,
-                         local const number *other)
+/* A row from column c on. It is loaded whole before any of it is stored, or each load would wait
+ * for the store before it. */
+INLINE void load_row(number *values, global const number *row, ulong ld, int c, int columns)
 {
-    number values[LEAF];
-    global number *at = row + c * ld;
-    UNROLLED (int j = 0; j < LEAF; j++, at += ld)
-        values[j] = j < columns - c ? *at : 0;
-    at = row + c * ld;
-    UNROLLED (int j = 0; j < LEAF; j++, at += ld)
+    row += c * ld;
+    UNROLLED (int j = 0; j < LEAF; j++, row += ld)
+        values[j] = j < columns - c ? *row : 0;
+}
+
+INLINE void store_row(global number *row, ulong ld, int c, int columns, const number *values)
+{
+    row += c * ld;
+    UNROLLED (int j = 0; j < LEAF; j++, row += ld)
         if (j < columns - c)
-            *at = values[j] -= times(factor, other[c + j]);
-    return values[0];
+            *row = values[j];
+}
+
+/* Drops column c - 1 from a row, and takes `factor` times `other` from the rest. */
+INLINE void update_row(number *values, int c, number factor, local const number *other)
+{
+    UNROLLED (int j = 0; j < LEAF - 1; j++)
+        values[j] = values[j + 1] - times(factor, other[c + j]);
+}
+
+INLINE number sum_of(local const number *terms, int count)
+{
+    number sum = 0;
+    UNROLLED (int i = 0; i < count; i++)
+        sum += terms[i];
+    return sum;
 }
 
 /* ---- LU ---- */
@@ -93,11 +109,17 @@ PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns,
                 int first_pivot, global int *positions)
 {
     local candidate shared[2][THREADS];
-    local number upper[LEAF];
+    local number upper[2 * LEAF];
     volatile global candidate *const found = (volatile global candidate *)(all + 1);
     const candidate none = {-1, 0, 0};
     const int2 own = find_rows(rows);
+    /* A work-item's only row stays in its registers. Others need it only if it is a candidate. */
+    const bool is_kept = own.y - own.x <= THREADS;
+    number values[LEAF];
+    int position = 0;
     a += offset;
+    for (int j = columns + ITEM; j < 2 * LEAF; j += THREADS)
+        upper[j] = 0;
     for (int c = first; c <= last; c++) {
         candidate pivot = none;
         for (int g = ITEM; c > 0 && g < GROUPS; g += THREADS) {
@@ -115,22 +137,29 @@ PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns,
 
         candidate best = none;
         for (int i = own.x + ITEM; i < own.y; i += THREADS) {
-            number next = a[i + max(c - 1, 0) * ld];
-            int position = c == 0 ? i : positions[i];
+            if (c == first || !is_kept) {
+                position = c == 0 ? i : positions[i];
+                load_row(values, a + i, ld, max(c - 1, 0), columns);
+            }
             if (c > 0)
                 position = i == pivot.row ? c - 1 : position == c - 1 ? pivot.position : position;
-            positions[i] = position;
+            if (c == last || !is_kept)
+                positions[i] = position;
             if (position < c)
                 continue;
             if (c > 0) {
-                const number lower = is_zero(upper[c - 1]) ? next : over(next, upper[c - 1]);
-                next = update_row(a + i, ld, c, columns, lower, upper);
+                const number lower = is_zero(upper[c - 1]) ? values[0] : over(values[0], upper[c - 1]);
                 a[i + (c - 1) * ld] = lower;
+                update_row(values, c, lower, upper);
+                if (c == last || !is_kept)
+                    store_row(a + i, ld, c, columns, values);
             }
-            const REAL magnitude = fabs(RE(next)) + fabs(IM(next));
+            const REAL magnitude = fabs(RE(values[0])) + fabs(IM(values[0]));
             best = better(best, (candidate){magnitude == magnitude ? magnitude : INFINITY, position, i});
         }
         best = best_in_group(shared[1], best);
+        if (is_kept && best.magnitude >= 0 && best.row == own.x + ITEM)
+            store_row(a + best.row, ld, c, columns, values);
         if (ITEM == 0 && c < columns) {
             volatile global candidate *const ours = &found[(c & 1) * GROUPS + GROUP];
             ours->magnitude = best.magnitude;
@@ -166,14 +195,6 @@ INLINE REAL least_in_group(local REAL *shared, REAL own)
     return shared[0];
 }
 
-INLINE number sum_of_lanes(local const number *lanes)
-{
-    number sum = 0;
-    UNROLLED (int lane = 0; lane < LANES; lane++)
-        sum += lanes[lane];
-    return sum;
-}
-
 /* What LAPACK's larfg finds. The vector is the column times `scale`, times `inverse`. */
 typedef struct {
     number tau, inverse;
@@ -195,19 +216,24 @@ INLINE number reflect_row(global number *row, ulong ld, int c, int columns, bool
 {
     if (c == 0 || is_zero(h.tau))
         return c < columns ? row[c * ld] : 0;
-    const number v = is_diagonal ? NUMBER(1, 0) : times(row[(c - 1) * ld] * h.scale, h.inverse);
-    const number next = update_row(row, ld, c, columns, v, weights);
+    number values[LEAF];
+    load_row(values, row, ld, c - 1, columns);
+    const number v = is_diagonal ? NUMBER(1, 0) : times(values[0] * h.scale, h.inverse);
     row[(c - 1) * ld] = is_diagonal ? NUMBER(h.beta, 0) : v;
-    return next;
+    update_row(values, c, v, weights);
+    store_row(row, ld, c, columns, values);
+    return values[0];
 }
 
 PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
                 volatile global meeting *all, int arrivals, global number *tau, ulong tau_offset)
 {
     local REAL shared[2][THREADS];
-    local number partial[LEAF][LANES], weights[LEAF];
+    local number partial[LEAF][LANES], weights[2 * LEAF];
     const int2 own = find_rows(rows);
     a += offset;
+    for (int j = columns + ITEM; j < 2 * LEAF; j += THREADS)
+        weights[j] = 0;
     for (int c = first; c <= last; c++) {
         volatile global record *const theirs = (volatile global record *)(all + 1) + (~c & 1) * (GROUPS + 1);
         volatile global record *const ours = (volatile global record *)(all + 1) + (c & 1) * (GROUPS + 1);
@@ -226,10 +252,10 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
             partial[at / LANES][(uint)at % LANES] = sum;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const reflector h = find_reflector(diagonal, RE(sum_of_lanes(partial[p])), scale);
+        const reflector h = find_reflector(diagonal, RE(sum_of(partial[p], LANES)), scale);
         for (int j = c + ITEM; j < columns; j += THREADS)
             weights[j] = times(conjugate(h.tau),
-                               theirs[GROUPS].dots[j] + times(sum_of_lanes(partial[j]), conjugate(h.inverse)));
+                               theirs[GROUPS].dots[j] + times(sum_of(partial[j], LANES), conjugate(h.inverse)));
         if (c > 0 && ITEM == 0 && GROUP == 0)
             tau[tau_offset + p] = h.tau;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -250,7 +276,7 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int j = c + ITEM; j < columns; j += THREADS) {
-            ours[GROUP].dots[j] = sum_of_lanes(partial[j]);
+            ours[GROUP].dots[j] = sum_of(partial[j], LANES);
             if (GROUP == 0)
                 ours[GROUPS].dots[j] = a[c + j * ld];
         }
@@ -262,26 +288,32 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
 
 /* ---- Cholesky ---- */
 
-/* The lower triangle, in one group. A pivot that is not positive stays as it is. */
+/* The lower triangle, left-looking, in one group. A pivot that is not positive stays as it is. */
 PANEL_KERNEL cholesky(global number *a, ulong offset, ulong ld, int order)
 {
-    enum { DOWN = THREADS < CHOLESKY_LEAF ? THREADS : CHOLESKY_LEAF, ACROSS = THREADS / DOWN };
-    local number l[CHOLESKY_LEAF][CHOLESKY_LEAF];
-    const int x = (uint)ITEM % DOWN, y = ITEM / DOWN;
+    enum { DOWN = THREADS < CHOLESKY_LEAF ? THREADS : CHOLESKY_LEAF, TEAMS = THREADS / DOWN };
+    local number l[CHOLESKY_LEAF][CHOLESKY_LEAF], partial[CHOLESKY_LEAF][TEAMS];
+    const int x = (uint)ITEM % DOWN, team = ITEM / DOWN;
     a += offset;
-    for (int j = y; j < order; j += ACROSS)
+    _Pragma("unroll 8") for (int j = team; j < order; j += TEAMS)
         for (int i = j + x; i < order; i += DOWN)
             l[j][i] = a[i + j * ld];
     for (int c = 0; c < order; c++) {
-        barrier(BOTH_FENCES);
-        const REAL pivot = RE(l[c][c]), root = pivot > 0 ? sqrt(pivot) : 1;
-        for (int i = c + ITEM; i < order; i += THREADS)
-            a[i + c * ld] = i > c ? l[c][i] /= root : NUMBER(pivot > 0 ? root : pivot, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int j = c + 1 + y; j < order; j += ACROSS) {
-            const number across = conjugate(l[c][j]);
-            for (int i = j + x; i < order; i += DOWN)
-                l[j][i] -= times(l[c][i], across);
+        for (int i = c + x; i < order; i += DOWN) {
+            number sum = team == 0 ? l[c][i] : 0;
+            _Pragma("unroll 4") for (int k = team; k < c; k += TEAMS)
+                sum -= times(l[k][i], conjugate(l[k][c]));
+            partial[i][team] = sum;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = c + ITEM; i < order; i += THREADS) {
+            const REAL pivot = RE(sum_of(partial[c], TEAMS)), root = pivot > 0 ? sqrt(pivot) : 1;
+            l[c][i] = i > c ? sum_of(partial[i], TEAMS) / root : NUMBER(pivot > 0 ? root : pivot, 0);
         }
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = team; j < order; j += TEAMS)
+        for (int i = j + x; i < order; i += DOWN)
+            a[i + j * ld] = l[j][i];
 }

@@ -104,7 +104,7 @@ static const struct clb_kernel_config rows[] = {
      .suits.family = CLB_ANY_GPU},
 
     /* A product in buffers goes to one of these if packing would end later. */
-    ANY_DIRECT(CLB_FOR_SINGLE | CLB_FOR_DOUBLE, 32, 2, 64, 8, .name = "vector",
+    ANY_DIRECT(CLB_FOR_SINGLE | CLB_FOR_DOUBLE, 32, 2, 256, 3, .name = "vector",
                .sources = {clb_gpu_cl, clb_vector_cl}, .options = "", .suits.family = CLB_ANY_GPU,
                .threads = 256, .speed = {16, 64}),
     DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4, {19, 20}),

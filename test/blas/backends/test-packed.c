@@ -108,7 +108,7 @@ START_TEST(estimates_suit_the_shape)
         bool is_sliced;
     } cases[] = {
         {8192, 8192, 8192, "split-wgmma", false}, {512, 1024, 262144, "split-wgmma", true},
-        {16384, 16384, 2, "shallow", false},      {1, 4096, 16384, "vector", true},
+        {16384, 16384, 2, "shallow", false},      {1, 512, 65536, "vector", true},
         {256, 256, 128, "direct-", false},
     };
     const struct clb_traits hopper = {CLUTIL_DEVICE_GPU, 90, 4};
