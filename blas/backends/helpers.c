@@ -63,7 +63,7 @@ struct clb_panel_shape clb_panel_shape(const clutil_device *device, enum clb_pre
     const clutil_device_facts *const facts = clutil_device_describe(device);
     if (facts->kind == CLUTIL_DEVICE_CPU)
         return (struct clb_panel_shape){
-            .threads = 1, .most_groups = 1, .leaf = 16, .cholesky_leaf = 32};
+            .threads = 1, .most_groups = 1, .leaf = 32, .cholesky_leaf = 32};
     size_t threads = 256; /* a power of 4 */
     while (threads > facts->max_group_size)
         threads /= 4;

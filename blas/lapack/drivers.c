@@ -64,31 +64,15 @@ static void factor(struct driver *driver, enum clb_factorisation kind)
 
 /* ---- LU -------------------------------------------------------------------------------------- */
 
-static void swap_strip(size_t index, const void *user)
-{
-    const struct clb_factors *const factors = user;
-    const size_t strips = clb_divide_up(factors->width, STRIP);
-    const size_t end = (index / strips + 1) * factors->width,
-                 first = end - factors->width + index % strips * STRIP;
-    const struct clb_view strip =
-        clb_subview(factors->a, (struct clb_rect){0, first, clb_shape_of(&factors->a).rows,
-                                                  clb_min(STRIP, end - first)});
-    clb_swap_rows(&strip, (const int *)(const void *)factors->scalars.data + end, end,
-                  factors->count, false);
-}
-
-/* Each panel of L was stored before the later ones chose their pivots. */
 static void gesv(struct driver *driver)
 {
-    const struct clb_factors *const factors = &driver->set.factors;
+    struct clb_factors *const factors = &driver->set.factors;
     factor(driver, CLB_LU);
     if (driver->status != CLUTIL_OK)
         return;
     check_diagonal(driver, CLB_IS_ZERO);
     ON_B(driver, {clb_update_of(CLB_LU), CLB_ALL}, {solve(CLUTIL_UPPER, PLAIN, false), CLB_ALL});
-    clb_in_parallel(driver->set.call->set.context, "swap rows",
-                    (clb_panel_count(factors) - 1) * clb_divide_up(factors->width, STRIP),
-                    swap_strip, factors);
+    clb_swap_stored(driver->set.call->set.context, factors, factors->count, CLB_ALL_THREADS);
 }
 
 static void getrs(struct driver *driver)
@@ -125,8 +109,8 @@ static void getri(struct driver *driver)
             clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a copy of the factors");
         return;
     }
-    clb_in_parallel(driver->set.call->set.context, "copy", clb_divide_up(copy->rect.columns, STRIP),
-                    copy_strip, driver);
+    clb_in_parallel(driver->set.call->set.context, "copy", CLB_ALL_THREADS,
+                    clb_divide_up(copy->rect.columns, STRIP), copy_strip, driver);
     struct clb_view x = driver->problem->a;
     x.transposed = !x.transposed;
     sweep(driver, (struct clb_sweep){x,

@@ -1,10 +1,12 @@
 #include "lapack/panels.h"
 
+#include "lapack/views.h"
+#include "matrix/parallel.h"
 #include "matrix/sizes.h"
 
 #include <stdlib.h>
 
-enum { LINE = 32, CACHE_SETS = 512 };
+enum { LINE = 32, CACHE_SETS = 512, STRIP = 64 };
 
 /* Columns are aligned, and do not all fall into one set of a cache. */
 size_t clb_leading_dimension(const struct clb_factors *factors)
@@ -102,6 +104,39 @@ struct clb_panel clb_held_ready(struct clb_held *held, const struct clb_factors 
         held->has_reflectors = true;
     }
     return panel;
+}
+
+struct swaps {
+    const struct clb_factors *factors;
+    size_t begin, end; /* of the pivots */
+    bool backward;
+};
+
+static void swap_strip(size_t index, const void *user)
+{
+    const struct swaps *const swaps = user;
+    const struct clb_factors *const factors = swaps->factors;
+    const size_t strips = clb_divide_up(factors->width, STRIP);
+    const size_t next_panel = (index / strips + 1) * factors->width,
+                 first = next_panel - factors->width + index % strips * STRIP;
+    const struct clb_view strip =
+        clb_subview(factors->a, (struct clb_rect){0, first, clb_shape_of(&factors->a).rows,
+                                                  clb_min(STRIP, next_panel - first)});
+    const size_t begin = clb_max(swaps->begin, next_panel);
+    clb_swap_rows(&strip, (const int *)(const void *)factors->scalars.data + begin, begin,
+                  swaps->end, swaps->backward);
+}
+
+void clb_swap_stored(clutil_context *context, struct clb_factors *factors, size_t end,
+                     size_t threads)
+{
+    const struct swaps swaps = {factors, clb_min(end, factors->swapped),
+                                clb_max(end, factors->swapped), end < factors->swapped};
+    if (end != factors->swapped)
+        clb_in_parallel(context, "swap rows", threads,
+                        (swaps.end - 1) / factors->width * clb_divide_up(factors->width, STRIP),
+                        swap_strip, &swaps);
+    factors->swapped = end;
 }
 
 void clb_scratch_create(struct clb_scratch *scratch, struct clb_worker *worker,

@@ -18,6 +18,7 @@ struct clb_factors {
     size_t count;              /* of the columns that make up panels */
     struct clb_matrix scalars; /* a row of pivots or of tau; no data for a triangle */
     size_t width;              /* of a panel */
+    size_t swapped;            /* of the pivots: see clb_swap_stored */
 };
 
 /* Gives it room for some columns of a matrix that is as high as the factors. */
@@ -34,6 +35,11 @@ struct clb_panel clb_held_ready(struct clb_held *held, const struct clb_factors 
 void clb_scratch_create(struct clb_scratch *scratch, struct clb_worker *worker,
                         const struct clb_factors *factors);
 void clb_scratch_release(struct clb_scratch *scratch);
+
+/* A panel of L is stored before the later ones choose their pivots, and its steps need it so. This
+ * brings the stored panels to the order of rows after `end` pivots, or with 0 back again. */
+void clb_swap_stored(clutil_context *context, struct clb_factors *factors, size_t end,
+                     size_t threads);
 
 /* Of the panels, and of the blocks that are as high. */
 size_t clb_leading_dimension(const struct clb_factors *factors);

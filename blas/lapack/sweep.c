@@ -5,6 +5,7 @@
 #include "lapack/host.h"
 #include "lapack/views.h"
 #include "matrix/callback.h"
+#include "matrix/parallel.h"
 #include "matrix/sizes.h"
 
 #include <stdlib.h>
@@ -13,7 +14,7 @@
 /* For each worker. The blocks ahead keep it busy while it waits for a panel. */
 enum { BLOCKS_AHEAD = 3, BLOCKS_STAGED = 2 };
 
-enum stage { COMPUTE, FETCH, STAGES };
+enum stage { LOAD, COMPUTE, FETCH, STAGES };
 
 struct job {
     struct clb_held block;
@@ -30,7 +31,7 @@ struct run {
     const struct clb_sweep *sweep;
     struct clb_workspace *workspace;
     struct job *jobs; /* in the order of the sweep */
-    size_t count, issued, fetched, stored;
+    size_t count, loaded, issued, fetched, stored;
     struct clb_worker *failed;
 };
 
@@ -135,9 +136,6 @@ static void issue_band(struct run *run, size_t begin, size_t end)
 {
     struct clb_worker_set *const set = run->set;
     const size_t panels = clb_panel_count(&set->factors);
-    for (size_t j = begin; j < end; j++)
-        load(run, &run->jobs[j], rect_of(run, block_of(run, j)));
-
     const struct clb_pass *const passes = run->sweep->passes;
     for (const struct clb_pass *pass = passes; pass < passes + CLB_MOST_PASSES && pass->step.kind;
          pass++)
@@ -186,7 +184,7 @@ static clutil_status fetch(struct run *run, struct job *job, struct clb_rect rec
     return clb_fetch_verdict(worker, &job->scratch, &job->staged.gave_up);
 }
 
-/* Issues a band that ends with this job, or fetches the job. */
+/* COMPUTE is for the band that ends with this job. */
 static void issue(struct run *run, size_t index, enum stage stage)
 {
     struct job *const job = &run->jobs[index];
@@ -197,7 +195,9 @@ static void issue(struct run *run, size_t index, enum stage stage)
         run->set->workers->status = clutil_last_status();
         return;
     }
-    if (stage == COMPUTE)
+    if (stage == LOAD)
+        load(run, job, rect_of(run, block_of(run, index)));
+    else if (stage == COMPUTE)
         issue_band(run, run->issued, index + 1);
     else if (!on_host)
         job->block.worker->status = fetch(run, job, rect_of(run, block_of(run, index)));
@@ -210,16 +210,18 @@ static void issue(struct run *run, size_t index, enum stage stage)
 static void issue_ahead(struct run *run)
 {
     const struct clb_worker_set *const set = run->set;
+    const size_t room = set->band + (set->keeps ? BLOCKS_AHEAD : 1) * set->size;
     while (is_sound(run)) {
         const struct clb_worker *const next =
             run->fetched < run->issued ? run->jobs[run->fetched].block.worker : NULL;
+        const size_t band_end = clb_min(run->issued + set->band, run->count);
         if (next && next->fetched - next->stored < BLOCKS_STAGED) {
             issue(run, run->fetched++, FETCH);
-        } else if (run->issued < run->count &&
-                   run->issued - run->stored <= (set->keeps ? BLOCKS_AHEAD : 1) * set->size) {
-            const size_t end = clb_min(run->issued + set->band, run->count);
-            issue(run, end - 1, COMPUTE);
-            run->issued = end;
+        } else if (run->issued < band_end && band_end <= run->loaded) {
+            issue(run, band_end - 1, COMPUTE);
+            run->issued = band_end;
+        } else if (run->loaded < clb_min(run->stored + room, run->count)) {
+            issue(run, run->loaded++, LOAD);
         } else {
             return;
         }
@@ -228,7 +230,7 @@ static void issue_ahead(struct run *run)
 
 static void end_job(struct job *job)
 {
-    for (enum stage stage = COMPUTE; stage < STAGES; stage++)
+    for (enum stage stage = LOAD; stage < STAGES; stage++)
         if (job->futures[stage]) {
             clutil_future_wait(job->futures[stage]);
             clutil_future_release(job->futures[stage]);
@@ -270,7 +272,9 @@ static void store_oldest(struct run *run)
                 clutil_fail(CLUTIL_ERROR_DRIVER, "the work-groups of a panel did not run together");
         if (!is_sound(run))
             return;
-        clb_store_staged(set->call->set.context, &target, job->staged.block, run->sweep->is_lower);
+        clb_store_staged(set->call->set.context, &target, job->staged.block, run->sweep->is_lower,
+                         set->keeps && run->stored + 1 < run->count ? CLB_SOME_THREADS
+                                                                    : CLB_ALL_THREADS);
         scalars = job->staged.scalars;
     } else {
         clb_store(worker, &target, clb_rows(job->block.panel.a, rect.row, rect.row + rect.rows),
@@ -290,6 +294,16 @@ static void store_oldest(struct run *run)
     if (run->sweep->factorisation == CLB_CHOLESKY &&
         clb_find_on_diagonal(worker->precision, &target, rect.columns, CLB_NOT_POSITIVE))
         run->stored = run->count;
+}
+
+/* While the devices work on the last two blocks, if they have all of L themselves. */
+static void swap_early(const struct run *run)
+{
+    struct clb_worker_set *const set = run->set;
+    if (run->sweep->factorisation == CLB_LU && set->held[0].worker && run->stored + 2 == run->count)
+        clb_swap_stored(set->call->set.context, &set->factors,
+                        clb_min(run->stored * set->factors.width, set->factors.count),
+                        CLB_SOME_THREADS);
 }
 
 /* Work is still in flight after a failure, or if a callback threw. */
@@ -315,6 +329,7 @@ static clutil_status run_jobs(struct clb_worker_set *set, const struct clb_sweep
                       workspace,
                       calloc(count, sizeof *run.jobs),
                       count,
+                      .loaded = *stored,
                       .issued = *stored,
                       .fetched = *stored,
                       .stored = *stored};
@@ -322,6 +337,7 @@ static clutil_status run_jobs(struct clb_worker_set *set, const struct clb_sweep
         return clb_fail_memory();
     while (run.stored < count && is_sound(&run)) {
         issue_ahead(&run);
+        swap_early(&run);
         if (is_sound(&run))
             store_oldest(&run);
     }

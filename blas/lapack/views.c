@@ -140,10 +140,10 @@ static void store_strip(size_t index, const void *user)
 }
 
 void clb_store_staged(clutil_context *context, const struct clb_view *to, const void *staged,
-                      bool is_lower)
+                      bool is_lower, size_t threads)
 {
     const struct clb_matrix *const matrix = &to->stored;
     const size_t strip = clb_divide_up(CLB_MIB, matrix->rect.rows * matrix->element_size);
-    clb_in_parallel(context, "store", clb_divide_up(matrix->rect.columns, strip), store_strip,
-                    &(struct store){to, staged, is_lower, strip});
+    clb_in_parallel(context, "store", threads, clb_divide_up(matrix->rect.columns, strip),
+                    store_strip, &(struct store){to, staged, is_lower, strip});
 }

@@ -29,6 +29,6 @@ void clb_swap_rows(const struct clb_view *view, const int *pivots, size_t first,
 
 /* Copies in what clb_fetch got: all of it, or the part from the diagonal down. */
 void clb_store_staged(clutil_context *context, const struct clb_view *to, const void *staged,
-                      bool is_lower);
+                      bool is_lower, size_t threads);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lapack/worker-set.h"
 
+#include "matrix/parallel.h"
 #include "matrix/sizes.h"
 
 #include <stdlib.h>
@@ -167,6 +168,7 @@ clutil_status clb_worker_set_recover(struct clb_worker_set *set, struct clb_work
             status);
     }
     clb_worker_set_clear(set);
+    clb_swap_stored(set->call->set.context, &set->factors, 0, CLB_ALL_THREADS);
     return CLUTIL_OK;
 }
 

@@ -82,6 +82,13 @@ typedef struct {
     int position, row;
 } candidate;
 
+/* NaN is the largest, so that a search always ends with a row. */
+INLINE candidate as_candidate(number value, int position, int row)
+{
+    const REAL magnitude = fabs(RE(value)) + fabs(IM(value));
+    return (candidate){magnitude == magnitude ? magnitude : INFINITY, position, row};
+}
+
 /* Of equals, LAPACK takes the first. */
 INLINE candidate better(candidate a, candidate b)
 {
@@ -101,12 +108,69 @@ INLINE candidate best_in_group(local candidate *shared, candidate own)
     return shared[0];
 }
 
+/* Pivots count from `first_pivot`. */
+#define LU_KERNEL                                                                                  \
+    PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns, int first,    \
+                    int last, volatile global meeting *all, int arrivals, global int *pivots,      \
+                    ulong pivots_offset, int first_pivot, global int *positions)
+
+#if THREADS == 1
+
+INLINE void exchange(global number *a, ulong ld, int columns, int row, int other)
+{
+    for (int j = 0; j < columns; j++, a += ld) {
+        const number kept = a[row];
+        a[row] = a[other];
+        a[other] = kept;
+    }
+}
+
+/* From row `top` down, x loses its elements k to k + count times those columns. */
+INLINE void subtract_columns(global number *x, global const number *a, ulong ld, long top, long rows, int k, int count)
+{
+    number factors[4];
+    UNROLLED (int j = 0; j < count; j++)
+        factors[j] = x[k + j];
+    _Pragma("clang loop vectorize(assume_safety)") for (long i = top; i < rows; i++) {
+        number value = x[i];
+        UNROLLED (int j = 0; j < count; j++)
+            value -= times(a[i + (k + j) * ld], factors[j]);
+        x[i] = value;
+    }
+}
+
+/* A CPU goes down the columns, left-looking, and at last puts the rows back for swap_rows. */
+LU_KERNEL
+{
+    a += offset;
+    pivots += pivots_offset;
+    for (int c = 0; c < columns; c++) {
+        global number *const x = a + c * ld;
+        for (int k = 0; k < c; k++)
+            subtract_columns(x, a, ld, k + 1, c, k, 1);
+        for (int k = 0; k + 4 <= c; k += 4)
+            subtract_columns(x, a, ld, c, rows, k, 4);
+        for (int k = c & ~3; k < c; k++)
+            subtract_columns(x, a, ld, c, rows, k, 1);
+        candidate best = {-1, 0, 0};
+        for (int i = c; i < rows; i++)
+            if (__builtin_expect(!(fabs(RE(x[i])) + fabs(IM(x[i])) <= best.magnitude), 0))
+                best = better(best, as_candidate(x[i], i, i));
+        pivots[c] = first_pivot + best.row;
+        exchange(a, ld, columns, c, best.row);
+        const number pivot = x[c];
+        for (long i = c + 1; i < (is_zero(pivot) ? 0 : rows); i++)
+            x[i] = over(x[i], pivot);
+    }
+    for (int c = columns - 1; c >= 0; c--)
+        exchange(a, ld, columns, c, pivots[c] - first_pivot);
+}
+
+#else
+
 /* Rows stay where they are, for swap_rows to move afterwards: `positions` has where the exchanges so
- * far would have put each. So nothing writes a pivot's row while all groups read it. Pivots count
- * from `first_pivot`. */
-PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
-                volatile global meeting *all, int arrivals, global int *pivots, ulong pivots_offset,
-                int first_pivot, global int *positions)
+ * far would have put each. So nothing writes a pivot's row while all groups read it. */
+LU_KERNEL
 {
     local candidate shared[2][THREADS];
     local number upper[2 * LEAF];
@@ -154,8 +218,7 @@ PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns,
                 if (c == last || !is_kept)
                     store_row(a + i, ld, c, columns, values);
             }
-            const REAL magnitude = fabs(RE(values[0])) + fabs(IM(values[0]));
-            best = better(best, (candidate){magnitude == magnitude ? magnitude : INFINITY, position, i});
+            best = better(best, as_candidate(values[0], position, i));
         }
         best = best_in_group(shared[1], best);
         if (is_kept && best.magnitude >= 0 && best.row == own.x + ITEM)
@@ -169,6 +232,8 @@ PANEL_KERNEL lu(global number *a, ulong offset, ulong ld, int rows, int columns,
         wait_for_groups(all, arrivals += GROUPS, c < last);
     }
 }
+
+#endif
 
 /* ---- QR ---- */
 
