@@ -13,6 +13,11 @@ enum clb_side {
     CLB_SIDE_B,
 };
 
+struct clb_shape {
+    size_t m, n, k;
+    bool adds; /* beta is not 0 */
+};
+
 /* A matrix in a buffer or view. */
 struct clb_stored {
     clutil_buffer *buffer;

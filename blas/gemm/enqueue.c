@@ -165,8 +165,10 @@ clutil_status clb_enqueue_join(clutil_queue *queue, const struct clb_matrix *c)
 
 static clutil_status multiply(struct task *task)
 {
-    task->kernel = clb_whole_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
-                                        task->problem.m, task->problem.n, task->problem.k);
+    task->kernel =
+        clb_whole_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
+                             (struct clb_shape){task->problem.m, task->problem.n, task->problem.k,
+                                                !clb_scalar_is(task->problem.beta, 0)});
     if (!task->kernel)
         return clutil_last_status();
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */

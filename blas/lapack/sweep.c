@@ -296,11 +296,12 @@ static void store_oldest(struct run *run)
         run->stored = run->count;
 }
 
-/* While the devices work on the last two blocks, if they have all of L themselves. */
+/* Twice while the devices work on the last blocks, if they have all of L themselves. */
 static void swap_early(const struct run *run)
 {
     struct clb_worker_set *const set = run->set;
-    if (run->sweep->factorisation == CLB_LU && set->held[0].worker && run->stored + 2 == run->count)
+    const size_t left = run->count - run->stored;
+    if (run->sweep->factorisation == CLB_LU && set->held[0].worker && (left == 5 || left == 2))
         clb_swap_stored(set->call->set.context, &set->factors,
                         clb_min(run->stored * set->factors.width, set->factors.count),
                         CLB_SOME_THREADS);

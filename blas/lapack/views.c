@@ -87,6 +87,7 @@ __attribute__((always_inline)) static inline void swap_sized(const struct clb_vi
 {
     char *const corner = clb_address(&view->stored, 0, 0);
     const size_t pitch = view->stored.ld * size, columns = clb_shape_of(view).columns;
+    const size_t step = (clb_shape_of(view).rows - first) * size / clb_max(end - first, 1);
     for (size_t line = 0; line < (view->transposed ? 1 : columns); line++)
         for (size_t done = 0; done < end - first; done++) {
             const size_t i = backward ? end - 1 - done : first + done,
@@ -98,7 +99,8 @@ __attribute__((always_inline)) static inline void swap_sized(const struct clb_vi
             } else {
                 char *const column = corner + line * pitch;
                 /* The processor cannot foresee the order in which the next column will be read. */
-                __builtin_prefetch(column + (line + 1 < columns ? pitch : 0) + i * size, 1, 2);
+                __builtin_prefetch(
+                    column + (line + 1 < columns ? pitch : 0) + first * size + done * step, 1, 2);
                 exchange(column + i * size, column + other * size, size);
             }
         }

@@ -232,7 +232,7 @@ static clutil_status run_tiles(struct clb_device_set *set, const struct clb_prob
     struct run run = {set, workspace, .progress = progress};
     if (clb_tiled_init(&run.tiled, set, problem))
         return clutil_last_status();
-    run.ring = clb_max(run.tiled.ahead, 1) * set->chosen_count;
+    run.ring = CLB_RESULTS_AHEAD * set->chosen_count;
     run.jobs = calloc(run.ring, sizeof *run.jobs);
     run.workers = calloc(set->chosen_count, sizeof *run.workers);
     run.strip_owners = calloc(run.tiled.blocking.band, sizeof *run.strip_owners);

@@ -11,13 +11,7 @@
 
 /* Unless that makes tiles too small, an edge has enough pieces for transfers to overlap products.
  */
-enum {
-    GRANULE = 128,
-    PIECES_WANTED = 4,
-    MOST_AHEAD = 16,
-    LEAST_CPU_EDGE = 256,
-    LEAST_GPU_EDGE = 1024
-};
+enum { GRANULE = 128, PIECES_WANTED = 4, LEAST_CPU_EDGE = 256, LEAST_GPU_EDGE = 1024 };
 
 static size_t piece_length(size_t length, size_t most, size_t wanted, size_t multiple)
 {
@@ -47,7 +41,6 @@ static void choose_sizes(struct clb_tiled *tiled, const struct clb_device_set *s
                                                    clb_min(PIECES_WANTED, across / least), devices)
                                     : step;
     tiled->depth = has_square ? step : piece_length(problem->k, elements / step, 1, 1);
-    tiled->ahead = clb_min(budget / 4 / (step * width * size), MOST_AHEAD);
     /* A band's part of the factor that its blocks do not share takes half of each budget. */
     const size_t strip_bytes = clb_multiply(problem->k, width * size * (has_square ? 1 : 2));
     const size_t band = devices * clb_max(budget / 2 / strip_bytes, 1);

@@ -18,12 +18,12 @@ struct clb_tiled {
     const struct clb_problem *problem;
     struct clb_blocking blocking;
     size_t depth;
-    size_t ahead;                       /* results in flight on each device */
     struct clb_tiled_matrix factors[2]; /* by side */
 };
 
 enum {
     CLB_TILES_IN_BUDGET = 32,
+    CLB_RESULTS_AHEAD = CLB_TILES_IN_BUDGET / 4, /* for each device */
     CLB_RESULTS_STAGED = 4,
 };
 

@@ -5,7 +5,7 @@
 #include <clutil-ext.h>
 
 /* Beside a device's work, a loop must leave cores for the threads that feed it. */
-enum { CLB_SOME_THREADS = 6, CLB_ALL_THREADS = 16 };
+enum { CLB_SOME_THREADS = 12, CLB_ALL_THREADS = 16 };
 
 typedef void (*clb_loop_body)(size_t index, const void *user);
 

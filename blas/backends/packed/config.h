@@ -57,6 +57,7 @@ struct clb_suits {
 struct clb_speed {
     unsigned terms_per_cycle; /* on one compute unit */
     unsigned extra_depth;     /* starting and storing a block costs as much as so many more terms */
+    unsigned depth_to_add;    /* the same for reading C, where that costs more than its traffic */
 };
 
 enum {

@@ -11,7 +11,7 @@
         .precisions = (precision), .accuracy = CLB_STRICT,                                         \
         .suits = {.family = CLB_ANY_CPU, .min_vector_bytes = (min_bytes)}, .is_default = true,     \
         .block_m = (m), .block_n = (n), .block_k = (k), .threads = 1, .pack_threads = 1,           \
-        .groups_per_unit = 1, .speed = {(lanes)*3 / 2, 8}, .mr = (size_t)(lanes) * (vectors),      \
+        .groups_per_unit = 1, .speed = {(lanes)*3 / 2, 8, 0}, .mr = (size_t)(lanes) * (vectors),   \
         .nr = (columns),                                                                           \
     }
 
@@ -49,7 +49,7 @@
 #define CPU_THIN(precision, lanes)                                                                 \
     ANY_DIRECT(precision, 64 * (lanes), 16, 32 * (lanes), 1, .name = "cpu-thin",                   \
                .sources = {clb_thin_cl}, .options = "-w -DLANES=" #lanes,                          \
-               .suits.family = CLB_ANY_CPU, .threads = 1, .speed = {(lanes) / 2, 32})
+               .suits.family = CLB_ANY_CPU, .threads = 1, .speed = {(lanes) / 2, 32, 0})
 
 #define FLOAT_TENSOR(source)                                                                       \
     .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
@@ -72,57 +72,57 @@ enum { SPLIT_CHUNK_BYTES = 3 * 128 * 32 * 2 + 128 };
 static const struct clb_kernel_config rows[] = {
     {"tf32-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6", .filter = clb_enable_sm_90a,
-     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true, .speed = {520, 150}},
-    {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .speed = {300, 100}, .accuracy = CLB_TF32,
+     .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true, .speed = {520, 150, 0}},
+    {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .speed = {300, 100, 0}, .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=8 -DSTAGES=3", .suits = {CLB_NVIDIA, 80, 0, 0},
      .is_default = true},
-    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT, .speed = {245, 60},
+    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT, .speed = {245, 60, 0},
      .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     /* A default only where tensor cores do six products faster than FP32 units do one. */
-    {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50},
+    {"split-mma", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50, 0},
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0},
      .is_default = true},
-    {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50},
+    {"split-mma-trial", FLOAT_TENSOR(clb_split_mma_cl), SPLIT, .speed = {140, 50, 0},
      .options = "-DPIECES=3 -DTILES=8 -DSTAGES=2", .suits = {CLB_NVIDIA_OTHER, 80, 0, 0}},
 
-    {"fp64-wide-mma", DOUBLE_TENSOR, .speed = {116, 45},
+    {"fp64-wide-mma", DOUBLE_TENSOR, .speed = {116, 45, 0},
      .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=1",
      .suits = {CLB_NVIDIA_DATA_CENTRE, 90, 0, 0}},
-    {"fp64-mma", DOUBLE_TENSOR, .speed = {58, 25},
+    {"fp64-mma", DOUBLE_TENSOR, .speed = {58, 25, 0},
      .options = "-DSTRIPS=4 -DTILES=4 -DSTAGES=3 -DWIDE_MMA=0",
      .suits = {CLB_NVIDIA_DATA_CENTRE, 80, 0, 0}},
 
     {"portable-nvidia",
      PORTABLE(CLB_FOR_SINGLE, 128, 16, 256, "-DQUADS_M=2 -DQUADS_N=2 -cl-nv-maxrregcount=128"),
-     .speed = {92, 8}, .suits.family = CLB_NVIDIA},
+     .speed = {104, 45, 10}, .suits.family = CLB_NVIDIA},
     {"portable-nvidia", PORTABLE(CLB_FOR_DOUBLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
-     .speed = {45, 25}, .suits.family = CLB_NVIDIA},
+     .speed = {45, 25, 0}, .suits.family = CLB_NVIDIA},
     {"portable", PORTABLE(CLB_FOR_SINGLE, 128, 8, 256, "-DQUADS_M=2 -DQUADS_N=2"),
-     .speed = {90, 35}, .suits.family = CLB_ANY_GPU},
-    {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"), .speed = {40, 25},
-     .suits.family = CLB_ANY_GPU},
+     .speed = {90, 35, 0}, .suits.family = CLB_ANY_GPU},
+    {"portable", PORTABLE(CLB_FOR_DOUBLE, 64, 8, 128, "-DQUADS_M=2 -DQUADS_N=1"),
+     .speed = {40, 25, 0}, .suits.family = CLB_ANY_GPU},
 
     /* A product in buffers goes to one of these if packing would end later. */
     ANY_DIRECT(CLB_FOR_SINGLE | CLB_FOR_DOUBLE, 32, 2, 256, 3, .name = "vector",
                .sources = {clb_gpu_cl, clb_vector_cl}, .options = "", .suits.family = CLB_ANY_GPU,
-               .threads = 256, .speed = {16, 64}),
-    DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4, {19, 20}),
-    DIRECT(CLB_FOR_DOUBLE, 128, 4, 16, 4, {10, 20}),
-    DIRECT(CLB_FOR_SINGLE, 128, 16, 32, 3, {45, 35}),
-    DIRECT(CLB_FOR_DOUBLE, 128, 16, 16, 3, {15, 20}),
-    DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1, {51, 55}),
-    DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1, {16, 20}),
-    DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2, {58, 30}),
-    SHALLOW(CLB_FOR_SINGLE, 128, {63, 5}),
-    SHALLOW(CLB_FOR_DOUBLE, 64, {27, 3}),
-    DIRECT_TENSOR(CLB_FOR_SINGLE, 128, 16, 32, 2, 2, 3, 168, {90, 32}),
-    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 32, 16, 2, 2, 4, 128, {117, 55}),
-    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 64, 32, 2, 4, 4, 128, {111, 45}),
-    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 16, 32, 1, 2, 3, 168, {63, 40}),
-    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 32, 16, 2, 2, 4, 128, {95, 35}),
-    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 64, 16, 2, 4, 3, 168, {106, 40}),
-    DIRECT_TENSOR(CLB_FOR_DOUBLE, 128, 64, 16, 4, 4, 2, 255, {107, 53}),
+               .threads = 256, .speed = {16, 64, 0}),
+    DIRECT(CLB_FOR_SINGLE, 128, 4, 32, 4, {19, 20, 0}),
+    DIRECT(CLB_FOR_DOUBLE, 128, 4, 16, 4, {10, 20, 0}),
+    DIRECT(CLB_FOR_SINGLE, 128, 16, 32, 3, {45, 35, 0}),
+    DIRECT(CLB_FOR_DOUBLE, 128, 16, 16, 3, {15, 20, 0}),
+    DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1, {51, 55, 0}),
+    DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1, {16, 20, 0}),
+    DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2, {58, 30, 0}),
+    SHALLOW(CLB_FOR_SINGLE, 128, {63, 5, 0}),
+    SHALLOW(CLB_FOR_DOUBLE, 64, {38, 3, 0}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 128, 16, 32, 2, 2, 3, 168, {90, 32, 70}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 32, 16, 2, 2, 4, 128, {117, 40, 70}),
+    DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 64, 32, 2, 4, 4, 128, {111, 20, 70}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 16, 32, 1, 2, 3, 168, {63, 40, 0}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 32, 16, 2, 2, 4, 128, {95, 35, 0}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 64, 64, 16, 2, 4, 3, 168, {106, 40, 0}),
+    DIRECT_TENSOR(CLB_FOR_DOUBLE, 128, 64, 16, 4, 4, 2, 255, {107, 53, 0}),
     CPU_THIN(CLB_FOR_SINGLE, 16),
     CPU_THIN(CLB_FOR_DOUBLE, 8),
 

@@ -64,8 +64,9 @@ static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct cl
 static struct clb_shape shape_of(const struct clb_tile_kernel *kernel,
                                  const struct clb_product *product)
 {
-    return clb_real_shape(extended(kernel)->config, kernel->precision, product->a.extent,
-                          product->b.extent, product->a.depth);
+    return clb_real_shape(extended(kernel)->config, kernel->precision,
+                          (struct clb_shape){product->a.extent, product->b.extent, product->a.depth,
+                                             product->beta.real != 0});
 }
 
 static size_t slices_of(const struct clb_tile_kernel *kernel, const struct clb_product *product)

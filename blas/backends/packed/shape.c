@@ -51,7 +51,8 @@ static double cycles_of(const struct clb_kernel_config *config, enum clb_precisi
     const size_t depth =
         on_cpu || config->groups_per_unit == 0 ? shape.k / slices : steps * config->block_k;
     const double arithmetic = (double)(clb_divide_up(groups, units) * rows * columns) *
-                              (double)(depth + config->speed.extra_depth) /
+                              (double)(depth + config->speed.extra_depth +
+                                       (shape.adds ? config->speed.depth_to_add : 0)) /
                               config->speed.terms_per_cycle;
     const size_t waves =
         clb_divide_up(groups, units * (config->groups_per_unit ? config->groups_per_unit : 2));

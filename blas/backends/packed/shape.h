@@ -4,18 +4,13 @@
 
 #include "backends/packed/config.h"
 
-/* Of the real product that a config makes of it. */
-struct clb_shape {
-    size_t m, n, k;
-};
-
+/* The real product that a config makes of it. */
 static inline struct clb_shape clb_real_shape(const struct clb_kernel_config *config,
-                                              enum clb_precision precision, size_t m, size_t n,
-                                              size_t k)
+                                              enum clb_precision precision, struct clb_shape shape)
 {
-    const size_t parts = clb_parts(precision);
-    return config->direct ? (struct clb_shape){m * parts, n * parts, k}
-                          : (struct clb_shape){m * parts, n, k * parts};
+    const size_t parts = clb_parts(precision), m = shape.m, n = shape.n, k = shape.k;
+    return config->direct ? (struct clb_shape){m * parts, n * parts, k, shape.adds}
+                          : (struct clb_shape){m * parts, n, k * parts, shape.adds};
 }
 
 /* A direct config is tall, so it makes a wide C as its transpose. */

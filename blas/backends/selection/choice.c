@@ -242,16 +242,15 @@ const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
     return ready_kernel(registry, mode, k, volume);
 }
 
-const struct clb_tile_kernel *clb_whole_kernel_for(clutil_device *device,
-                                                   enum clb_precision precision, size_t m, size_t n,
-                                                   size_t k)
+const struct clb_tile_kernel *
+clb_whole_kernel_for(clutil_device *device, enum clb_precision precision, struct clb_shape shape)
 {
-    const double volume = (double)m * (double)n * (double)k;
+    const double volume = (double)shape.m * (double)shape.n * (double)shape.k;
     clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
     struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
     const struct clb_tile_kernel *const direct =
-        registry ? clb_registry_pick_direct(registry, mode, m, n, k) : NULL;
-    return direct ? direct : ready_kernel(registry, mode, k, volume);
+        registry ? clb_registry_pick_direct(registry, mode, shape) : NULL;
+    return direct ? direct : ready_kernel(registry, mode, shape.k, volume);
 }
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)

@@ -16,8 +16,7 @@ const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
                                                   enum clb_precision precision, size_t m, size_t n,
                                                   size_t k);
 /* The same for a product that is all on the device, where no packed factor is used twice. */
-const struct clb_tile_kernel *clb_whole_kernel_for(clutil_device *device,
-                                                   enum clb_precision precision, size_t m, size_t n,
-                                                   size_t k);
+const struct clb_tile_kernel *
+clb_whole_kernel_for(clutil_device *device, enum clb_precision precision, struct clb_shape shape);
 
 #endif

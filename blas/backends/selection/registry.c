@@ -280,30 +280,29 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
     return mode == CLUTIL_GEMM_STRICT ? clb_registry_kernel(registry, clblast) : NULL;
 }
 
-static double cycles_of(const struct clb_registry *registry, size_t index, size_t m, size_t n,
-                        size_t k)
+static double cycles_of(const struct clb_registry *registry, size_t index, struct clb_shape shape)
 {
     const struct clb_kernel_config *const config = registry->entries[index].config;
     return clb_estimate_product(config, registry->precision,
-                                clb_real_shape(config, registry->precision, m, n, k),
+                                clb_real_shape(config, registry->precision, shape),
                                 clutil_device_describe(registry->device)->compute_units)
         .cycles;
 }
 
 const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *registry,
-                                                       clutil_gemm_mode mode, size_t m, size_t n,
-                                                       size_t k)
+                                                       clutil_gemm_mode mode,
+                                                       struct clb_shape shape)
 {
     size_t best = 0;
     while (best + 1 < registry->count &&
-           !allows(mode, k * clb_parts(registry->precision), registry->entries[best].config))
+           !allows(mode, shape.k * clb_parts(registry->precision), registry->entries[best].config))
         best++;
     /* Where CLBlast comes first, nothing of ours is known to be faster. */
     if (!registry->entries[best].config || mode == CLUTIL_GEMM_CLBLAST)
         return NULL;
-    double least = cycles_of(registry, best, m, n, k);
+    double least = cycles_of(registry, best, shape);
     for (size_t i = registry->count; i < registry->count + registry->direct_count; i++) {
-        const double cycles = registry->entries[i].fault ? least : cycles_of(registry, i, m, n, k);
+        const double cycles = registry->entries[i].fault ? least : cycles_of(registry, i, shape);
         if (cycles < least) {
             best = i;
             least = cycles;

@@ -32,7 +32,7 @@ enum clb_accuracy clb_registry_accuracy(const struct clb_registry *registry, siz
 const struct clb_tile_kernel *clb_registry_kernel(struct clb_registry *registry, size_t index);
 /* The kernel that needs no packing, if one would end sooner and it works; else NULL. */
 const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *registry,
-                                                       clutil_gemm_mode mode, size_t m, size_t n,
-                                                       size_t k);
+                                                       clutil_gemm_mode mode,
+                                                       struct clb_shape shape);
 
 #endif

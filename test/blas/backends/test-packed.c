@@ -108,7 +108,7 @@ START_TEST(estimates_suit_the_shape)
         bool is_sliced;
     } cases[] = {
         {8192, 8192, 8192, "split-wgmma", false}, {512, 1024, 262144, "split-wgmma", true},
-        {16384, 16384, 2, "shallow", false},      {1, 512, 65536, "vector", true},
+        {16384, 16384, 16, "shallow", false},     {1, 512, 65536, "vector", true},
         {256, 256, 128, "direct-", false},
     };
     const struct clb_traits hopper = {CLUTIL_DEVICE_GPU, 90, 4};
@@ -119,7 +119,7 @@ START_TEST(estimates_suit_the_shape)
         if (row->accuracy == CLB_TF32 || !clb_config_suits(row, &hopper, CLB_SINGLE))
             continue;
         const struct clb_estimate estimate = clb_estimate_product(
-            row, CLB_SINGLE, (struct clb_shape){cases[_i].m, cases[_i].n, cases[_i].k}, 132);
+            row, CLB_SINGLE, (struct clb_shape){cases[_i].m, cases[_i].n, cases[_i].k, false}, 132);
         if (estimate.cycles < best.cycles) {
             best = estimate;
             name = row->name;
