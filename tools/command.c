@@ -114,6 +114,30 @@ int close_context(clutil_context *context, int outcome)
     return clutil_close(context) != CLUTIL_OK && outcome == SUCCESS ? fail_in_library() : outcome;
 }
 
+static void draw_bar(size_t done, size_t total, void *user)
+{
+    static const char bar[] = "########################################";
+    const size_t width = sizeof bar - 1;
+    (void)user;
+    if (total > 0)
+        fprintf(stderr, "\r[%-*.*s] %3zu%%", (int)width, (int)(width * done / total), bar,
+                100 * done / total);
+}
+
+clutil_progress begin_progress(void)
+{
+    if (!isatty(STDERR_FILENO))
+        return NULL;
+    draw_bar(0, 1, NULL);
+    return draw_bar;
+}
+
+void end_progress(void)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+}
+
 static int take_option(const struct command *command, struct arguments *arguments, int letter)
 {
     static const struct {

@@ -28,7 +28,8 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command check_command, devices_command, gemm_command, run_command, tune_command;
+extern const struct command check_command, devices_command, gemm_command, run_command,
+    solve_command, tune_command;
 
 #define DEVICES_HELP                                                                               \
     "  -d, --devices LIST  all, gpu, cpu, an index, part of a name, !item to leave out,\n"         \
@@ -44,6 +45,10 @@ int fail_in_library(void);
 
 /* Closes the context. Returns `outcome`, or the failure to close if there was no earlier one. */
 int close_context(clutil_context *context, int outcome);
+
+/* Shows a bar on stderr, and returns the function that moves it, or NULL if that is no terminal. */
+clutil_progress begin_progress(void);
+void end_progress(void);
 
 /* Reads the value of --size, "N" or "MxNxK", as m, n and k. Returns the exit status. */
 int read_size(const char *text, size_t sizes[static 3]);

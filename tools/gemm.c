@@ -2,9 +2,6 @@
 
 #include "elements.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 clutil_gemm_problem gemm_product(clutil_type type, size_t m, size_t n, size_t k)
 {
     static const float float_one[2] = {1, 0};
@@ -26,31 +23,17 @@ clutil_gemm_problem gemm_product(clutil_type type, size_t m, size_t n, size_t k)
     };
 }
 
-static void draw_bar(size_t done, size_t total, void *user)
-{
-    static const char bar[] = "########################################";
-    const size_t width = sizeof bar - 1;
-    (void)user;
-    if (total > 0)
-        fprintf(stderr, "\r[%-*.*s] %3zu%%", (int)width, (int)(width * done / total), bar,
-                100 * done / total);
-}
-
 int gemm_multiply(clutil_context *context, const clutil_gemm_problem *problem,
                   clutil_gemm_stats *stats)
 {
-    const bool terminal = isatty(STDERR_FILENO);
     const clutil_gemm_options options = {
         .size = sizeof options,
-        .progress = terminal ? draw_bar : NULL,
+        .progress = begin_progress(),
         .stats = stats,
         .stats_count = stats ? clutil_device_count(context) : 0,
     };
-    if (terminal)
-        draw_bar(0, 1, NULL);
     const clutil_status status = clutil_gemm(context, problem, &options);
-    if (terminal)
-        fputs("\r\033[K", stderr);
+    end_progress();
     return status == CLUTIL_OK ? SUCCESS : fail_in_library();
 }
 

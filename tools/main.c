@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&devices_command, &check_command, &gemm_command,
-                                                 &tune_command,    &run_command,   NULL};
+static const struct command *const commands[] = {
+    &devices_command, &check_command, &gemm_command, &solve_command,
+    &tune_command,    &run_command,   NULL};
 
 static int print_help(void)
 {

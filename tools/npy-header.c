@@ -227,15 +227,16 @@ struct npy_text npy_shape_text(size_t rank, const size_t *shape)
 }
 
 void npy_write_header(char header[static NPY_WRITTEN_HEADER], clutil_type type, size_t rank,
-                      const size_t *shape)
+                      const size_t *shape, bool fortran_order)
 {
     enum { START = LENGTH_OFFSET + sizeof(uint16_t), LENGTH = NPY_WRITTEN_HEADER - START };
     static const char preamble[START] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, LENGTH, 0};
     const struct npy_dtype dtype = npy_dtype_of(type);
     memcpy(header, preamble, START);
     const size_t used = (size_t)snprintf(
-        header + START, LENGTH, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': %s, }",
-        NATIVE_ORDER, dtype.kind, dtype.size, npy_shape_text(rank, shape).text);
+        header + START, LENGTH, "{'descr': '%c%c%zu', 'fortran_order': %s, 'shape': %s, }",
+        NATIVE_ORDER, dtype.kind, dtype.size, fortran_order ? "True" : "False",
+        npy_shape_text(rank, shape).text);
     memset(header + START + used, ' ', LENGTH - used);
     header[NPY_WRITTEN_HEADER - 1] = '\n';
 }

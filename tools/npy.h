@@ -30,9 +30,9 @@ struct npy_array {
 bool npy_parse(const unsigned char *bytes, size_t size, struct npy_array *array,
                char cause[static NPY_CAUSE_SIZE]);
 
-/* For a C-order array of rank 0 to 2. */
+/* For an array of rank 0 to 2. */
 void npy_write_header(char header[static NPY_WRITTEN_HEADER], clutil_type type, size_t rank,
-                      const size_t *shape);
+                      const size_t *shape, bool fortran_order);
 
 /* How NumPy prints them: "(3, 4)" and "int16". */
 struct npy_text {

@@ -1,4 +1,4 @@
-"""`clutil gemm A.npy B.npy -o C.npy`, on files that NumPy wrote."""
+"""`clutil gemm` and `clutil solve`, on files that NumPy wrote."""
 
 import os
 import resource
@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-COMMAND = [os.environ["CLUTIL"], "gemm", "a.npy", "b.npy", "-o"]
 GENERATOR = np.random.default_rng(1)
 
 
@@ -23,17 +22,20 @@ def values(shape: tuple[int, ...], dtype: str) -> Array:
     return np.asarray(real + 1j * imaginary if "c" in dtype else real).astype(dtype)
 
 
+def regular(order: int, dtype: str) -> Array:
+    """Well conditioned, with its large elements off the diagonal, so that it needs pivoting."""
+    return np.asarray(values((order, order), dtype) + 200 * np.eye(order)[::-1]).astype(dtype)
+
+
 def save(name: str, array: Array, version: int = 1) -> None:
     formats: Any = np.lib.format
     with open(name, "wb") as file:
         formats.write_array(file, array, version=(version, 0))
 
 
-def gemm(output: str = "c.npy") -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([*COMMAND, output], capture_output=True, text=True, check=False)
-
-
 class Files(unittest.TestCase):
+    command: str
+
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -42,26 +44,36 @@ class Files(unittest.TestCase):
         save("b.npy", values((7, 3), "f4"))
         Path("c.npy").write_text("precious")
 
+    def words(self, output: str = "c.npy") -> list[str]:
+        return [os.environ["CLUTIL"], self.command, "a.npy", "b.npy", "-o", output]
+
+    def call(self, output: str = "c.npy") -> "subprocess.CompletedProcess[str]":
+        return subprocess.run(self.words(output), capture_output=True, text=True, check=False)
+
     def assert_no_litter(self) -> None:
         self.assertLessEqual(set(os.listdir()), {"a.npy", "b.npy", "c.npy"})
+
+    def assert_refused(self, name: str, cause: str, output: str = "c.npy") -> None:
+        run = self.call(output)
+        self.assertEqual(run.returncode, 1, run.stderr)
+        self.assertRegex(run.stderr, rf"\Aclutil: {name}.*{cause}.*\n\Z")
+        self.assertEqual(Path("c.npy").read_text(), "precious")
+        self.assert_no_litter()
+
+
+class Gemm(Files):
+    command = "gemm"
 
     def multiply(self, a: Array, b: Array, dtype: str, version: int = 1) -> str:
         save("a.npy", a, version)
         save("b.npy", b, version)
-        run = gemm()
+        run = self.call()
         self.assertEqual(run.returncode, 0, run.stderr)
         c, expected = np.load("c.npy"), a.astype(dtype) @ b.astype(dtype)
         self.assertEqual((c.dtype, c.shape), (np.dtype(dtype), expected.shape))
         np.testing.assert_array_equal(c, expected)
         self.assert_no_litter()
         return run.stderr
-
-    def assert_refused(self, name: str, cause: str, output: str = "c.npy") -> None:
-        run = gemm(output)
-        self.assertEqual(run.returncode, 1, run.stderr)
-        self.assertRegex(run.stderr, rf"\Aclutil: {name}.*{cause}.*\n\Z")
-        self.assertEqual(Path("c.npy").read_text(), "precious")
-        self.assert_no_litter()
 
     def test_types_versions_and_orders(self) -> None:
         for version, left, right, orders in [
@@ -99,7 +111,7 @@ class Files(unittest.TestCase):
         ]:
             save("a.npy", np.array(row, dtype))
             save("b.npy", np.array(column, dtype))
-            run = gemm()
+            run = self.call()
             self.assertEqual(run.returncode, 0, run.stderr)
             self.assertEqual("warning: the product may be rounded" in run.stderr, not exact, row)
             if exact:
@@ -127,7 +139,7 @@ class Files(unittest.TestCase):
         os.remove("c.npy")
         os.symlink("a.npy", "c.npy")
         os.chmod("a.npy", 0o640)
-        self.assertEqual(gemm().returncode, 0)
+        self.assertEqual(self.call().returncode, 0)
         np.testing.assert_array_equal(np.load("a.npy"), expected)
         self.assertEqual(os.stat("a.npy").st_mode & 0o777, 0o640)
 
@@ -178,7 +190,7 @@ class Files(unittest.TestCase):
     def test_termination_leaves_the_old_output(self) -> None:
         save("a.npy", np.ones((4096, 4096), "i1"))
         save("b.npy", np.ones((4096, 4096), "i1"))
-        with subprocess.Popen([*COMMAND, "c.npy"]) as process:
+        with subprocess.Popen(self.words()) as process:
             while len(os.listdir()) == 3 and process.poll() is None:
                 time.sleep(0.001)
             time.sleep(0.02)
@@ -186,6 +198,56 @@ class Files(unittest.TestCase):
         self.assertLess(process.returncode, 0)
         self.assertEqual(Path("c.npy").read_text(), "precious")
         self.assert_no_litter()
+
+
+class Solve(Files):
+    command = "solve"
+
+    def solve(self, a: Array, b: Array) -> str:
+        save("a.npy", a)
+        save("b.npy", b)
+        run = self.call()
+        self.assertEqual(run.returncode, 0, run.stderr)
+        x, expected = np.load("c.npy"), np.linalg.solve(a, b)
+        self.assertEqual((x.dtype, x.shape), (expected.dtype, expected.shape))
+        np.testing.assert_allclose(x, expected, rtol=0, atol=100 * float(np.finfo(x.dtype).eps))
+        np.testing.assert_array_equal(np.load("a.npy"), a)
+        np.testing.assert_array_equal(np.load("b.npy"), b)
+        self.assert_no_litter()
+        return run.stderr
+
+    def test_types_and_orders(self) -> None:
+        for left, right, orders in [
+            ("<f4", "<f4", "CF"),
+            (">f8", "<f8", "FC"),
+            ("<c8", ">c8", "FF"),
+            ("<c16", "<c16", "CC"),
+        ]:
+            a, b = regular(17, left), values((17, 5), right)
+            a = np.asfortranarray(a) if orders[0] == "F" else a
+            b = np.asfortranarray(b) if orders[1] == "F" else b
+            self.assertEqual(self.solve(a, b), "")
+
+    def test_conversions(self) -> None:
+        self.assertIn("int16 to float64", self.solve(regular(4, "i2"), values((4, 2), "f4")))
+        self.assertIn("float32 to complex64", self.solve(regular(4, "f4"), values((4, 2), "c8")))
+
+    def test_vectors_and_empty_shapes(self) -> None:
+        self.solve(regular(6, "f4"), values((6,), "f4"))
+        self.solve(np.asfortranarray(regular(6, "f4")), values((6,), "f4"))
+        self.solve(regular(6, "f4"), values((6, 0), "f4"))
+        self.solve(regular(0, "f4"), values((0, 2), "f4"))
+
+    def test_matrices_that_will_not_do(self) -> None:
+        for array, cause in [
+            (np.ones((7, 5), "f4"), r"\(7, 5\) is not a square matrix"),
+            (np.ones(1, "f4"), r"\(1,\) is not a square matrix"),
+            (regular(5, "f4"), r"does not fit b.npy with shape \(7, 3\): 5 rows against 7"),
+            (np.ones((7, 7), "f4"), "is singular: column 1 has no pivot"),
+            (np.full((7, 7), 2**53 + 1), "cannot hold exactly"),
+        ]:
+            save("a.npy", array)
+            self.assert_refused("a.npy", cause)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ fails() {
 
 succeeds --version
 expect out '^clutil [0-9]+\.[0-9]+\.[0-9]+$'
-for command in devices check gemm tune run; do
+for command in devices check gemm solve tune run; do
     succeeds --help
     expect out "^  $command "
     succeeds "$command" --help
@@ -32,6 +32,9 @@ fails 2 "unexpected 'gpu'" devices gpu
 fails 2 "tune takes no --size" tune --size 8
 fails 2 "needs --size" gemm
 fails 2 "needs -o" gemm a.npy b.npy
+fails 2 "solve needs A.npy B.npy" solve a.npy -o x.npy
+fails 2 "solve needs -o" solve a.npy b.npy
+fails 2 "solve takes no --type" solve --type d
 fails 2 "not both" gemm --size 8 a.npy
 fails 2 "--type is 'half'" gemm --size 8 --type half
 for size in 0 -1 8x 8x8 8x8x8x8 1e3 99999999999999999999; do
