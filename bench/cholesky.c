@@ -15,7 +15,6 @@ enum { REPEATS = 7, TRIAL_TILES = 6 };
 struct contestant {
     const char *devices;
     clutil_context *context;
-    clutil_program *program;
     double *factor;
     double seconds[REPEATS];
 };
@@ -25,7 +24,7 @@ static struct contestant enter(const char *devices)
     clutil_context *const context = bench_need(clutil_open(devices));
     printf("%s:\n", devices);
     bench_print_devices(context);
-    return (struct contestant){devices, context, bench_need(cholesky_compile(context)), NULL, {0}};
+    return (struct contestant){devices, context, NULL, {0}};
 }
 
 static double time_once(struct contestant *contestant, size_t n, size_t tile)
@@ -34,8 +33,7 @@ static double time_once(struct contestant *contestant, size_t n, size_t tile)
     contestant->factor = bench_alloc(n * n * sizeof(double));
     cholesky_example(n, contestant->factor);
     const double start = bench_now();
-    bench_check(
-        cholesky_factor(contestant->context, contestant->program, n, tile, contestant->factor));
+    bench_check(cholesky_factor(contestant->context, n, tile, contestant->factor));
     return bench_now() - start;
 }
 

@@ -28,7 +28,7 @@ samples_textbook_lambda_LDADD = blas/libclutil-blas.la libclutil/libclutil.la
 noinst_LTLIBRARIES += samples/libcholesky.la
 samples_libcholesky_la_SOURCES = samples/tiled-cholesky.c samples/tiled-cholesky.h \
 	samples/cholesky-check.c
-samples_libcholesky_la_LIBADD = libclutil/libclutil.la $(DL_LIBS) -lm
+samples_libcholesky_la_LIBADD = blas/libclutil-blas.la libclutil/libclutil.la $(DL_LIBS) -lm
 SAMPLES += samples/cholesky
 samples_cholesky_LDADD = samples/libcholesky.la
 

@@ -26,7 +26,7 @@ static bool run(const char *budget, size_t n, size_t tile, double *a, double *l)
     cholesky_example(n, l);
     clutil_context *const cl =
         clutil_open_with(&(clutil_open_options){sizeof(clutil_open_options), .memory = budget});
-    bool right = cholesky_factor(cl, cholesky_compile(cl), n, tile, l) == CLUTIL_OK;
+    bool right = cholesky_factor(cl, n, tile, l) == CLUTIL_OK;
     if (right) {
         const char *judge = NULL;
         right = cholesky_is_factor(n, a, l, &judge);

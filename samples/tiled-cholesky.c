@@ -1,42 +1,13 @@
 /* The loops below are those of the serial algorithm. They name no device and wait for nothing: the
- * context's queue finds the order from the tiles that each kernel reads and writes. */
+ * context's queue finds the order from the tiles that each call reads and writes.
+ *
+ * This shows how to write a task graph. To factor a matrix, call clutil_dpotrf. */
 #include "tiled-cholesky.h"
 
+#include <clutil-lapack.h>
 #include <stdlib.h>
 
-/* Tiles are row-major, with t elements from one row to the next. */
-static const char source[] =
-    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-    "double inner(global const double *x, global const double *y, uint n) {\n"
-    "    double4 sums = 0;\n"
-    "    for (uint i = 0; i < n / 4; i++) sums += vload4(i, x) * vload4(i, y);\n"
-    "    for (uint i = n / 4 * 4; i < n; i++) sums.x += x[i] * y[i];\n"
-    "    return sums.x + sums.y + sums.z + sums.w;\n"
-    "}\n"
-    "void solve(global double *row, global const double *l, uint n, uint t) {\n"
-    "    for (uint j = 0; j < n; j++)\n"
-    "        row[j] = (row[j] - inner(row, l + j * t, j)) / l[j * t + j];\n"
-    "}\n"
-    "kernel void potrf(global double *a, uint n, uint t) {\n"
-    "    if (get_global_id(0) > 0) return; // without this, PoCL 7.1 compiles the kernel away\n"
-    "    for (uint i = 0; i < n; i++) {\n"
-    "        global double *row = a + i * t;\n"
-    "        solve(row, a, i, t);\n"
-    "        row[i] = sqrt(row[i] - inner(row, row, i));\n"
-    "    }\n"
-    "}\n"
-    "kernel void trsm(global double *a, global const double *l, uint n, uint t) {\n"
-    "    if (get_global_id(0) < n) solve(a + get_global_id(0) * t, l, t, t);\n"
-    "}\n"
-    "kernel void syrk(global double *c, global const double *a, uint t) {\n"
-    "    uint j = get_global_id(0), i = get_global_id(1);\n"
-    "    if (j <= i) c[i * t + j] -= inner(a + i * t, a + j * t, t);\n"
-    "}\n"
-    "kernel void gemm(global double *c, global const double *a, global const double *b, uint t) {\n"
-    "    uint j = get_global_id(0), i = get_global_id(1);\n"
-    "    c[i * t + j] -= inner(a + i * t, b + j * t, t);\n"
-    "}\n";
-
+/* Tiles are row-major, with `edge` elements from one row to the next. */
 struct tiles {
     size_t n, edge, count; /* the matrix's rows, a tile's rows, and tiles down the matrix */
     clutil_buffer **buffers;
@@ -53,28 +24,27 @@ static size_t rows(const struct tiles *a, size_t i)
     return i + 1 < a->count ? a->edge : a->n - i * a->edge;
 }
 
-static clutil_status factor(clutil_queue *queue, clutil_program *program, const struct tiles *a)
+static clutil_status factor(clutil_queue *queue, const struct tiles *a)
 {
-    clutil_kernel *const potrf = clutil_program_kernel(program, "potrf");
-    clutil_kernel *const trsm = clutil_program_kernel(program, "trsm");
-    clutil_kernel *const syrk = clutil_program_kernel(program, "syrk");
-    clutil_kernel *const gemm = clutil_program_kernel(program, "gemm");
+    const clutil_layout layout = CLUTIL_ROW_MAJOR;
     const size_t t = a->edge;
 
     for (size_t k = 0; k < a->count; k++) {
-        if (clutil_launch(queue, potrf, clutil_grid_1d(1, 0), *at(a, k, k), rows(a, k), t))
+        if (clutil_enqueue_dpotrf(queue, layout, CLUTIL_LOWER, rows(a, k), *at(a, k, k), t))
             return clutil_last_status();
         for (size_t i = k + 1; i < a->count; i++)
-            if (clutil_launch(queue, trsm, clutil_grid_1d(rows(a, i), 16), *at(a, i, k),
-                              *at(a, k, k), rows(a, i), t))
+            if (clutil_enqueue_dtrsm(queue, layout, CLUTIL_RIGHT, CLUTIL_LOWER, CLUTIL_TRANS,
+                                     CLUTIL_NON_UNIT, rows(a, i), t, 1, *at(a, k, k), t,
+                                     *at(a, i, k), t))
                 return clutil_last_status();
         for (size_t i = k + 1; i < a->count; i++) {
-            if (clutil_launch(queue, syrk, clutil_grid_2d(rows(a, i), rows(a, i), 0, 0),
-                              *at(a, i, i), *at(a, i, k), t))
+            if (clutil_enqueue_dsyrk(queue, layout, CLUTIL_LOWER, CLUTIL_NO_TRANS, rows(a, i), t,
+                                     -1, *at(a, i, k), t, 1, *at(a, i, i), t))
                 return clutil_last_status();
             for (size_t j = k + 1; j < i; j++)
-                if (clutil_launch(queue, gemm, clutil_grid_2d(t, rows(a, i), 0, 0), *at(a, i, j),
-                                  *at(a, i, k), *at(a, j, k), t))
+                if (clutil_enqueue_dgemm(queue, layout, CLUTIL_NO_TRANS, CLUTIL_TRANS, rows(a, i),
+                                         t, t, -1, *at(a, i, k), t, *at(a, j, k), t, 1,
+                                         *at(a, i, j), t))
                     return clutil_last_status();
         }
     }
@@ -98,13 +68,7 @@ static clutil_status move(clutil_queue *queue, const struct tiles *a, double *ma
     return CLUTIL_OK;
 }
 
-clutil_program *cholesky_compile(clutil_context *cl)
-{
-    return clutil_program_from_source(cl, source, NULL);
-}
-
-clutil_status cholesky_factor(clutil_context *cl, clutil_program *program, size_t n, size_t tile,
-                              double *a)
+clutil_status cholesky_factor(clutil_context *cl, size_t n, size_t tile, double *a)
 {
     const size_t edge = tile < n ? tile : n, count = (n + tile - 1) / tile;
     const size_t total = count * (count + 1) / 2;
@@ -117,7 +81,7 @@ clutil_status cholesky_factor(clutil_context *cl, clutil_program *program, size_
     clutil_queue *const queue = clutil_context_queue(cl);
     clutil_status status = move(queue, &tiles, a, TO_TILES);
     if (status == CLUTIL_OK)
-        status = factor(queue, program, &tiles);
+        status = factor(queue, &tiles);
     if (status == CLUTIL_OK)
         status = move(queue, &tiles, a, FROM_TILES);
     const clutil_status finished = clutil_finish(cl);

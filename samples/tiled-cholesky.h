@@ -6,12 +6,8 @@
 
 /* Matrices are n x n, row-major, and in any host memory. */
 
-/* The kernels that the factorisation needs, or NULL. */
-clutil_program *cholesky_compile(clutil_context *cl);
-
 /* Replaces the lower triangle of a positive definite A by L, where A = L L'. `tile` is not 0. */
-clutil_status cholesky_factor(clutil_context *cl, clutil_program *program, size_t n, size_t tile,
-                              double *a);
+clutil_status cholesky_factor(clutil_context *cl, size_t n, size_t tile, double *a);
 
 /* A symmetric, positive definite matrix. */
 void cholesky_example(size_t n, double *a);
