@@ -1,6 +1,7 @@
 // The public headers as a C++17 program sees them, under -pedantic-errors.
 #include <clutil-blas.h>
 #include <clutil-ext.h>
+#include <clutil-lapack.h>
 #include <clutil.h>
 
 #include <cstdio>
