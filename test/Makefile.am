@@ -131,7 +131,8 @@ EXTRA_PROGRAMS = test/kernels/offline test/oclgrind/kernels
 test_kernels_offline_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
 test_kernels_offline_LDADD = $(TILE_SUITE_LIBS)
 test_oclgrind_kernels_CPPFLAGS = $(TILE_SUITE_CPPFLAGS) -Ikernels
-test_oclgrind_kernels_LDADD = $(TILE_SUITE_LIBS)
+test_oclgrind_kernels_LDADD = test/blas/lapack/libcases.la test/blas/level3/libcases.la \
+	test/libproducts.la $(TILE_SUITE_LIBS)
 $(test_kernels_offline_OBJECTS) $(test_oclgrind_kernels_OBJECTS): kernels/embedded.h
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += test/oclgrind/run.sh test/abi-guard.sh scripts/abi scripts/layers
@@ -152,6 +153,7 @@ EXTRA_DIST += test/support/tally.sh
 include test/base/Makefile.am
 include test/blas/backends/Makefile.am
 include test/blas/gemm/Makefile.am
+include test/blas/lapack/Makefile.am
 include test/blas/level3/Makefile.am
 include test/blas/matrix/Makefile.am
 include test/blas/preload/Makefile.am

@@ -119,6 +119,27 @@ START_TEST(a_helper_kernel_compiles)
     compile_for_amd();
 }
 
+/* As clb_panel_shape has them. */
+static const char *const panel_options[] = {
+    "-DREAL=float -DPARTS=1 -DTHREADS=256 -DLEAF=32 -DCHOLESKY_LEAF=64",
+    "-DREAL=double -DPARTS=2 -DTHREADS=256 -DLEAF=16 -DCHOLESKY_LEAF=32",
+};
+
+START_TEST(the_lapack_kernels_compile)
+{
+    char *source = NULL, options[128];
+    ck_assert_int_gt(asprintf(&source, "%s%s%s", clb_number_cl, clb_moves_cl, clb_panels_cl), 0);
+    for (int spins = 0; spins < 2; spins++) {
+        snprintf(options, sizeof options, "%s -DSPINS=%d", panel_options[_i], spins);
+        begin(source, options);
+        if (spins)
+            compile_for_nvidia(NULL, CLB_SINGLE);
+        else
+            compile_for_amd();
+    }
+    free(source);
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("offline");
@@ -129,5 +150,6 @@ Suite *test_suite(void)
             tcase_add_loop_test(kernels, a_config_compiles, 2 * i,
                                 2 * i + (table.rows[i].accuracy == CLB_TF32 ? 1 : 2));
     tcase_add_loop_test(kernels, a_helper_kernel_compiles, 0, sizeof helpers / sizeof *helpers);
+    tcase_add_loop_test(kernels, the_lapack_kernels_compile, 0, 2);
     return suite;
 }

@@ -2,6 +2,7 @@
  * under Oclgrind, and reads what that reports. */
 #include "backends/packed/config.h"
 #include "blas/backends/tile-case.h"
+#include "blas/lapack/cases.h"
 
 #include "embedded.h"
 
@@ -136,6 +137,14 @@ START_TEST(transpose_stays_in_bounds)
 }
 END_TEST
 
+/* Between them: each panel kernel, exchanges both ways, and every kind of rewrite on a device. */
+START_TEST(lapack_stays_in_bounds)
+{
+    static const clutil_lapack_routine routines[] = {ROUTINE(GETRI), ROUTINE(POSV), ROUTINE(GELS)};
+    lapack_run(test_context, (struct lapack_case){routines[_i], CLUTIL_FLOAT, 1, .order = 5}, NULL);
+}
+END_TEST
+
 /* Oclgrind must report these two, or its silence about the others proves nothing. */
 START_TEST(an_overrun_and_a_race)
 {
@@ -159,6 +168,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, triangular_stays_in_bounds, 0, 4);
     tcase_add_test(tests, mirror_and_merge_stay_in_bounds);
     tcase_add_test(tests, transpose_stays_in_bounds);
+    tcase_add_loop_test(tests, lapack_stays_in_bounds, 0, 3);
     tcase_add_test(test_case_with_context(suite, "unsound"), an_overrun_and_a_race);
     return suite;
 }
