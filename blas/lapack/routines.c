@@ -1,4 +1,5 @@
 /* The public routines. Each gathers its parameters into a clutil_lapack_problem. */
+#include "gemm/arguments.h"
 #include "lapack/drivers.h"
 #include "lapack/steps.h"
 #include "matrix/callback.h"
@@ -51,6 +52,8 @@ static clutil_status run_potrf(clutil_queue *queue, clutil_buffer *const *buffer
     const struct clb_lapack *const problem = data;
     struct clb_view a = problem->a;
     a.stored.buffer = *buffers;
+    if (clb_check_places(&(struct clb_problem){.m = 1, .n = 1, .c = a.stored}, queue))
+        return clutil_last_status();
     struct clb_worker worker = {&clb_on_device, problem->type, problem->precision, .queue = queue};
     struct clb_panel panel = {.a = clb_dense_like(&a.stored, NULL)};
     CLB_DO(&worker, allocate, &panel.a);
