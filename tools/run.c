@@ -68,11 +68,11 @@ static int run(const struct arguments *arguments)
 
 const struct command run_command = {
     .name = "run",
-    .summary = "run a program with its large BLAS multiplies on the devices",
+    .summary = "run a program with its large BLAS and LAPACK calls on the devices",
     .help = "Usage: clutil run [--devices LIST] [--] PROGRAM [ARGUMENT...]\n"
-            "Run PROGRAM with the BLAS drop-in preloaded. Its gemm and syrk calls go to the\n"
-            "devices where that is faster. CLUTIL_LOG=info tells at exit how many "
-            "did.\n\n" DEVICES_HELP,
+            "Run PROGRAM with the drop-in preloaded. Its BLAS and LAPACK calls go to the\n"
+            "devices where that is faster. CLUTIL_LOG=info tells at exit how many did.\n"
+            "\n" DEVICES_HELP,
     .options = OPTION_DEVICES,
     .max_operands = SIZE_MAX,
     .run = run,

@@ -4,6 +4,7 @@ lib_LTLIBRARIES += blas/libclutil-preload.la
 endif
 blas_libclutil_preload_la_SOURCES = \
 	blas/preload/call.c blas/preload/call.h \
+	blas/preload/compute.c blas/preload/compute.h \
 	blas/preload/devices.c blas/preload/devices.h \
 	blas/preload/dispatch.c blas/preload/dispatch.h \
 	blas/preload/entries.c \
@@ -11,6 +12,8 @@ blas_libclutil_preload_la_SOURCES = \
 	blas/preload/exceptions.c blas/preload/exceptions.h \
 	blas/preload/fingerprint.c blas/preload/fingerprint.h \
 	blas/preload/host.c blas/preload/host.h \
+	blas/preload/job.c \
+	blas/preload/lapack.c blas/preload/lapack.h \
 	blas/preload/library.c blas/preload/library.h \
 	blas/preload/loader.c blas/preload/loader.h \
 	blas/preload/number.h blas/preload/plain.c \
@@ -18,9 +21,10 @@ blas_libclutil_preload_la_SOURCES = \
 	blas/preload/prefault.c blas/preload/prefault.h \
 	blas/preload/probe.c blas/preload/probe.h \
 	blas/preload/rates.c blas/preload/rates.h \
-	blas/preload/route.c blas/preload/routines.h \
+	blas/preload/request.h blas/preload/route.c blas/preload/routines.h \
 	blas/preload/settings.c blas/preload/settings.h \
-	blas/preload/system.c blas/preload/system.h
+	blas/preload/system.c blas/preload/system.h \
+	blas/preload/tally.c blas/preload/tally.h
 blas_libclutil_preload_la_CFLAGS = $(LIBRARY_CFLAGS) -shared
 blas_libclutil_preload_la_LDFLAGS = -shared -avoid-version -no-undefined -pthread -Wl,-z,nodelete
 blas_libclutil_preload_la_LIBADD = $(DL_LIBS)

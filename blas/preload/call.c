@@ -34,6 +34,15 @@ int clb_flag_at(enum clb_language language, enum clb_argument flag, clb_in addre
     return 0;
 }
 
+void clb_call_values(enum clb_language language, bool wide, const struct clb_call *call,
+                     clb_word values[CLB_ARGUMENTS])
+{
+    for (enum clb_argument i = CLB_LAYOUT; i < CLB_ALPHA; i++)
+        if (call->at[i])
+            values[i] = i < CLB_M ? clb_flag_at(language, i, call->at[i])
+                                  : clb_integer_at(language, wide, call->at[i]);
+}
+
 /* ---- From a call to a problem ---- */
 
 /* The update of a complex C admits only the transpose that keeps C symmetric, or Hermitian. */
@@ -101,10 +110,7 @@ int clb_call_to_problem(const struct clb_symbol *symbol, bool wide, const struct
                         clutil_level3_problem *problem)
 {
     clb_word values[CLB_ARGUMENTS] = {[CLB_LAYOUT] = CLUTIL_COL_MAJOR};
-    for (enum clb_argument i = CLB_LAYOUT; i < CLB_ALPHA; i++)
-        if (call->at[i])
-            values[i] = i < CLB_M ? clb_flag_at(symbol->language, i, call->at[i])
-                                  : clb_integer_at(symbol->language, wide, call->at[i]);
+    clb_call_values(symbol->language, wide, call, values);
     if (!values[CLB_LAYOUT])
         return 1;
 
@@ -137,6 +143,19 @@ static union value encode(enum clb_language language, bool wide, enum clb_argume
     return wide ? (union value){.wide = value} : (union value){.narrow = (int32_t)value};
 }
 
+void clb_call_with_values(clb_function function, const struct clb_routine *routine,
+                          enum clb_language language, bool wide, const size_t values[CLB_ALPHA],
+                          struct clb_call call)
+{
+    union value encoded[CLB_ALPHA];
+    for (const unsigned char *argument = routine->arguments; *argument; argument++)
+        if (*argument < CLB_ALPHA) {
+            encoded[*argument] = encode(language, wide, *argument, (clb_word)values[*argument]);
+            call.at[*argument] = &encoded[*argument];
+        }
+    routine->invoke[language](function, &call);
+}
+
 void clb_call_with_problem(clb_function function, const struct clb_routine *routine,
                            enum clb_language language, bool wide,
                            const clutil_level3_problem *problem)
@@ -155,17 +174,11 @@ void clb_call_with_problem(clb_function function, const struct clb_routine *rout
         [CLB_LDB] = p->ldb,
         [CLB_LDC] = p->ldc,
     };
-    struct clb_call call = {{[CLB_LAYOUT] = &(int){(int)p->layout},
-                             [CLB_ALPHA] = p->alpha,
-                             [CLB_BETA] = p->beta,
-                             [CLB_A] = p->a,
-                             [CLB_B] = p->b,
-                             [CLB_C] = p->c}};
-    union value encoded[CLB_ALPHA];
-    for (const unsigned char *argument = routine->arguments; *argument; argument++)
-        if (*argument < CLB_ALPHA) {
-            encoded[*argument] = encode(language, wide, *argument, (clb_word)values[*argument]);
-            call.at[*argument] = &encoded[*argument];
-        }
-    routine->invoke[language](function, &call);
+    const struct clb_call call = {.at = {[CLB_LAYOUT] = &(int){(int)p->layout},
+                                         [CLB_ALPHA] = p->alpha,
+                                         [CLB_BETA] = p->beta,
+                                         [CLB_A] = p->a,
+                                         [CLB_B] = p->b,
+                                         [CLB_C] = p->c}};
+    clb_call_with_values(function, routine, language, wide, values, call);
 }

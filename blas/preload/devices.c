@@ -1,10 +1,10 @@
 #include "devices.h"
 
 #include "exceptions.h"
+#include "lapack.h"
 #include "library.h"
 #include "loader.h"
 #include "policy.h"
-#include "prefault.h"
 #include "probe.h"
 #include "settings.h"
 #include "system.h"
@@ -12,34 +12,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_HELPERS = 4,
-    CORES_PER_HELPER = 4, /* the rest are busy staging the inputs */
-    BYTES_PER_HELPER = 4 << 20,
-};
-
 enum state { UNTRIED, READY, UNUSABLE };
 
 static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 static clutil_context *context;
 static _Atomic enum state states[CLB_FAMILIES];
-static atomic_bool started;  /* OpenCL may have been touched */
-static atomic_bool disabled; /* the host does everything from here on */
+static atomic_bool started;   /* OpenCL may have been touched */
+static atomic_bool disabled;  /* the host does everything from here on */
+static atomic_bool only_cpus; /* and cost decides, so the host does all that it can */
 static bool forked;
 
-static _Atomic enum state *state_of(const clutil_level3_problem *problem)
+static _Atomic enum state *state_of(const struct clb_host *host)
 {
-    return &states[clb_rate_family(problem->type, problem->routine)];
+    return &states[clb_rate_family(host->symbol->routine->type, host->symbol->routine->id)];
 }
 
-bool clb_devices_possible(const clutil_level3_problem *problem)
+bool clb_devices_possible(const struct clb_host *host)
 {
-    return !disabled && *state_of(problem) != UNUSABLE;
+    return !disabled && *state_of(host) != UNUSABLE && !(only_cpus && clb_host_suffices(host));
 }
 
-bool clb_devices_ready(const clutil_level3_problem *problem)
+bool clb_devices_ready(const struct clb_host *host)
 {
-    return !disabled && *state_of(problem) == READY;
+    return clb_devices_possible(host) && *state_of(host) == READY;
 }
 
 /* A machine without devices is nothing to remark on. A setting that does not work is. */
@@ -101,14 +96,15 @@ static void disable_at_exit(void)
         fprintf(stderr, "clutil: %s\n", clb_library.clutil_last_error());
 }
 
-static bool open_context(void)
+static bool open_context(const struct clb_host *host)
 {
     context = clb_library.clutil_open(NULL);
     if (!context) {
         explain_failure();
         return false;
     }
-    if (clb_settings()->rule == CLB_BY_COST && has_only_cpus()) {
+    only_cpus = clb_settings()->rule == CLB_BY_COST && has_only_cpus();
+    if (only_cpus && clb_host_suffices(host)) {
         if (clb_settings()->log)
             clb_explain("the only devices are CPUs, and CLUTIL_OFFLOAD_MIN is not set");
         clb_library.clutil_close(context);
@@ -131,76 +127,32 @@ static bool build_kernels(clutil_type type)
 
 /* ---- Computing ---- */
 
-struct rescue {
-    const struct clb_host *host;
-    bool needed;
-};
-
-static clutil_status rescue_part(const clutil_level3_problem *part, void *user)
-{
-    struct rescue *const rescue = user;
-    rescue->needed = true;
-    clb_host_solve(rescue->host, part);
-    return CLUTIL_OK;
-}
-
-static enum clb_outcome compute(const struct clb_host *host, const clutil_level3_problem *problem,
-                                double *largest)
-{
-    struct rescue rescue = {.host = host};
-    clutil_gemm_options options = {
-        .size = sizeof options, .level3_fallback = rescue_part, .fallback_user = &rescue};
-    options.largest = largest;
-    if (clb_library.clutil_level3(context, problem, &options) == CLUTIL_OK)
-        return rescue.needed ? CLB_RESCUED : CLB_OFFLOADED;
-    /* With a fallback that cannot fail, an error means that the call was refused whole. */
-    explain_failure();
-    return CLB_UNTOUCHED;
-}
-
-static void *run_prefault(void *prefault)
-{
-    clb_prefault_run(prefault);
-    return NULL;
-}
-
 /* Here and in the set-up, feholdexcept keeps the drivers' arithmetic from raising the program's
  * floating-point flags, which NumPy turns into warnings, and from springing its traps. */
-enum clb_outcome clb_devices_solve(const struct clb_host *host,
-                                   const clutil_level3_problem *problem, int *exceptions)
+struct clb_result clb_devices_solve(const struct clb_host *host, const struct clb_request *request)
 {
     fenv_t environment;
     clb_library.feholdexcept(&environment);
-    struct clb_scan scan = clb_scan_start(problem);
-    struct clb_prefault prefault;
-    const size_t bytes = clb_prefault_start(&prefault, problem);
-    pthread_t helpers[MOST_HELPERS];
-    size_t count = 0;
-    while (count < MOST_HELPERS && count * CORES_PER_HELPER < clb_settings()->cores &&
-           count < bytes / BYTES_PER_HELPER &&
-           clb_thread_start(&helpers[count], run_prefault, &prefault))
-        count++;
-
-    const enum clb_outcome outcome = compute(host, problem, &scan.largest);
-
-    clb_prefault_cancel(&prefault);
-    while (count > 0)
-        pthread_join(helpers[--count], NULL);
-    *exceptions = outcome == CLB_UNTOUCHED ? 0 : clb_scan_exceptions(&scan);
+    const struct clb_result result = clb_compute(context, host, request);
+    if (result.outcome == CLB_UNTOUCHED)
+        explain_failure();
     clb_library.fesetenv(&environment);
-    return outcome;
+    return result;
 }
 
 /* ---- Getting ready ---- */
 
-static double time_call(enum clb_side side, const clutil_level3_problem *problem, const void *host)
+static double time_call(enum clb_side side, const struct clb_request *request, const void *host)
 {
     const double start = clb_now();
-    if (side == CLB_HOST)
-        clb_host_solve(host, problem);
-    else if (compute(host, problem, &(double){0}) != CLB_OFFLOADED)
-        return 0;
-    return clb_now() - start;
+    bool done = true;
+    if (side == CLB_DEVICES)
+        done = clb_devices_solve(host, request).outcome == CLB_OFFLOADED;
+    else if (clb_is_lapack(request->routine))
+        done = clb_lapack_factor_on_host(host, &request->lapack);
+    else
+        clb_host_solve(host, &request->level3);
+    return done ? clb_now() - start : 0;
 }
 
 static bool devices_are_known_to_lead(const struct clb_job *job)
@@ -209,45 +161,42 @@ static bool devices_are_known_to_lead(const struct clb_job *job)
            clb_policy_leader(job) == CLB_DEVICES;
 }
 
-static void set_up(const struct clb_host *host, const clutil_level3_problem *problem,
-                   const struct clb_job *job)
+static void set_up(const struct clb_host *host, const struct clb_job *job)
 {
-    if (!context && !open_context()) {
-        disabled = true;
+    if (!context && !open_context(host)) {
+        disabled |= !only_cpus;
         return;
     }
-    const bool built = build_kernels(problem->type);
+    const bool built = build_kernels(host->symbol->routine->type);
     if (built && job && !devices_are_known_to_lead(job))
         clb_probe(job, time_call, host);
-    *state_of(problem) = built ? READY : UNUSABLE;
+    *state_of(host) = built ? READY : UNUSABLE;
 }
 
 /* Needs the libraries loaded. */
-static bool prepare_if_mode_allows(const struct clb_host *host,
-                                   const clutil_level3_problem *problem, const struct clb_job *job)
+static bool prepare_if_mode_allows(const struct clb_host *host, const struct clb_job *job)
 {
     fenv_t environment;
     clb_library.feholdexcept(&environment);
     const bool allowed = clb_fp_mode_is_default();
     if (!allowed && clb_settings()->log)
         clb_explain("a caller does not round to nearest, or flushes subnormal numbers to zero");
-    if (allowed && *state_of(problem) == UNTRIED)
-        set_up(host, problem, job);
+    if (allowed && *state_of(host) == UNTRIED)
+        set_up(host, job);
     clb_library.fesetenv(&environment);
-    return allowed && clb_devices_ready(problem);
+    return allowed && clb_devices_ready(host);
 }
 
-bool clb_devices_prepare(const struct clb_host *host, const clutil_level3_problem *problem,
-                         const struct clb_job *job)
+bool clb_devices_prepare(const struct clb_host *host, const struct clb_job *job)
 {
-    if (clb_devices_ready(problem))
-        return prepare_if_mode_allows(host, problem, job);
+    if (clb_devices_ready(host))
+        return prepare_if_mode_allows(host, job);
     /* Where speed decides, the host is faster than waiting for another thread's set-up. */
     if (job ? pthread_mutex_trylock(&setup_lock) : pthread_mutex_lock(&setup_lock))
         return false;
     if (!atomic_exchange(&started, true) && !load_libraries())
         disabled = true;
-    const bool ready = !disabled && prepare_if_mode_allows(host, problem, job);
+    const bool ready = !disabled && prepare_if_mode_allows(host, job);
     pthread_mutex_unlock(&setup_lock);
     return ready;
 }

@@ -2,21 +2,22 @@
 
 #include "devices.h"
 #include "equation.h"
+#include "lapack.h"
 #include "library.h"
 #include "policy.h"
 #include "settings.h"
 #include "system.h"
+#include "tally.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 
-/* Set while this thread is serving a call. The reference cblas_dgemm calls dgemm_, as a blocked
- * dtrsm_ may, and that is neither a second call nor a second chance to offload. */
+/* Set while this thread is serving a call. The reference cblas_dgemm calls dgemm_, and dgesv_
+ * calls dgetrf_, and that is neither a second call nor a second chance to offload. */
 static _Thread_local bool serving __attribute__((tls_model("initial-exec")));
 
-static atomic_size_t calls; /* counted only for the log */
-static atomic_size_t offloaded_calls;
+/* LAPACK with fewer columns or right-hand sides reads A about once, as an upload would. */
+enum { LEAST_LAPACK_SIZE = 32 };
 
 /* Loading the performance model takes milliseconds, so it waits for this much work on the host. */
 static const double seconds_before_model = 0.1;
@@ -26,29 +27,32 @@ static struct clb_policy policy;
 static double host_seconds;
 
 static void run_on_host(const struct clb_host *host, const struct clb_call *call,
-                        const clutil_level3_problem *problem)
+                        const struct clb_request *request)
 {
     if (host->routine)
         clb_host_forward(host, call);
+    else if (clb_host_suffices(host))
+        clb_host_solve(host, &request->level3);
     else
-        clb_host_solve(host, problem);
+        clb_lapack_give_up(host, call,
+                           "the process has no LAPACK, and no device can take the call");
 }
 
 /* A call on its way to the devices. The two steps below may run on a thread of their own. */
 struct offload {
     const struct clb_host *host;
-    const clutil_level3_problem *problem;
+    const struct clb_call *call;
+    const struct clb_request *request;
     const struct clb_job *job; /* NULL if the size alone decides */
     bool prepared;
-    enum clb_outcome outcome;
-    int exceptions;
+    struct clb_result result;
 };
 
 static void *prepare_step(void *user)
 {
     struct offload *const offload = user;
     serving = true;
-    offload->prepared = clb_devices_prepare(offload->host, offload->problem, offload->job);
+    offload->prepared = clb_devices_prepare(offload->host, offload->job);
     return NULL;
 }
 
@@ -56,7 +60,9 @@ static void *solve_step(void *user)
 {
     struct offload *const offload = user;
     serving = true;
-    offload->outcome = clb_devices_solve(offload->host, offload->problem, &offload->exceptions);
+    offload->result = clb_devices_solve(offload->host, offload->request);
+    if (offload->result.outcome == CLB_RUINED) /* here, as the message is this thread's */
+        clb_lapack_give_up(offload->host, offload->call, clb_library.clutil_last_error());
     return NULL;
 }
 
@@ -65,16 +71,19 @@ static bool prepare(struct offload *offload)
     return clb_call_on_large_stack(prepare_step, offload) && offload->prepared;
 }
 
-static void run_on(enum clb_side side, struct offload *offload, const struct clb_call *call)
+static void run_on(enum clb_side side, struct offload *offload)
 {
     if (side == CLB_DEVICES)
         clb_call_on_large_stack(solve_step, offload);
-    if (offload->outcome == CLB_UNTOUCHED)
-        run_on_host(offload->host, call, offload->problem);
-    else if (offload->outcome == CLB_OFFLOADED)
-        offloaded_calls++;
-    if (offload->exceptions)
-        clb_library.feraiseexcept(offload->exceptions);
+    const struct clb_result result = offload->result;
+    if (result.outcome == CLB_UNTOUCHED)
+        run_on_host(offload->host, offload->call, offload->request);
+    else if (result.outcome != CLB_RUINED && clb_is_lapack(offload->request->routine))
+        clb_lapack_conclude(offload->host, offload->call, &offload->request->lapack, result.info);
+    if (result.outcome == CLB_OFFLOADED)
+        clb_tally_offload(offload->host->symbol->routine);
+    if (result.exceptions)
+        clb_library.feraiseexcept(result.exceptions);
 }
 
 static enum clb_side choose(const struct clb_job *job, bool ready)
@@ -94,25 +103,25 @@ static enum clb_side choose(const struct clb_job *job, bool ready)
 }
 
 static void run_where_faster(const struct clb_host *host, const struct clb_call *call,
-                             const clutil_level3_problem *problem)
+                             const struct clb_request *request)
 {
     const struct clb_settings *const settings = clb_settings();
     const struct clb_machine machine = {
         {host->fingerprint, settings->devices_fingerprint}, settings->cores, host->routine != NULL};
-    const struct clb_job job = clb_job_for(machine, problem);
-    struct offload offload = {.host = host, .problem = problem, .job = &job};
+    const struct clb_job job = clb_job_for(machine, request);
+    struct offload offload = {host, call, .request = request, .job = &job};
 
-    const bool ready = clb_devices_ready(problem);
+    const bool ready = clb_devices_ready(host);
     enum clb_side side = choose(&job, ready);
     if (side == CLB_DEVICES && !prepare(&offload)) {
-        run_on_host(host, call, problem);
+        run_on_host(host, call, request);
         return;
     }
     if (side == CLB_DEVICES && !ready) /* they may have just been measured */
         side = choose(&job, true);
 
     const double start = clb_now();
-    run_on(side, &offload, call);
+    run_on(side, &offload);
     const double seconds = clb_now() - start;
 
     pthread_mutex_lock(&policy_lock);
@@ -122,10 +131,10 @@ static void run_where_faster(const struct clb_host *host, const struct clb_call 
 }
 
 static void run_on_devices(const struct clb_host *host, const struct clb_call *call,
-                           const clutil_level3_problem *problem)
+                           const struct clb_request *request)
 {
-    struct offload offload = {.host = host, .problem = problem};
-    run_on(prepare(&offload) ? CLB_DEVICES : CLB_HOST, &offload, call);
+    struct offload offload = {host, call, .request = request};
+    run_on(prepare(&offload) ? CLB_DEVICES : CLB_HOST, &offload);
 }
 
 static bool is_large(const struct clb_settings *settings, clb_word m, clb_word n, clb_word k)
@@ -142,82 +151,82 @@ bool clb_can_bypass(clb_word m, clb_word n, clb_word k)
     return !settings->log && !is_large(settings, m, n, k);
 }
 
-static bool is_candidate(const struct clb_settings *settings, const clutil_level3_problem *p)
+/* Whether the sizes overstate what the devices could save. */
+static bool is_light(const struct clb_request *request, const clb_word *sizes)
 {
-    /* With alpha = 0 the sizes say nothing about the time. */
-    if (settings->rule == CLB_BY_COST && clb_is_zero(clb_alpha(p)))
-        return false;
-    const struct clb_equation equation = clb_equation_of(p);
-    return is_large(settings, (clb_word)equation.c.rows, (clb_word)equation.c.columns,
-                    (clb_word)equation.a.columns) &&
-           clb_devices_possible(p);
+    if (clb_is_lapack(request->routine))
+        return clb_least(sizes[0], clb_least(sizes[1], sizes[2])) < LEAST_LAPACK_SIZE;
+    return clb_is_zero(clb_alpha(&request->level3));
+}
+
+static bool is_candidate(const struct clb_host *host, const struct clb_call *call,
+                         const struct clb_request *request)
+{
+    const struct clb_settings *const settings = clb_settings();
+    const bool worthwhile = is_large(settings, call->sizes[0], call->sizes[1], call->sizes[2]) &&
+                            !(settings->rule == CLB_BY_COST && is_light(request, call->sizes));
+    return (worthwhile || !clb_host_suffices(host)) && clb_devices_possible(host);
 }
 
 /* A BLAS call is no cancellation point, and leaves errno alone. */
 static void serve_candidate(const struct clb_host *host, const struct clb_call *call,
-                            const clutil_level3_problem *problem)
+                            const struct clb_request *request)
 {
     const int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (clb_settings()->rule == CLB_BY_COST)
-        run_where_faster(host, call, problem);
+    if (clb_settings()->rule == CLB_BY_COST && clb_host_suffices(host))
+        run_where_faster(host, call, request);
     else
-        run_on_devices(host, call, problem);
+        run_on_devices(host, call, request);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }
 
-void clb_dispatch(const struct clb_host *host, const struct clb_call *call)
+/* As clb_lapack_accept. */
+static bool accept_level3(const struct clb_host *host, const struct clb_call *call,
+                          clutil_level3_problem *problem)
 {
-    clutil_level3_problem problem;
-    const int fault = clb_call_to_problem(host->symbol, host->wide, call, &problem);
-    /* Before `serving` is set, because a program's own xerbla may never return. */
-    if (fault) {
-        if (host->routine)
-            clb_host_forward(host, call);
-        else
-            clb_host_complain(host, fault);
-        return;
-    }
-    if (serving) {
-        run_on_host(host, call, &problem);
-        return;
-    }
-
-    const struct clb_settings *const settings = clb_settings();
-    if (settings->log)
-        calls++;
-    serving = true;
-    if (is_candidate(settings, &problem))
-        serve_candidate(host, call, &problem);
-    else
-        run_on_host(host, call, &problem);
-    serving = false;
+    const int fault = clb_call_to_problem(host->symbol, host->wide, call, problem);
+    if (fault && host->routine)
+        clb_host_forward(host, call);
+    else if (fault)
+        clb_host_complain(host, fault);
+    return !fault;
 }
 
-size_t clutil_offloaded_calls(void)
+void clb_dispatch(const struct clb_host *host, const struct clb_call *call)
 {
-    return offloaded_calls;
+    const struct clb_routine *const routine = host->symbol->routine;
+    struct clb_request request = {.routine = routine->id, .type = routine->type};
+    /* Before `serving` is set, because a program's own xerbla may never return. */
+    if (!(clb_is_lapack(routine->id) ? clb_lapack_accept(host, call, &request.lapack)
+                                     : accept_level3(host, call, &request.level3)))
+        return;
+    if (serving) {
+        run_on_host(host, call, &request);
+        return;
+    }
+
+    const bool log = clb_settings()->log;
+    const double start = log ? clb_now() : 0;
+    serving = true;
+    if (is_candidate(host, call, &request))
+        serve_candidate(host, call, &request);
+    else
+        run_on_host(host, call, &request);
+    serving = false;
+    if (log)
+        clb_tally_call(routine, clb_now() - start);
 }
 
 /* A half-updated policy does the child no harm; a lock that is never released would. */
 static void start_child(void)
 {
     pthread_mutex_init(&policy_lock, NULL);
-    calls = 0;
-    offloaded_calls = 0;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, start_child);
-}
-
-/* Shells and other helpers inherit LD_PRELOAD too. They make no calls, and say nothing. */
-__attribute__((destructor)) static void report(void)
-{
-    if (calls > 0)
-        fprintf(stderr, "clutil: offloaded %zu of %zu calls\n", (size_t)offloaded_calls,
-                (size_t)calls);
 }

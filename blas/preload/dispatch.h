@@ -9,7 +9,4 @@ bool clb_can_bypass(clb_word m, clb_word n, clb_word k);
 
 void clb_dispatch(const struct clb_host *host, const struct clb_call *call);
 
-/* Exported, for a benchmark to tell where its calls went. */
-CLUTIL_API size_t clutil_offloaded_calls(void);
-
 #endif

@@ -38,20 +38,24 @@
         CALL_##LANGUAGE(function, SCATTERED, __VA_ARGS__);                                         \
     }
 
-#define ROUTINE(unused, x, element, stem, level3, ...)                                             \
+#define LAPACK_INVOKERS(unused, x, element, stem, id, ...)                                         \
+    INVOKER(invoke_fortran_##x##stem, FORTRAN, __VA_ARGS__)
+#define BLAS_INVOKERS(unused, x, element, stem, id, ...)                                           \
     INVOKER(invoke_fortran_##x##stem, FORTRAN, __VA_ARGS__)                                        \
-    INVOKER(invoke_cblas_##x##stem, CBLAS, __VA_ARGS__)                                            \
-    static const struct clb_routine x##stem = {                                                    \
-        .name = #x #stem,                                                                          \
-        .id = level3,                                                                              \
-        .type = element,                                                                           \
-        .arguments = {FORTRAN(ROLE, __VA_ARGS__)},                                                 \
-        .invoke =                                                                                  \
-            {[CLB_FORTRAN] = invoke_fortran_##x##stem, [CLB_CBLAS] = invoke_cblas_##x##stem},      \
-        .gemm = &x##gemm,                                                                          \
-    };
+    INVOKER(invoke_cblas_##x##stem, CBLAS, __VA_ARGS__)
 
-CLB_ROUTINES(ROUTINE, )
+CLB_BLAS_ROUTINES(BLAS_INVOKERS, )
+CLB_LAPACK_ROUTINES(LAPACK_INVOKERS, )
+
+#define ROW(name, element, id, invoke_cblas, ...)                                                  \
+    [CLB_ROW(element, id)] = {                                                                     \
+        #name, id, element, {FORTRAN(ROLE, __VA_ARGS__)}, {invoke_fortran_##name, invoke_cblas}},
+#define LAPACK_ROW(unused, x, element, stem, id, ...) ROW(x##stem, element, id, NULL, __VA_ARGS__)
+#define BLAS_ROW(unused, x, element, stem, id, ...)                                                \
+    ROW(x##stem, element, id, invoke_cblas_##x##stem, __VA_ARGS__)
+
+const struct clb_routine clb_routines[] = {CLB_BLAS_ROUTINES(BLAS_ROW, )
+                                               CLB_LAPACK_ROUTINES(LAPACK_ROW, )};
 
 /* ---- An entry for each row, scheme and language ---- */
 
@@ -63,19 +67,25 @@ CLB_ROUTINES(ROUTINE, )
     CLUTIL_API void function(LANGUAGE(PARAMETER, SIGNATURE, __VA_ARGS__))                          \
     {                                                                                              \
         const enum clb_language language = CLB_##LANGUAGE;                                         \
-        static struct clb_symbol symbol = {&row, CLB_##LANGUAGE, #prefix, #suffix, NULL};          \
+        static struct clb_symbol symbol = {&clb_routines[row], CLB_##LANGUAGE, #prefix, #suffix,   \
+                                           NULL};                                                  \
         const struct clb_host host = clb_host_find(&symbol, __builtin_return_address(0));          \
         if (host.routine && clb_can_bypass(SIGNATURE##_SIZES(ON_LEFT, SIZE)))                      \
             CALL_##LANGUAGE(host.routine, VALUE, SIGNATURE, __VA_ARGS__);                          \
         else                                                                                       \
-            clb_dispatch(&host, &(struct clb_call){{LANGUAGE(GATHERED, SIGNATURE, __VA_ARGS__)}}); \
+            clb_dispatch(&host, &(struct clb_call){{LANGUAGE(GATHERED, SIGNATURE, __VA_ARGS__)},   \
+                                                   {SIGNATURE##_SIZES(ON_LEFT, SIZE)}});           \
     }
 
-#define ENTRIES(prefix, suffix, x, element, stem, level3, ...)                                     \
-    ENTRY(prefix##x##stem##_##suffix, FORTRAN, prefix, suffix, x##stem, __VA_ARGS__)               \
-    ENTRY(prefix##cblas_##x##stem##suffix, CBLAS, prefix, suffix, x##stem, __VA_ARGS__)
+#define FORTRAN_ENTRY(prefix, suffix, x, element, stem, id, ...)                                   \
+    ENTRY(prefix##x##stem##_##suffix, FORTRAN, prefix, suffix, CLB_ROW(element, id), __VA_ARGS__)
+#define CBLAS_ENTRY(prefix, suffix, x, element, stem, id, ...)                                     \
+    ENTRY(prefix##cblas_##x##stem##suffix, CBLAS, prefix, suffix, CLB_ROW(element, id), __VA_ARGS__)
 
-#define SCHEME(prefix, suffix) CLB_ROUTINES(ENTRIES, prefix, suffix)
+#define SCHEME(prefix, suffix)                                                                     \
+    CLB_BLAS_ROUTINES(FORTRAN_ENTRY, prefix, suffix)                                               \
+    CLB_BLAS_ROUTINES(CBLAS_ENTRY, prefix, suffix)                                                 \
+    CLB_LAPACK_ROUTINES(FORTRAN_ENTRY, prefix, suffix)
 
 CLB_SCHEMES(SCHEME)
 

@@ -13,12 +13,12 @@ void clb_host_forward(const struct clb_host *host, const struct clb_call *call)
 
 void clb_host_solve(const struct clb_host *host, const clutil_level3_problem *problem)
 {
-    const struct clb_routine *const routine = host->symbol->routine;
-    const bool own = problem->routine == routine->id;
-    const clb_function function = own ? host->routine : host->gemm;
+    const struct clb_routine *const routine = clb_routine_for(problem->type, problem->routine);
+    const clb_function function = routine == host->symbol->routine    ? host->routine
+                                  : routine->id == CLUTIL_LEVEL3_TRSM ? host->trsm
+                                                                      : host->gemm;
     if (function)
-        clb_call_with_problem(function, own ? routine : routine->gemm, host->symbol->language,
-                              host->wide, problem);
+        clb_call_with_problem(function, routine, host->symbol->language, host->wide, problem);
     else
         clb_plain_solve(problem);
 }

@@ -3,8 +3,8 @@
 #ifndef CLB_LIBRARY_H
 #define CLB_LIBRARY_H
 
-#include <clutil-blas.h>
 #include <clutil-ext.h>
+#include <clutil-lapack.h>
 #include <fenv.h>
 
 #define CLB_MODEL_IMPORTS(X)                                                                       \
@@ -25,6 +25,7 @@
     X(clutil_trace_write)                                                                          \
     X(clutil_gemm_prepare)                                                                         \
     X(clutil_level3)                                                                               \
+    X(clutil_lapack)                                                                               \
     X(feholdexcept)                                                                                \
     X(feraiseexcept)                                                                               \
     X(fesetenv)

@@ -3,8 +3,8 @@
 /* The devices must win by this factor and these seconds, as they are seldom at their best time. */
 static const double margin = 1.25, least_saving = 2e-3;
 
-/* Seconds, at a guess, to load the drivers, open the devices and build a kernel. */
-static const double start_up = 1.5;
+/* Seconds, at a guess, to load the drivers, open the devices, build the kernels and measure. */
+static const double blas_start_up = 1.5, lapack_start_up = 2;
 
 /* A round has at least these calls and these seconds. The host's threads can take a hundred times a
  * small call's time to wake, and do so repeatedly. After a call they spin for about 0.1 s, and
@@ -59,6 +59,7 @@ static enum clb_side choose_before_start(double *forgone, const struct clb_job *
         *forgone += trial_share * seconds[CLB_HOST];
     else
         return CLB_HOST;
+    const double start_up = clb_is_lapack(job->routine) ? lapack_start_up : blas_start_up;
     return *forgone >= start_up ? CLB_DEVICES : CLB_HOST;
 }
 

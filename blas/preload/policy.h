@@ -21,8 +21,7 @@ struct clb_class {
 
 /* Starts as zeros. */
 struct clb_policy {
-    struct clb_class classes[CLB_TYPES][CLB_LEVEL3_ROUTINES][CLB_WORK_CLASSES]
-                            [CLB_INTENSITY_CLASSES];
+    struct clb_class classes[CLB_TYPES][CLB_ROUTINE_IDS][CLB_WORK_CLASSES][CLB_INTENSITY_CLASSES];
     double forgone[CLB_FAMILIES]; /* seconds that ready devices would have saved */
 };
 

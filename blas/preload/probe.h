@@ -4,8 +4,8 @@
 
 #include "rates.h"
 
-/* Does the problem on the side, and returns the seconds that it took, or 0 if it failed. */
-typedef double clb_timed_call(enum clb_side side, const clutil_level3_problem *problem,
+/* Does the request on the side, and returns the seconds that it took, or 0 if it failed. */
+typedef double clb_timed_call(enum clb_side side, const struct clb_request *request,
                               const void *user);
 
 /* Records both sides' peak rates for the job's family. */

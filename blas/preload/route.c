@@ -1,5 +1,6 @@
-/* Finds each caller's own BLAS. A process may hold several that share names and even differ in the
- * width of their integers, each loaded with RTLD_LOCAL by the module that needs it. */
+/* Finds each caller's own BLAS or LAPACK. A process may hold several that share names and even
+ * differ in the width of their integers, each loaded with RTLD_LOCAL by the module that needs it.
+ */
 #include "fingerprint.h"
 #include "host.h"
 #include "loader.h"
@@ -18,7 +19,7 @@ struct clb_route {
     struct clb_route *_Atomic next;
 };
 
-/* The BLAS libraries met so far, for a child that cannot search. They stay open. */
+/* The libraries met so far, for a child that cannot search. They stay open. */
 static void *_Atomic known_libraries[MOST_LIBRARIES];
 
 static void remember(void *library)
@@ -65,9 +66,9 @@ static bool is_standard(const struct clb_symbol *symbol)
     return !*symbol->prefix && !*symbol->suffix;
 }
 
-static clb_function look_up(void *handle, const struct clb_symbol *symbol,
-                            const struct clb_routine *routine)
+static clb_function look_up(void *handle, const struct clb_symbol *symbol, clb_routine_id id)
 {
+    const struct clb_routine *const routine = clb_routine_for(symbol->routine->type, id);
     const clb_function function =
         clb_loader_function(handle, clb_name_like(symbol, routine->name).text);
     return function && !is_drop_in(function) ? function : NULL;
@@ -77,7 +78,8 @@ static clb_function look_up(void *handle, const struct clb_symbol *symbol,
 static bool adopt(void *handle, void *user)
 {
     struct clb_host *const host = user;
-    const clb_function routine = look_up(handle, host->symbol, host->symbol->routine);
+    const clb_routine_id id = host->symbol->routine->id;
+    const clb_function routine = look_up(handle, host->symbol, id);
     if (!routine)
         return false;
     host->routine = routine;
@@ -87,7 +89,9 @@ static bool adopt(void *handle, void *user)
     if (library) {
         if (library != RTLD_NEXT)
             remember(library);
-        host->gemm = look_up(library, host->symbol, host->symbol->routine->gemm);
+        host->gemm = look_up(library, host->symbol, CLUTIL_LEVEL3_GEMM);
+        host->trsm = look_up(library, host->symbol, CLUTIL_LEVEL3_TRSM);
+        host->benchmark = look_up(library, host->symbol, clb_benchmark(id));
         if (is_standard(host->symbol))
             host->wide = takes_wide_integers(library);
     }
@@ -104,7 +108,7 @@ static bool adopt_and_close(void *handle, struct clb_host *host)
 }
 
 /* First where the loader would have looked: the global scope, then the caller's dependencies. Then
- * anywhere, since a tail call hides the caller. Last, the system's BLAS, which the linker leaves
+ * anywhere, since a tail call hides the caller. Last, the system's library, which the linker leaves
  * out of a program that gets all it needs from the drop-in. */
 static void resolve(struct clb_route *route, const void *caller)
 {
@@ -122,8 +126,9 @@ static void resolve(struct clb_route *route, const void *caller)
     }
     if (!adopt_and_close(clb_loader_library_at(caller), host))
         clb_loader_each_library(adopt, host);
+    const bool is_lapack = clb_is_lapack(host->symbol->routine->id);
     if (!host->routine && is_standard(host->symbol))
-        adopt_and_close(dlopen("libblas.so.3", RTLD_LAZY), host);
+        adopt_and_close(dlopen(is_lapack ? "liblapack.so.3" : "libblas.so.3", RTLD_LAZY), host);
 }
 
 static void append(struct clb_symbol *symbol, struct clb_route *route)

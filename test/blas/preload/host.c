@@ -23,6 +23,8 @@ void dsyrk_(const char *uplo, const char *trans, const integer *n, const integer
 void cblas_dgemm(int layout, int trans_a, int trans_b, integer m, integer n, integer k,
                  double alpha, const double *a, integer lda, const double *b, integer ldb,
                  double beta, double *c, integer ldc);
+void dgetrf_(const integer *m, const integer *n, double *a, const integer *lda);
+void dgetrs_(void);
 
 integer isamax_(const integer *n, const float *x, const integer *stride)
 {
@@ -79,6 +81,18 @@ void cblas_dgemm(int layout, int trans_a, int trans_b, integer m, integer n, int
     if (layout == COL_MAJOR)
         dgemm_(trans_a == NO_TRANS ? "N" : "T", trans_b == NO_TRANS ? "N" : "T", &m, &n, &k, &alpha,
                a, &lda, b, &ldb, &beta, c, &ldc);
+}
+
+/* These two are for an idle host, and ignore their other arguments. Like the reference LAPACK,
+ * dgetrf_ spends its time in dgemm_. */
+void dgetrf_(const integer *m, const integer *n, double *a, const integer *lda)
+{
+    dgemm_("N", "N", m, n, &(integer){*n / 3}, &(double){-1}, a, lda, a, lda, &(double){1}, a, lda);
+}
+
+void dgetrs_(void)
+{
+    test_host.calls++;
 }
 
 static void gemm(int n, const double *a, const double *b, double beta, double *c)

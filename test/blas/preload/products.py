@@ -1,4 +1,4 @@
-"""An ordinary NumPy program. Prints how many level 3 calls it made, if all came out right."""
+"""An ordinary NumPy program. Prints how many large calls it made, if all came out right."""
 
 import os
 import signal
@@ -52,6 +52,19 @@ def use_scipy(dtype: str) -> int:
     return 4
 
 
+def solve(dtype: str) -> int:
+    a, x = matrix(37, 37, dtype), matrix(37, 21, dtype)
+    a += 500 * np.eye(37, dtype=dtype)[::-1]  # so that rows are exchanged
+    b = (a[:, :, None] * x[None, :, :]).sum(axis=1)
+    np.testing.assert_allclose(np.linalg.solve(a, b), x, atol=1e-4)
+    np.testing.assert_raises(np.linalg.LinAlgError, np.linalg.cholesky, -np.eye(37, dtype=dtype))
+    if "--scipy" not in sys.argv:
+        return 2
+    linalg = __import__("scipy.linalg").linalg
+    np.testing.assert_allclose(linalg.lu_solve(linalg.lu_factor(a), b), x, atol=1e-4)
+    return 4
+
+
 def overflow(dtype: str) -> int:
     a = np.full((30, 30), np.finfo(dtype).max / 2, dtype)
     with np.errstate(over="raise", invalid="ignore"):
@@ -71,7 +84,7 @@ def main() -> None:
     warnings.simplefilter("error", RuntimeWarning)
     caught: list[int] = []
     signal.signal(signal.SIGUSR1, lambda number, _: caught.append(number))
-    users = [use_numpy, overflow] + ([use_scipy] if "--scipy" in sys.argv else [])
+    users = [use_numpy, solve, overflow] + ([use_scipy] if "--scipy" in sys.argv else [])
     dtypes = ["float32", "float64", "complex64", "complex128"]
     calls = sum(use(dtype) for dtype in dtypes for use in users)
     use_a_child()

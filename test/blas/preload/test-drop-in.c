@@ -1,12 +1,10 @@
 /* The drop-in, linked first. It reads the environment at the first call, so each test sets its own.
  */
 #include "driver/strict.h"
-#include "host.h"
-#include "support/support.h"
+#include "harness.h"
 
 #include <clutil-blas.h>
 #include <complex.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
 #include <limits.h>
@@ -21,8 +19,6 @@
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
-
-size_t clutil_offloaded_calls(void);
 
 /* These reach the system's BLAS, if there is one. */
 void dtrsm_(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
@@ -62,17 +58,6 @@ void xerbla_64_(const char *name, const int64_t *position, size_t length)
 void cblas_xerbla64_(int64_t position, const char *name, const char *format, ...)
 {
     snprintf(complaint, sizeof complaint, "%s %d%s", name, (int)position, format);
-}
-
-/* From where `make check` builds it, or else from the loader's path. */
-static struct test_host *load_host(const char *width)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "test/blas/preload/.libs/libhost%s.so", width);
-    const char *const file = access(path, R_OK) == 0 ? path : strrchr(path, '/') + 1;
-    void *const library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    ck_assert_msg(library != NULL, "%s", dlerror());
-    return dlsym(library, "test_host");
 }
 
 /* Does C = A B + 2 C, or the lower triangle of A A' + 2 C, in whole numbers that every order of
@@ -138,34 +123,6 @@ static bool is_right_in_place(int n, bool solve)
         right &= result[i] == 2 * other[i];
     free(a);
     return right;
-}
-
-static FILE *captured;
-
-static void capture_stderr(void)
-{
-    captured = tmpfile();
-    ck_assert(captured && dup2(fileno(captured), STDERR_FILENO) >= 0);
-}
-
-static const char *said(void)
-{
-    static char text[4096];
-    const ssize_t length = pread(fileno(captured), text, sizeof text - 1, 0);
-    text[length > 0 ? length : 0] = '\0';
-    return text;
-}
-
-static void offload_everything(void)
-{
-    setenv("CLUTIL_OFFLOAD_MIN", "0", 1);
-}
-
-static void assert_child_succeeds(pid_t child)
-{
-    int status = -1;
-    ck_assert(child > 0 && waitpid(child, &status, 0) == child);
-    ck_assert_int_eq(status, 0);
 }
 
 /* ---- On the host ----------------------------------------------------------------------------- */

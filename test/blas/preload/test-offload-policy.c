@@ -40,7 +40,8 @@ static struct clb_job job_of(clutil_level3_routine routine, size_t m, size_t n, 
                                            .m = m,
                                            .n = n,
                                            .k = k};
-    return clb_job_for((struct clb_machine){.cores = CORES, .has_blas = true}, &problem);
+    return clb_job_for((struct clb_machine){.cores = CORES, .has_blas = true},
+                       &(struct clb_request){routine, CLUTIL_FLOAT, .level3 = problem});
 }
 
 static struct clb_job square(size_t n)
@@ -67,11 +68,10 @@ static enum clb_side call(const struct machine *machine, size_t n, bool ready, d
 
 static double probe_seconds;
 
-static double simulate(enum clb_side side, const clutil_level3_problem *problem,
-                       const void *machine)
+static double simulate(enum clb_side side, const struct clb_request *request, const void *machine)
 {
-    probe_seconds += true_seconds(machine, side, problem->n);
-    return true_seconds(machine, side, problem->n);
+    probe_seconds += true_seconds(machine, side, request->level3.n);
+    return true_seconds(machine, side, request->level3.n);
 }
 
 static void probe(const struct machine *machine)
@@ -327,6 +327,76 @@ START_TEST(a_slow_routine_leaves_the_others_on_the_devices)
 }
 END_TEST
 
+/* ---- LAPACK ---------------------------------------------------------------------------------- */
+
+static struct clb_job lapack_job(clutil_lapack_routine routine, size_t m, size_t n, size_t nrhs)
+{
+    const clutil_lapack_problem problem = {
+        .routine = routine, .m = m, .n = n, .k = n, .nrhs = nrhs};
+    return clb_job_for(
+        (struct clb_machine){.cores = CORES, .has_blas = true},
+        &(struct clb_request){CLB_LAPACK + routine, CLUTIL_DOUBLE, .lapack = problem});
+}
+
+/* LAPACK Working Note 41 again, for n = 300 and 10 right-hand sides. */
+static const struct {
+    clutil_lapack_routine routine;
+    size_t m;
+    double flops;
+} lapack_costs[] = {
+    {CLUTIL_LAPACK_GETRF, 500, 36e6},  {CLUTIL_LAPACK_GETRS, 300, 1.8e6},
+    {CLUTIL_LAPACK_GESV, 300, 19.8e6}, {CLUTIL_LAPACK_GETRI, 300, 36e6},
+    {CLUTIL_LAPACK_POTRF, 300, 9e6},   {CLUTIL_LAPACK_POTRI, 300, 18e6},
+    {CLUTIL_LAPACK_TRTRS, 300, 0.9e6}, {CLUTIL_LAPACK_GEQRF, 500, 72e6},
+    {CLUTIL_LAPACK_ORMQR, 500, 4.2e6},
+};
+
+START_TEST(each_lapack_routine_counts_its_own_work)
+{
+    ck_assert_double_eq(lapack_job(lapack_costs[_i].routine, lapack_costs[_i].m, 300, 10).flops,
+                        lapack_costs[_i].flops);
+}
+END_TEST
+
+/* dgetrf against 16 cores: on an H100, with slow panels, and with slow arithmetic. */
+static const struct lu_machine {
+    double column_seconds, flops;
+} lu_machines[] = {{5e-6, 20e12}, {40e-6, 20e12}, {5e-6, 0.2e12}};
+
+static double lu_seconds(enum clb_side side, const struct clb_request *request, const void *user)
+{
+    const struct lu_machine *const machine = user;
+    const double n = (double)request->lapack.n, flops = 2 * n * n * n / 3;
+    return side == CLB_HOST ? 2e-6 * n + flops / 0.4e12
+                            : 0.3e-3 + machine->column_seconds * n + flops / machine->flops;
+}
+
+START_TEST(no_size_of_lu_loses_and_large_ones_gain)
+{
+    const struct lu_machine *const machine = &lu_machines[_i];
+    const struct clb_job huge = lapack_job(CLUTIL_LAPACK_GESV, 16384, 16384, 1);
+    ck_assert_int_eq(clb_policy_choose(&policy, &huge, false), CLB_DEVICES);
+    clb_probe(&huge, lu_seconds, machine);
+    for (size_t n = 32768; n >= 128; n -= n / 5) {
+        const struct clb_job job = lapack_job(CLUTIL_LAPACK_GETRF, n, n, 0);
+        const struct clb_request request = {.lapack.n = n};
+        const double seconds[] = {lu_seconds(CLB_HOST, &request, machine),
+                                  lu_seconds(CLB_DEVICES, &request, machine)};
+        double mean = 0;
+        for (size_t i = 0; i < CALLS; i++) {
+            const enum clb_side side = clb_policy_choose(&policy, &job, true);
+            clb_policy_record(&policy, &job, side, seconds[side]);
+            mean += seconds[side] / CALLS;
+            ck_assert_msg(i > 0 || seconds[side] < 1.05 * seconds[CLB_HOST],
+                          "the first call loses at n = %zu", n);
+            ck_assert(i > 0 || n < 16384 || seconds[side] <= seconds[CLB_DEVICES]);
+        }
+        ck_assert_msg(mean < 1.05 * seconds[CLB_HOST] && mean < 1.5 * seconds[CLB_DEVICES] + 2e-3,
+                      "n = %zu takes %g s", n, mean);
+    }
+}
+END_TEST
+
 static void reset(void)
 {
     setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1);
@@ -359,5 +429,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(all, each_routine_counts_its_own_work, 0, sizeof costs / sizeof *costs);
     tcase_add_test(all, a_solve_is_measured_apart_from_products);
     tcase_add_test(all, a_slow_routine_leaves_the_others_on_the_devices);
+    tcase_add_loop_test(all, each_lapack_routine_counts_its_own_work, 0,
+                        sizeof lapack_costs / sizeof *lapack_costs);
+    tcase_add_loop_test(all, no_size_of_lu_loses_and_large_ones_gain, 0,
+                        sizeof lu_machines / sizeof *lu_machines);
     return suite;
 }
