@@ -93,7 +93,7 @@ EXTRA_DIST += test/support/leaks.supp test/support/races.supp \
 
 # The command, the drop-in and the installation. A script skips if it lacks an optional package.
 SCRIPT_TESTS = test/tools/check.sh test/tools/files.sh test/tools/usage.sh \
-	test/blas/preload/netlib.sh \
+	test/blas/preload/netlib.sh test/blas/preload/netlib-lapack.sh \
 	test/blas/preload/numpy-debian.sh test/blas/preload/numpy-wheel.sh test/blas/preload/scalapack.sh
 if BUILD_SHARED
 TESTS += $(SCRIPT_TESTS)
