@@ -1,7 +1,9 @@
-/* An ordinary ScaLAPACK program. Its local multiplies reach the devices through the drop-in:
+/* An ordinary ScaLAPACK program. It multiplies, and solves a system by LU. Its local products and
+ * triangular solves reach the devices through the drop-in:
  *
  *   mpirun -n 2 clutil run -- samples/scalapack [SIZE [BLOCK]]
  */
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +26,9 @@ typedef void pgemm(const char *trans_a, const char *trans_b, const int *m, const
                    const int *desc_b, const void *beta, void *c, const int *ic, const int *jc,
                    const int *desc_c);
 pgemm psgemm_, pdgemm_;
+void pdgesv_(const int *n, const int *nrhs, double *a, const int *ia, const int *ja,
+             const int *desc_a, int *pivots, double *b, const int *ib, const int *jb,
+             const int *desc_b, int *info);
 int pilaenv_(const int *context, const char *precision);
 
 static int size = 4096, block = 1024;
@@ -49,6 +54,35 @@ struct grid {
 static int global_index(const struct axis *axis, size_t local)
 {
     return ((int)local / block * axis->places + axis->place) * block + (int)local % block;
+}
+
+static void *allocate(const struct grid *grid, size_t count, size_t each)
+{
+    void *const memory = calloc(count ? count : 1, each);
+    if (!memory) {
+        fputs("out of memory\n", stderr);
+        Cblacs_abort(grid->context, EXIT_FAILURE);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+/* Returns whether no rank has errors. */
+static bool report(const struct grid *grid, const char *routine, double flops, double seconds,
+                   int errors)
+{
+    Cigsum2d(grid->context, "All", " ", 1, 1, &errors, 1, -1, -1);
+    if (grid->rows.place == 0 && grid->columns.place == 0)
+        printf("%s of %d in blocks of %d on %d x %d ranks: %.3f s, %.1f GFLOP/s, %s\n", routine,
+               size, block, grid->rows.places, grid->columns.places, seconds,
+               1e-9 * flops / seconds, errors ? "WRONG" : "correct");
+    return errors == 0;
+}
+
+static double time_after_barrier(const struct grid *grid)
+{
+    Cblacs_barrier(grid->context, "All");
+    return Cdwalltime00();
 }
 
 /* Small whole numbers make the product exact, and repeating them makes it cheap to know. */
@@ -88,7 +122,6 @@ static int count_errors(const struct grid *grid, bool doubles, const void *c)
         const double value = doubles ? ((const double *)c)[at] : ((const float *)c)[at];
         errors += value != product[i % A_PERIOD][j % B_PERIOD] + 1;
     }
-    Cigsum2d(grid->context, "All", " ", 1, 1, &errors, 1, -1, -1);
     return errors;
 }
 
@@ -96,13 +129,7 @@ static bool multiply(const struct grid *grid, bool doubles)
 {
     const size_t rows = (size_t)grid->rows.count, count = rows * (size_t)grid->columns.count;
     const size_t bytes = count * (doubles ? sizeof(double) : sizeof(float));
-    char *const a = calloc(3, bytes + 1);
-    if (!a) {
-        fputs("out of memory\n", stderr);
-        Cblacs_abort(grid->context, EXIT_FAILURE);
-        return false;
-    }
-    char *const b = a + bytes, *const c = b + bytes;
+    char *const a = allocate(grid, 3 * bytes, 1), *const b = a + bytes, *const c = b + bytes;
     for (size_t at = 0; at < count; at++) {
         const int i = global_index(&grid->rows, at % rows);
         const int j = global_index(&grid->columns, at / rows);
@@ -114,20 +141,54 @@ static bool multiply(const struct grid *grid, bool doubles)
     const int first = 1, ld = rows ? (int)rows : 1;
     const int layout[] = {1, grid->context, size, size, block, block, 0, 0, ld};
     const void *const one = doubles ? (const void *)&(double){1} : &(float){1};
-    Cblacs_barrier(grid->context, "All");
-    const double start = Cdwalltime00();
+    const double start = time_after_barrier(grid);
     (doubles ? pdgemm_ : psgemm_)("N", "N", &size, &size, &size, one, a, &first, &first, layout, b,
                                   &first, &first, layout, one, c, &first, &first, layout);
-    Cblacs_barrier(grid->context, "All");
-    const double seconds = Cdwalltime00() - start;
+    const double seconds = time_after_barrier(grid) - start;
 
     const int errors = count_errors(grid, doubles, c);
-    if (grid->rows.place == 0 && grid->columns.place == 0)
-        printf("p%cgemm of %d in blocks of %d on %d x %d ranks: %.3f s, %.1f GFLOP/s, %s\n",
-               doubles ? 'd' : 's', size, block, grid->rows.places, grid->columns.places, seconds,
-               2e-9 * size * size * size / seconds, errors ? "WRONG" : "correct");
     free(a);
-    return errors == 0;
+    return report(grid, doubles ? "pdgemm" : "psgemm", 2.0 * size * size * size, seconds, errors);
+}
+
+/* The antidiagonal dominates, so the system is well conditioned, but rows must be exchanged. */
+static double system_entry(int i, int j)
+{
+    return a_entry(i, j) + (i + j == size - 1 ? 8.0 * size : 0);
+}
+
+static double solution_entry(int i)
+{
+    return i % B_PERIOD + 1;
+}
+
+static bool solve(const struct grid *grid)
+{
+    const size_t rows = (size_t)grid->rows.count, count = rows * (size_t)grid->columns.count;
+    const size_t b_rows = grid->columns.place == 0 ? rows : 0;
+    double *const a = allocate(grid, count + rows, sizeof *a), *const b = a + count;
+    int *const pivots = allocate(grid, rows + (size_t)block, sizeof *pivots);
+    for (size_t at = 0; at < count; at++)
+        a[at] = system_entry(global_index(&grid->rows, at % rows),
+                             global_index(&grid->columns, at / rows));
+    for (size_t at = 0; at < b_rows; at++)
+        for (int j = 0; j < size; j++)
+            b[at] += system_entry(global_index(&grid->rows, at), j) * solution_entry(j);
+
+    const int one = 1, ld = rows ? (int)rows : 1;
+    const int a_layout[] = {1, grid->context, size, size, block, block, 0, 0, ld};
+    const int b_layout[] = {1, grid->context, size, 1, block, block, 0, 0, ld};
+    int info;
+    const double start = time_after_barrier(grid);
+    pdgesv_(&size, &one, a, &one, &one, a_layout, pivots, b, &one, &one, b_layout, &info);
+    const double seconds = time_after_barrier(grid) - start;
+
+    int errors = info != 0;
+    for (size_t at = 0; at < b_rows; at++)
+        errors += !(fabs(b[at] - solution_entry(global_index(&grid->rows, at))) < 1e-9);
+    free(pivots);
+    free(a);
+    return report(grid, "pdgesv", 2.0 / 3 * size * size * size, seconds, errors);
 }
 
 static bool read_argument(const char *text, int *value)
@@ -160,7 +221,7 @@ int main(int argc, char **argv)
     grid.rows.count = numroc_(&size, &block, &grid.rows.place, &origin, &grid.rows.places);
     grid.columns.count = numroc_(&size, &block, &grid.columns.place, &origin, &grid.columns.places);
 
-    const bool correct = multiply(&grid, false) && multiply(&grid, true);
+    const bool correct = multiply(&grid, false) && multiply(&grid, true) && solve(&grid);
     Cblacs_exit(0);
     return correct ? EXIT_SUCCESS : EXIT_FAILURE;
 }

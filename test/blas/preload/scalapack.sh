@@ -15,4 +15,15 @@ CLUTIL_OFFLOAD_MIN=48 CLUTIL_LOG=info \
     mpirun -n 2 "$clutil" run -- "$build/samples/scalapack" 256 64 >log 2>&1 || die "$(cat log)"
 expect log '^psgemm .* correct'
 expect log '^pdgemm .* correct'
-expect_all_offloaded log 2
+expect log '^pdgesv .* correct'
+
+# on_both_ranks PATTERN
+on_both_ranks() {
+    (($(grep -Ec "^clutil: $1 offloaded" log) == 2)) ||
+        die "not both ranks have \"$1\":"$'\n'"$(cat log)"
+}
+on_both_ranks 'sgemm +([1-9][0-9]*) calls +\1'
+# Only the factorisation has large triangular solves.
+on_both_ranks 'dtrsm +[0-9]+ calls +[1-9][0-9]*'
+# pdgemm makes four products on each rank, and the rest are the factorisation's.
+on_both_ranks 'dgemm +[0-9]+ calls +([5-9]|[1-9][0-9]+)'
