@@ -1,6 +1,6 @@
 /* What the drop-in adds to a call that stays on the host.
  *
- *   bench/drop-in [BLAS LIBRARY] */
+ *   bench/drop-in [BLAS LIBRARY [LAPACK LIBRARY]] */
 #include "support/bench.h"
 
 #include <clutil-blas.h>
@@ -18,16 +18,19 @@ typedef void fortran_gemm(const char *trans_a, const char *trans_b, const int *m
 typedef void fortran_trsm(const char *side, const char *uplo, const char *trans, const char *diag,
                           const int *m, const int *n, const float *alpha, const float *a,
                           const int *lda, float *b, const int *ldb);
+typedef void fortran_potrf(const char *uplo, const int *n, float *a, const int *lda, int *info);
 c_gemm cblas_sgemm; /* the drop-in's */
 fortran_gemm sgemm_;
 fortran_trsm strsm_;
+fortran_potrf spotrf_;
 
 enum { LARGEST = 8, CALLS = 2000, ROUNDS = 301 };
 
 struct caller {
-    c_gemm *c; /* one of the three */
+    c_gemm *c; /* one of the four */
     fortran_gemm *fortran;
     fortran_trsm *solve;
+    fortran_potrf *factor;
     int n;
 };
 
@@ -64,11 +67,28 @@ static void solve_many_times(void *user)
     }
 }
 
+/* The identity is its own factor. */
+static void factor_many_times(void *user)
+{
+    const struct caller *const caller = user;
+    const int n = caller->n;
+    float a[LARGEST * LARGEST] = {0};
+    for (size_t i = 0; i < (size_t)n; i++)
+        a[i * (size_t)(n + 1)] = 1;
+    for (int i = 0, info = -1; i < CALLS; i++, info = -1) {
+        caller->factor("L", &n, a, &n, &info);
+        if (info != 0 || a[0] != 1)
+            bench_die("wrong result");
+    }
+}
+
 static void compare(const char *name, struct caller through, struct caller direct)
 {
-    if (!direct.c && !direct.fortran && !direct.solve)
-        bench_die("the BLAS lacks %s", name);
-    void (*const job)(void *) = direct.solve ? solve_many_times : multiply_many_times;
+    if (!direct.c && !direct.fortran && !direct.solve && !direct.factor)
+        bench_die("the library lacks %s", name);
+    void (*const job)(void *) = direct.factor  ? factor_many_times
+                                : direct.solve ? solve_many_times
+                                               : multiply_many_times;
     bench_entry entries[] = {{.job = job, .user = &through}, {.job = job, .user = &direct}};
     bench_time_in_turns(entries, BENCH_LENGTH(entries), ROUNDS);
     const double with = entries[0].timing.warm * 1e9 / CALLS;
@@ -81,6 +101,7 @@ int main(int argc, char **argv)
     void *const blas = dlopen(argc > 1 ? argv[1] : "libblas.so.3", RTLD_NOW | RTLD_LOCAL);
     if (!blas)
         bench_die("%s", dlerror());
+    void *const lapack = dlopen(argc > 2 ? argv[2] : "liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
     unsetenv("CLUTIL_OFFLOAD_MIN");
     for (size_t i = 0; i < BENCH_LENGTH(ones); i++)
         ones[i] = 1;
@@ -93,6 +114,9 @@ int main(int argc, char **argv)
                 (struct caller){.fortran = (fortran_gemm *)dlsym(blas, "sgemm_"), .n = n});
         compare("strsm_", (struct caller){.solve = strsm_, .n = n},
                 (struct caller){.solve = (fortran_trsm *)dlsym(blas, "strsm_"), .n = n});
+        if (lapack)
+            compare("spotrf_", (struct caller){.factor = spotrf_, .n = n},
+                    (struct caller){.factor = (fortran_potrf *)dlsym(lapack, "spotrf_"), .n = n});
     }
     return EXIT_SUCCESS;
 }
