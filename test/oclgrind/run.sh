@@ -19,6 +19,8 @@ simulate() {
 
 expect_silence() {
     simulate "$1"
+    # Its compiler warns of loops that it does not unroll, even with -w.
+    sed -i '/^[0-9]* warnings\? generated\.$/d' report
     [[ ! -s report ]] || die "Oclgrind finds fault with $1:"$'\n'"$(head -n 50 report)"
 }
 
