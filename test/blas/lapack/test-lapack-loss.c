@@ -168,15 +168,15 @@ static clutil_status refuse(const clutil_level3_problem *part, void *user)
 START_TEST(with_nothing_left_to_finish_it_the_cause_is_returned)
 {
     begin("0", 0);
-    strict_fail_command(STRICT_KERNEL, 2);
+    strict_lose_device(0, 2);
     ck_assert(clutil_lapack(context, &data->problem, &watched) != CLUTIL_OK);
     ck_assert_ptr_nonnull(strstr(clutil_last_error(), "CL_OUT_OF_RESOURCES"));
     ck_assert(stats[0].failure == clutil_last_status());
 
-    strict_fail_command(STRICT_KERNEL, 2);
     const clutil_gemm_options options = {sizeof options, .level3_fallback = refuse};
     ASSERT_FAILS(clutil_lapack(context, &data->problem, &options), CLUTIL_ERROR_USER, "is busy");
 
+    strict_heal();
     lapack_restore(data);
     lapack_check(context, data, NULL);
     end();
