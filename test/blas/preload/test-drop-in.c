@@ -346,7 +346,7 @@ START_TEST(a_device_lost_halfway_leaves_b_whole)
     setenv("CLUTIL_DEVICES", "0", 1);
     setenv("CLUTIL_MEMORY", "400K", 1);
     strict_look_discrete(STRICT_ALL_DEVICES);
-    ck_assert(is_right_in_place(1, solve));
+    ck_assert(is_right_in_place(200, solve)); /* the first call makes extra reads */
     const size_t before = strict_commands(STRICT_READ);
     ck_assert(is_right_in_place(200, solve));
     const size_t reads = strict_commands(STRICT_READ) - before;
