@@ -8,8 +8,8 @@
 
 enum {
     PANELS_WANTED = 16,
-    BLOCKS_IN_BUDGET = 16,
-    SPARE_BLOCKS = 6, /* for panels in passing, packed factors and results on their way */
+    BLOCKS_IN_BUDGET = 15, /* so that padded columns still fit a power of two */
+    SPARE_BLOCKS = 4, /* for panels in passing, packed factors and results on their way */
     HOST_WIDTH = 256,
     HOST_BAND = 8,
     /* Any narrower, and more of them, would take a command for every few elements. */

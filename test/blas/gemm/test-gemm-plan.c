@@ -359,6 +359,24 @@ START_TEST(padding_of_thin_matrices_is_bounded)
     }
 }
 
+static struct clb_k_block_sizes measure_split_complex(size_t m, size_t n, size_t k,
+                                                      const void *user)
+{
+    (void)user;
+    return (struct clb_k_block_sizes){
+        .raw = {8 * m * k, 8 * n * k}, .packed = {25 * m * k, 13 * n * k}, .c = 8 * m * n};
+}
+
+START_TEST(a_packed_complex_factor_does_not_count_as_padding)
+{
+    struct clb_plan_request request = request_for(16384, 16384, 16384, 1, 64 * GIB);
+    request.element_size = 8;
+    request.measure = measure_split_complex;
+    request.triangle = _i ? CLUTIL_LOWER : 0;
+    const struct clb_plan plan = plan_for(request);
+    ck_assert_uint_ge(plan.kc, 512);
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("gemm-plan");
@@ -376,5 +394,6 @@ Suite *test_suite(void)
     tcase_add_test(plans, noise_changes_no_rate);
     tcase_add_test(plans, copy_threads_feed_more_devices_as_far_as_the_cores_allow);
     tcase_add_loop_test(plans, padding_of_thin_matrices_is_bounded, 0, 4);
+    tcase_add_loop_test(plans, a_packed_complex_factor_does_not_count_as_padding, 0, 2);
     return suite;
 }
