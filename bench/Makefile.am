@@ -22,7 +22,9 @@ bench_gemm_model_SOURCES = bench/gemm-model.c bench/multiply/simulation.c \
 bench_gemm_model_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/blas
 bench_gemm_model_LDADD = bench/libmultiply.la blas/libgemm.la $(BENCH_LIBS)
 
-noinst_PROGRAMS += bench/lapack bench/level3
+noinst_PROGRAMS += bench/lapack bench/lapack-model bench/level3
+bench_lapack_model_CPPFLAGS = $(bench_gemm_model_CPPFLAGS)
+bench_lapack_model_LDADD = $(bench_gemm_model_LDADD)
 bench_lapack_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 bench_level3_LDADD = bench/libmultiply.la blas/libclutil-blas.la $(BENCH_LIBS)
 

@@ -72,13 +72,16 @@ static bool choose_order(struct clb_plan *plan, const size_t held[2], size_t fix
 }
 
 /* Packing pads a thin tile to whole blocks: 4 rows may become 128. Short k-blocks bound the waste.
- * Up to four times the raw size counts as ordinary: a complex A in split precision takes three. */
+ * Twice the raw size counts as ordinary, or as much as packing makes of a tile that is not thin. */
 static bool pads_too_much(const struct clb_plan *plan, const struct clb_plan_request *request,
                           const struct clb_k_block_sizes *sizes)
 {
+    const struct clb_k_block_sizes wide = request->measure(1024, 1024, 1024, request->user);
     size_t padding = 0;
     for (size_t side = 0; side < 2; side++) {
-        const size_t ordinary = clb_min(clb_multiply(4, sizes->raw[side]), sizes->packed[side]);
+        const size_t growth = clb_max(2, clb_divide_up(wide.packed[side], wide.raw[side]));
+        const size_t ordinary =
+            clb_min(clb_multiply(growth, sizes->raw[side]), sizes->packed[side]);
         padding =
             clb_add(padding, clb_multiply(plan->cached[side], sizes->packed[side] - ordinary));
     }

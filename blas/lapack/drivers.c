@@ -56,6 +56,7 @@ static void check_diagonal(struct driver *driver, enum clb_fault fault)
 
 static void factor(struct driver *driver, enum clb_factorisation kind)
 {
+    driver->set.factorisation = kind;
     sweep(driver, (struct clb_sweep){driver->problem->a,
                                      {{clb_update_of(kind), CLB_BEFORE}},
                                      kind,

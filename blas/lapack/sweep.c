@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For each worker. The blocks ahead keep it busy while it waits for a panel. */
-enum { BLOCKS_AHEAD = 3, BLOCKS_STAGED = 2 };
+enum { BLOCKS_STAGED = 2 }; /* for each worker */
 
 enum stage { LOAD, COMPUTE, FETCH, STAGES };
 
@@ -210,7 +209,7 @@ static void issue(struct run *run, size_t index, enum stage stage)
 static void issue_ahead(struct run *run)
 {
     const struct clb_worker_set *const set = run->set;
-    const size_t room = set->band + (set->keeps ? BLOCKS_AHEAD : 1) * set->size;
+    const size_t room = set->band + (set->keeps ? CLB_BLOCKS_AHEAD : 1) * set->size;
     while (is_sound(run)) {
         const struct clb_worker *const next =
             run->fetched < run->issued ? run->jobs[run->fetched].block.worker : NULL;

@@ -16,7 +16,10 @@ struct clb_pass {
     enum clb_reach reach;
 };
 
-enum { CLB_MOST_PASSES = 3 };
+enum {
+    CLB_MOST_PASSES = 3,
+    CLB_BLOCKS_AHEAD = 3, /* for each worker, to keep it busy while it waits for a panel */
+};
 
 struct clb_sweep {
     struct clb_view target; /* as high as the factors */

@@ -9,7 +9,7 @@
 enum {
     PANELS_WANTED = 16,
     BLOCKS_IN_BUDGET = 15, /* so that padded columns still fit a power of two */
-    SPARE_BLOCKS = 4, /* for panels in passing, packed factors and results on their way */
+    SPARE_BLOCKS = 4,      /* for panels in passing, packed factors and results on their way */
     HOST_WIDTH = 256,
     HOST_BAND = 8,
     /* Any narrower, and more of them, would take a command for every few elements. */
@@ -18,6 +18,7 @@ enum {
 };
 
 #define LARGEST_BLOCK (260 * CLB_MIB) /* two are staged in pinned memory */
+#define LINK_RATE 21e9                /* bytes per second each way, from ordinary memory */
 
 static size_t column_bytes(const struct clb_worker_set *set)
 {
@@ -25,20 +26,36 @@ static size_t column_bytes(const struct clb_worker_set *set)
 }
 
 /* Wide panels make efficient products, and narrow ones a short wait at the start and the end. */
-static size_t width_for(const struct clb_worker_set *set, const struct clb_device_state *state)
+size_t clb_panel_width(const struct clb_worker_set *set, const clutil_device_facts *facts,
+                       size_t budget)
 {
-    const clutil_device_facts *const facts = clutil_device_describe(state->device);
     const bool on_cpu = facts->kind == CLUTIL_DEVICE_CPU;
     const size_t granule = on_cpu ? 192 : 256, least = on_cpu ? 192 : 512,
                  most = on_cpu ? 384 : 2048;
     const size_t wanted =
         clb_min(clb_max(clb_round_up(set->factors.count / PANELS_WANTED, granule), least), most);
     const size_t bytes =
-        clb_min(clb_min(state->budget / BLOCKS_IN_BUDGET, facts->max_buffer_size), LARGEST_BLOCK);
+        clb_min(clb_min(budget / BLOCKS_IN_BUDGET, facts->max_buffer_size), LARGEST_BLOCK);
     const size_t fitting = bytes / column_bytes(set), unit = fitting >= 256  ? 128
                                                              : fitting >= 32 ? 32
                                                                              : 1;
     return clb_min(clb_min(wanted, fitting - fitting % unit), set->widest);
+}
+
+/* A panel goes down to the host and up to the next device before that can factor its own. That
+ * pays if the arithmetic takes longer than those transfers. Both times are for one element. */
+bool clb_repays_passing_panels(const struct clb_worker_set *set, double flops)
+{
+    /* Operations over n^3. QR has 4/3, but more of its time is in the panels, one after another. */
+    static const double shares[] = {[CLB_LU] = 2. / 3, [CLB_CHOLESKY] = 1. / 3, [CLB_QR] = 1};
+    const struct clb_factors *const factors = &set->factors;
+    if (set->factorisation == CLB_NO_FACTORISATION)
+        return true;
+    const double parts = (double)clb_parts(factors->precision);
+    const double operations = shares[set->factorisation] * (double)factors->count +
+                              2 * (double)(set->columns - factors->count);
+    return parts * parts * operations / flops >
+           (double)clb_element_size(factors->precision) / LINK_RATE;
 }
 
 /* False if a device drops out instead. */
@@ -49,7 +66,8 @@ static bool choose_sizes(struct clb_worker_set *set)
     size_t width = SIZE_MAX, budget = SIZE_MAX;
     for (size_t i = 0; i < set->size; i++) {
         struct clb_device_state *const state = devices->chosen[i];
-        const size_t own = width_for(set, state);
+        const size_t own =
+            clb_panel_width(set, clutil_device_describe(state->device), state->budget);
         if (own == 0 || (own < NARROW_WIDTH && set->widest / own > MOST_NARROW_PANELS)) {
             clb_device_set_recover(devices, state, 0,
                                    clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
@@ -67,6 +85,8 @@ static bool choose_sizes(struct clb_worker_set *set)
     const size_t blocks = clb_max(budget / (column_bytes(set) * factors->width), SPARE_BLOCKS + 2);
     const size_t panels = (blocks - SPARE_BLOCKS) / (set->has_reflectors ? 2 : 1);
     set->keeps = clb_panel_count(factors) <= panels;
+    if (set->keeps && !clb_repays_passing_panels(set, devices->chosen[0]->flops))
+        set->size = 1;
     set->band = set->keeps ? 1 : panels * set->size;
     return true;
 }

@@ -8,9 +8,10 @@ struct clb_worker_set {
     struct clb_call *call;
     clutil_type type;
     struct clb_factors factors;
-    size_t widest;                /* of the targets */
-    bool has_reflectors;          /* which double a panel's memory */
-    size_t columns_done, columns; /* of all the sweeps */
+    size_t widest;                        /* of the targets */
+    bool has_reflectors;                  /* which double a panel's memory */
+    size_t columns_done, columns;         /* of all the sweeps */
+    enum clb_factorisation factorisation; /* of the first sweep */
     bool avoids_spinning;
 
     struct clb_worker *workers; /* NULL until they are chosen */
@@ -25,6 +26,13 @@ static inline size_t clb_panel_count(const struct clb_factors *factors)
 {
     return (factors->count + factors->width - 1) / factors->width;
 }
+
+/* The width that suits one device; 0 if no column fits. */
+size_t clb_panel_width(const struct clb_worker_set *set, const clutil_device_facts *facts,
+                       size_t budget);
+
+/* Whether several workers, each at this rate, would end sooner than one of them. */
+bool clb_repays_passing_panels(const struct clb_worker_set *set, double flops);
 
 /* Takes the devices that are left, or else the host if there is a fallback. Once a column is done,
  * the panels keep their width. */

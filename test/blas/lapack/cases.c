@@ -295,6 +295,6 @@ clutil_context *lapack_context(const char *devices, clutil_type type, size_t ord
 {
     const size_t panel = (order + 31) / 32 * 32 * width * clutil_type_size(type);
     char memory[32];
-    snprintf(memory, sizeof memory, "%zu", panel * 256 / 15 + 16);
+    snprintf(memory, sizeof memory, "%zu", panel * 16 + 16);
     return product_context(devices, memory);
 }

@@ -152,6 +152,20 @@ START_TEST(progress_and_stats_account_for_every_column)
     ASSERT_OK(clutil_close(context));
 }
 
+START_TEST(a_fast_device_does_not_wait_for_the_panels_of_another)
+{
+    setenv("CLUTIL_CACHE_DIR", test_scratch_dir(), 1);
+    clutil_context *const context = lapack_context("0,0", CLUTIL_FLOAT, SMALL, NARROW);
+    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_AUTO));
+    for (size_t sample = 0; sample < 6; sample++)
+        clutil_model_record(clutil_context_model(context), clutil_device_at(context, sample % 2),
+                            "gemm float auto", 1e14, 1);
+    lapack_run(context, (struct lapack_case){ROUTINE(GESV), CLUTIL_FLOAT, .order = SMALL},
+               &watched);
+    ck_assert(stats[0].tiles > 0 && stats[1].tiles == 0);
+    ASSERT_OK(clutil_close(context));
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("lapack");
@@ -165,5 +179,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(blocks, factors_that_exceed_the_budget_pass_through, 0, 2);
     tcase_add_test(blocks, a_second_run_gives_the_same_bits);
     tcase_add_test(blocks, progress_and_stats_account_for_every_column);
+    tcase_add_test(blocks, a_fast_device_does_not_wait_for_the_panels_of_another);
     return suite;
 }
