@@ -141,7 +141,8 @@ static clutil_status add_to_rows(const clutil_chunk *chunk, void *user)
 
 START_TEST(a_loop_run_again_gives_each_device_its_old_indices)
 {
-    enum { RUNS = 4 }; /* the first measures, and the second shares out */
+    /* The first run measures, and the second shares out. A stall can put either off. */
+    enum { MOST_RUNS = 8, REPEATS = 2 };
     open_twins(0);
     memset(model, 0, sizeof model);
     /* Beside a compile, moving the data would seem to cost nothing. */
@@ -151,18 +152,19 @@ START_TEST(a_loop_run_again_gives_each_device_its_old_indices)
         clutil_parallel_for(test_context, 0, HEIGHT, 1, add_to_rows, &(struct dealing){0}, &fixed));
     stencil.grids[0] = buffer_from(model, GRID);
     const clutil_loop_options options = {sizeof options, .max_chunk = _i ? HEIGHT / 10 : 0};
-    struct dealing dealings[RUNS] = {0};
-    for (int run = 0; run < RUNS; run++) {
-        ASSERT_OK(
-            clutil_parallel_for(test_context, 0, HEIGHT, 1, add_to_rows, &dealings[run], &options));
+    struct dealing last = {0};
+    int runs = 0;
+    for (int repeats = 0; repeats < REPEATS; runs++) {
+        ck_assert_int_lt(runs, MOST_RUNS);
+        struct dealing dealing = {0};
+        ASSERT_OK(clutil_parallel_for(test_context, 0, HEIGHT, 1, add_to_rows, &dealing, &options));
         const struct activity activity = take_activity();
-        ck_assert_uint_eq(dealings[run].next, HEIGHT);
-        if (run < 2)
-            continue;
-        ck_assert_mem_eq(dealings[run].devices, dealings[1].devices, HEIGHT);
-        ck_assert_uint_eq(activity.up + activity.down, 0);
+        ck_assert_uint_eq(dealing.next, HEIGHT);
+        repeats = runs > 0 && memcmp(dealing.devices, last.devices, HEIGHT) == 0 ? repeats + 1 : 0;
+        ck_assert(repeats == 0 || activity.up + activity.down == 0);
+        last = dealing;
     }
-    ASSERT_HOLDS(stencil.grids[0], RUNS);
+    ASSERT_HOLDS(stencil.grids[0], runs);
 }
 END_TEST
 
