@@ -67,7 +67,9 @@ class Buffer:
         type_ = type_of(self.dtype)
         count = self.nbytes if type_ == lib.CLUTIL_UNTYPED else math.prod(self.shape)
         try:
-            self._handle = call(lib.clutil_tensor_view, untyped, type_, (1, [count]))
+            self._handle = call(
+                lib.clutil_tensor_view, untyped, type_, lib.clutil_shape_of(1, [count])
+            )
         finally:
             lib.clutil_buffer_release(untyped)
         own(self, functools.partial(_release, self._handle, self._context, home), parent)

@@ -73,22 +73,25 @@ def call(function: Callable[..., CData], *arguments: object) -> CData:
     return result
 
 
+# Never freed itself, since devices may still be using its arrays while Python exits.
+_needed: dict[object, tuple[Callable[[], object], object]] = {}
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(_needed))
+
+
 def own(owner: object, release: Callable[[], object], *needs: object) -> None:
-    """Calls `release` once `owner` is unreachable, and keeps `needs` alive until then.
+    """Calls `release` once `owner` is unreachable, and keeps it and `needs` alive until then.
 
     A child of fork releases nothing, and neither does exit, when other threads may be at work.
     """
-    process = os.getpid()
+    process, key = os.getpid(), object()
 
-    def finalize(*_: object) -> None:
+    def finalize() -> None:
         if os.getpid() == process:
+            release, _needs = _needed.pop(key)
             release()
 
-    weakref.finalize(owner, finalize, *needs).atexit = False
-
-
-# It holds every `needs`. Python must not free them as it exits, since devices may still use them.
-ctypes.pythonapi.Py_IncRef(ctypes.py_object(weakref.finalize))
+    _needed[key] = release, needs
+    weakref.finalize(owner, finalize).atexit = False
 
 
 def struct(name: str, **fields: object) -> CData:

@@ -95,4 +95,5 @@ class Queue:
                         f"{name} has {len(parts)} dimensions, but grid has {len(sizes)}"
                     )
         tagged = ffi.new("clutil_arg[]", [to_argument(a)._as_initializer() for a in arguments])
-        call(lib.clutil_launch_args, self._handle, kernel._handle, fields, tagged, len(tagged))
+        whole = ffi.new("clutil_grid *", fields)  # which zeroes the other fields
+        call(lib.clutil_launch_args, self._handle, kernel._handle, whole[0], tagged, len(tagged))

@@ -9,7 +9,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 Job = Callable[[], object]
 
 _MOST_THREADS = 16  # enough to saturate the memory
+_POLL_SECONDS = 0.1  # a signal that comes just before a wait, or to another thread, does not end it
 
 
 def _fulfil(future: Future[T], function: Callable[[], T]) -> None:
@@ -62,8 +63,9 @@ def interruptible(function: Callable[[], T]) -> T:
         return function()
     helper = _idle.pop() if _idle else _Helper()
     future = helper.submit(function)
-    future.exception()  # an interrupt here leaves the busy helper behind
-    _idle.append(helper)
+    while wait([future], _POLL_SECONDS).not_done:
+        pass
+    _idle.append(helper)  # not after an interrupt, which leaves it busy
     return future.result()
 
 

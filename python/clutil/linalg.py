@@ -105,7 +105,8 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     def one(a: Array) -> tuple[Array]:
         factor = _copies.triangle(a, working, upper=upper)
         triangle = lib.CLUTIL_UPPER if upper else lib.CLUTIL_LOWER
-        if lapack(context, "potrf", factor, triangle=triangle):
+        if info := lapack(context, "potrf", factor, triangle=triangle):
+            require(not np.isnan(factor[info - 1, info - 1]))  # LAPACKs differ on that
             raise LinAlgError("Matrix is not positive definite")
         return (_copies.convert(factor, result),)
 
