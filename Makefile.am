@@ -31,6 +31,7 @@ include libclutil/Makefile.am
 include kernels/Makefile.am
 include blas/Makefile.am
 include tools/Makefile.am
+include python/Makefile.am
 include samples/Makefile.am
 include bench/Makefile.am
 include test/Makefile.am

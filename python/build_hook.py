@@ -35,6 +35,8 @@ def install(build: Path, stage: Path) -> None:
         build.mkdir(parents=True, exist_ok=True)
         subprocess.run([ROOT / "configure", "--disable-static"], cwd=build, check=True)
     make = ["make", f"--jobs={len(os.sched_getaffinity(0))}", f"--directory={build}"]
+    # First, as it cannot link while libtool relinks a library to install it.
+    subprocess.run([*make, "tools/clutil"], check=True)
     subprocess.run([*make, "install-exec", f"DESTDIR={stage}", "INSTALL_STRIP_FLAG=-s"], check=True)
 
 

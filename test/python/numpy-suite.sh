@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # NumPy's own tests of matmul and linalg, with clutil's functions in their place and on the devices.
-# They take minutes, so CI leaves them out. $WHEEL_PYTHON has clutil, pytest and hypothesis.
+# CI leaves them out to save time. $WHEEL_PYTHON has clutil, pytest and hypothesis.
 # shellcheck source=test/support/script.sh
 source "$(dirname "$0")/../support/script.sh"
 

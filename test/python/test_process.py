@@ -92,14 +92,10 @@ def test_ctrl_c_in_a_product_leaves_its_arrays_alive(python):
     assert output.split("\n") == ["interrupted", "(8, 8)", "8.0", ""]
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        "cl.finish()",
-        "x = clutil.Buffer(cl, (8, 8), float); "
-        "cl.parallel_for(range(1), lambda chunk: chunk.queue.put(x, a))",
-    ],
-)
+LOOP = "cl.parallel_for(range(1), lambda c: c.queue.put(clutil.Buffer(cl, a.shape, float), a))"
+
+
+@pytest.mark.parametrize("call", ["cl.finish()", LOOP], ids=["finish", "loop"])
 def test_ctrl_c_in_a_wait(python, call):
     assert python(INTERRUPTED.format(call=call, then="")).split() == ["interrupted", "8.0"]
 
@@ -161,3 +157,15 @@ def test_the_sample(python):
 def test_the_benchmark(python):
     output = python((ROOT / "bench/linalg").read_text(), "40", "--repeats=1", "--peers")
     assert output.count(" 2/2 ") == 4
+
+
+def test_the_benchmark_notices_wrong_results(python):
+    source = f"""
+        import runpy, clutil
+        from clutil import _copies
+        assign, triangle = _copies.assign, _copies.triangle
+        _copies.assign = lambda to, source: assign(to, 1.001 * source)
+        _copies.triangle = lambda a, dtype, upper: triangle(1.001 * a, dtype, upper=upper)
+        clutil.matmul = lambda a, b: b @ a
+        runpy.run_path({str(ROOT / "bench/linalg")!r}, run_name="__main__")"""
+    assert python(source, "40", "--repeats=1", "--peers", status=1).count("is wrong") == 4

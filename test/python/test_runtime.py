@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import clutil
+from clutil._library import ffi, lib
 
 SOURCE = """
 kernel void add(global int *x, int by) { x[get_global_id(0)] += by; }
@@ -170,6 +171,14 @@ def test_a_failure_has_the_librarys_status_and_message(cl):
     with pytest.raises(clutil.Error, match="nonesuch") as caught:
         clutil.Program(cl, "kernel void f(global int *x) { *x = nonesuch; }")
     assert caught.value.status == "CLUTIL_ERROR_BUILD"
+
+
+def test_finish_reports_a_later_failure_once(cl):
+    fail = ffi.callback("clutil_host_function", lambda *_: lib.CLUTIL_ERROR_USER)
+    assert not lib.clutil_host_call(cl.queue()._handle, b"doomed", ffi.NULL, 0, fail, ffi.NULL, 0)
+    with pytest.raises(clutil.Error, match="doomed"):
+        cl.finish()
+    cl.finish()
 
 
 def test_bad_input_is_named(cl, program):
