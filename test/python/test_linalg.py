@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -128,6 +129,15 @@ def test_no_needless_copy(tmp_path, order):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak // a.nbytes == matrices, name
+
+
+def test_many_threads_at_once():
+    problems = [matrix(n, n) for n in range(200, 204)]
+    before = clutil.stats().devices.get("inv", 0)
+    with ThreadPoolExecutor(4) as pool:
+        for a, inverse in zip(problems, pool.map(clutil.linalg.inv, problems), strict=True):
+            assert_same(inverse, np.linalg.inv(a))
+    assert clutil.stats().devices["inv"] == before + 4
 
 
 def test_out_may_be_an_operand():

@@ -164,7 +164,7 @@ def test_the_benchmark_notices_wrong_results(python):
         import runpy, clutil
         from clutil import _copies
         assign, triangle = _copies.assign, _copies.triangle
-        _copies.assign = lambda to, source: assign(to, 1.001 * source)
+        _copies.assign = lambda to, source: assign(to, source + 0.001)
         _copies.triangle = lambda a, dtype, upper: triangle(1.001 * a, dtype, upper=upper)
         clutil.matmul = lambda a, b: b @ a
         runpy.run_path({str(ROOT / "bench/linalg")!r}, run_name="__main__")"""
