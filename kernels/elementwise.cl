@@ -41,7 +41,8 @@ kernel void mirror(global const REAL *a, ulong offset, ulong ld, ulong order, ui
         to[1] = hermitian && i == j ? 0 : hermitian && !stored ? -from[1] : from[1];
 }
 
-/* Raises most[index] to the leading 32 bits of the largest magnitude, by which NaN is larger than Inf. */
+/* Raises most[index] to the leading 32 bits of the largest magnitude, by which NaN is larger than
+ * Inf. */
 kernel void largest(global const uint *reals, ulong count, volatile global uint *most, uint index)
 {
     const uint words = sizeof(REAL) / sizeof(uint);

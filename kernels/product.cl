@@ -28,8 +28,8 @@ kernel void add_slices(uint m, uint n, uint slices, REAL alpha, global const REA
     c += c_offset + i + j * ldc;
     const REAL old = beta != 0 ? beta * *c : 0;
     REAL sum = 0;
-    _Pragma("unroll 8") for (uint slice = 0; slice < slices; slice++)
-        sum += sums[at + (ulong)slice * m * n];
+    _Pragma("unroll 8") for (uint slice = 0; slice < slices; slice++) sum +=
+        sums[at + (ulong)slice * m * n];
     *c = fma(alpha, sum, old);
 }
 

@@ -31,8 +31,8 @@ INLINE lanes multiply_add(lanes a, lanes b, lanes c)
 /* sum += (re + i im) x */
 INLINE void add_term(lanes *sum, REAL re, REAL im, const lanes *x)
 {
-    UNROLLED (int part = 0; part < PARTS; part++)
-        sum[part] = multiply_add(re, x[part], sum[part]);
+    UNROLLED(int part = 0; part < PARTS; part++)
+    sum[part] = multiply_add(re, x[part], sum[part]);
 #if PARTS == 2
     sum[0] = multiply_add(-im, x[1], sum[0]);
     sum[1] = multiply_add(im, x[0], sum[1]);
@@ -57,12 +57,12 @@ INLINE void divide(lanes *x, REAL re, REAL im)
         scale(x, flat ? 1 : ratio, flat ? -ratio : -1);
         re = flat ? re + im * ratio : im + re * ratio;
     }
-    UNROLLED (int part = 0; part < PARTS; part++)
-        x[part] /= re;
+    UNROLLED(int part = 0; part < PARTS; part++)
+    x[part] /= re;
 }
 
-#define RE(i, k) t[t_offset + (i) * t_down + (k) * t_across]
-#define IM(i, k) (PARTS == 2 ? sign * t[t_offset + (i) * t_down + (k) * t_across + 1] : 0)
+#define RE(i, k) t[t_offset + (i)*t_down + (k)*t_across]
+#define IM(i, k) (PARTS == 2 ? sign * t[t_offset + (i)*t_down + (k)*t_across + 1] : 0)
 
 /* Offsets and strides count REALs. T's imaginary parts are multiplied by `sign`. A row needs those
  * above it: new for a solve, which goes down, and old for a product, which goes up. */
@@ -89,9 +89,9 @@ kernel TRIANGULAR_KERNEL
     x += x_offset + first * x_across;
     row own[ORDER];
     for (int i = 0; i < order; i++) {
-        UNROLLED (int j = 0; j < LANES; j++)
-            UNROLLED (int part = 0; part < PARTS; part++)
-                own[i].reals[part][j] = j < width ? x[i * x_down + j * x_across + part] : 0;
+        UNROLLED(int j = 0; j < LANES; j++)
+        UNROLLED(int part = 0; part < PARTS; part++)
+        own[i].reals[part][j] = j < width ? x[i * x_down + j * x_across + part] : 0;
         scale(own[i].parts, alpha_re, alpha_im);
     }
     const int blocks = (order + ROWS - 1) / ROWS;
@@ -100,33 +100,34 @@ kernel TRIANGULAR_KERNEL
         const int height = min(ROWS, order - top);
         lanes sums[ROWS][PARTS] = {{0}};
         for (int k = 0; k < top; k++)
-            UNROLLED (int r = 0; r < ROWS; r++) {
+            UNROLLED(int r = 0; r < ROWS; r++)
+            {
                 const int i = top + min(r, height - 1);
                 add_term(sums[r], RE(i, k), IM(i, k), own[k].parts);
             }
 
         /* A copy, because indexing `sums` by a variable would take it out of the registers. */
         lanes rest[ROWS][PARTS];
-        UNROLLED (int r = 0; r < ROWS; r++)
-            UNROLLED (int part = 0; part < PARTS; part++)
-                rest[r][part] = sums[r][part];
+        UNROLLED(int r = 0; r < ROWS; r++)
+        UNROLLED(int part = 0; part < PARTS; part++)
+        rest[r][part] = sums[r][part];
         for (int done = 0; done < height; done++) {
             const int r = solves ? done : height - 1 - done, i = top + r;
             for (int k = top; k < i; k++)
                 add_term(rest[r], RE(i, k), IM(i, k), own[k].parts);
             if (!solves && !unit)
                 scale(own[i].parts, RE(i, i), IM(i, i));
-            UNROLLED (int part = 0; part < PARTS; part++)
-                own[i].parts[part] += solves ? -rest[r][part] : rest[r][part];
+            UNROLLED(int part = 0; part < PARTS; part++)
+            own[i].parts[part] += solves ? -rest[r][part] : rest[r][part];
             if (solves && !unit)
                 divide(own[i].parts, RE(i, i), IM(i, i));
         }
     }
     for (int i = 0; i < order; i++)
-        UNROLLED (int j = 0; j < LANES; j++)
-            UNROLLED (int part = 0; part < PARTS; part++)
-                if (j < width)
-                    x[i * x_down + j * x_across + part] = own[i].reals[part][j];
+        UNROLLED(int j = 0; j < LANES; j++)
+    UNROLLED(int part = 0; part < PARTS; part++)
+    if (j < width)
+        x[i * x_down + j * x_across + part] = own[i].reals[part][j];
 }
 
 #else
@@ -145,15 +146,16 @@ typedef union {
 
 INLINE void load_segment(segment *to, local const REAL *from)
 {
-    UNROLLED (int i = 0; i < ROWS * PARTS / 4; i++)
-        to->quads[i] = ((local const quad *)from)[i];
+    UNROLLED(int i = 0; i < ROWS * PARTS / 4; i++)
+    to->quads[i] = ((local const quad *)from)[i];
 }
 
 #define ELEMENT(r) of_t.reals[r][0], PARTS == 2 ? of_t.reals[r][PARTS - 1] : 0
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
 {
-    local REAL panel[ROWS][(ORDER + 4) * PARTS] __attribute__((aligned(32))), shown[ROWS][PARTS][LANES];
+    local REAL panel[ROWS][(ORDER + 4) * PARTS] __attribute__((aligned(32))),
+        shown[ROWS][PARTS][LANES];
     const int lane = get_local_id(0) % LANES, own = get_local_id(0) / LANES * ROWS;
     const ulong column = get_group_id(0) * LANES + lane;
     const int height = column < columns ? order - own : 0, last = (order - 1) / ROWS * ROWS;
@@ -161,16 +163,18 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
      * side by side. */
     const uint item = get_local_id(0);
     const bool by_columns = abs(t_down) <= abs(t_across);
-    const int2 start = by_columns ? (int2)(item % ORDER, item / ORDER) : (int2)(item / ROWS, item % ROWS);
+    const int2 start =
+        by_columns ? (int2)(item % ORDER, item / ORDER) : (int2)(item / ROWS, item % ROWS);
     const int2 apart = by_columns ? (int2)(0, THREADS / ORDER) : (int2)(THREADS / ROWS, 0);
     const long stride = apart.x * t_down + apart.y * t_across;
     x += x_offset + column * x_across + own * x_down;
 
     segment of_t;
     REAL rows[ROWS][PARTS], next[LOADS][PARTS] = {{0}};
-    UNROLLED (int r = 0; r < ROWS; r++) {
-        UNROLLED (int part = 0; part < PARTS; part++)
-            rows[r][part] = r < height ? x[r * x_down + part] : 0;
+    UNROLLED(int r = 0; r < ROWS; r++)
+    {
+        UNROLLED(int part = 0; part < PARTS; part++)
+        rows[r][part] = r < height ? x[r * x_down + part] : 0;
         scale(rows[r], alpha_re, alpha_im);
     }
     /* The first round only loads. A solve's panel is negated. */
@@ -178,53 +182,58 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) TRIANGULAR_KERNEL
         const int top = solves ? step : last - step, ahead = solves ? top + ROWS : top - ROWS;
         global const REAL *from = &RE(start.x, ahead + start.y);
         int2 at = start;
-        UNROLLED (int load = 0; load < LOADS; load++, at += apart, from += stride) {
+        UNROLLED(int load = 0; load < LOADS; load++, at += apart, from += stride)
+        {
             const bool is_stored = at.x < order && (uint)(ahead + at.y) < at.x + !unit;
             const REAL factor = solves && at.x != top + at.y ? -1 : 1;
-            UNROLLED (int part = 0; part < PARTS; part++) {
+            UNROLLED(int part = 0; part < PARTS; part++)
+            {
                 panel[at.y][at.x * PARTS + part] = (part ? sign : 1) * factor * next[load][part];
                 next[load][part] = is_stored ? from[part] : !part;
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (own == top && solves) {
-            UNROLLED (int k = 0; k < ROWS; k++) {
+            UNROLLED(int k = 0; k < ROWS; k++)
+            {
                 load_segment(&of_t, &panel[k][own * PARTS]);
                 if (!unit)
                     divide(rows[k], ELEMENT(k));
-                UNROLLED (int r = 0; r < ROWS; r++)
-                    if (r > k)
-                        add_term(rows[r], ELEMENT(r), rows[k]);
+                UNROLLED(int r = 0; r < ROWS; r++)
+                if (r > k)
+                    add_term(rows[r], ELEMENT(r), rows[k]);
             }
         }
         if (own == top)
-            UNROLLED (int r = 0; r < ROWS; r++)
-                UNROLLED (int part = 0; part < PARTS; part++)
-                    shown[r][part][lane] = rows[r][part];
+            UNROLLED(int r = 0; r < ROWS; r++)
+        UNROLLED(int part = 0; part < PARTS; part++)
+        shown[r][part][lane] = rows[r][part];
         barrier(CLK_LOCAL_MEM_FENCE);
         if (own == top && !solves) {
-            UNROLLED (int k = ROWS - 1; k >= 0; k--) {
+            UNROLLED(int k = ROWS - 1; k >= 0; k--)
+            {
                 load_segment(&of_t, &panel[k][own * PARTS]);
-                UNROLLED (int r = 0; r < ROWS; r++)
-                    if (r > k)
-                        add_term(rows[r], ELEMENT(r), rows[k]);
+                UNROLLED(int r = 0; r < ROWS; r++)
+                if (r > k)
+                    add_term(rows[r], ELEMENT(r), rows[k]);
                 if (!unit)
                     scale(rows[k], ELEMENT(k));
             }
         } else if (step >= 0 && top < own && own < order) {
-            _Pragma("unroll 4") for (int k = 0; k < ROWS; k++) {
+            _Pragma("unroll 4") for (int k = 0; k < ROWS; k++)
+            {
                 load_segment(&of_t, &panel[k][own * PARTS]);
                 const REAL above[2] = {shown[k][0][lane], shown[k][PARTS - 1][lane]};
-                UNROLLED (int r = 0; r < ROWS; r++)
-                    add_term(rows[r], ELEMENT(r), above);
+                UNROLLED(int r = 0; r < ROWS; r++)
+                add_term(rows[r], ELEMENT(r), above);
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    UNROLLED (int r = 0; r < ROWS; r++)
-        UNROLLED (int part = 0; part < PARTS; part++)
-            if (r < height)
-                x[r * x_down + part] = rows[r][part];
+    UNROLLED(int r = 0; r < ROWS; r++)
+    UNROLLED(int part = 0; part < PARTS; part++)
+    if (r < height)
+        x[r * x_down + part] = rows[r][part];
 }
 
 #endif

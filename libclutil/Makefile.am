@@ -1,7 +1,8 @@
 lib_LTLIBRARIES += libclutil/libclutil.la
 include_HEADERS += libclutil/include/clutil.h libclutil/include/clutil-args.h \
 	libclutil/include/clutil-ext.h
-include_HEADERS += libclutil/include/clutil-graph.h libclutil/include/clutil-tensor.h
+include_HEADERS += libclutil/include/clutil-graph.h libclutil/include/clutil-image.h \
+	libclutil/include/clutil-tensor.h
 include_HEADERS += libclutil/include/clutil.hpp libclutil/include/clutil-detail.hpp
 pkgconfig_DATA += libclutil/clutil.pc
 EXTRA_DIST += libclutil/exports.map
@@ -50,6 +51,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/device/error-codes.c \
 	libclutil/device/facts.c libclutil/device/facts.h \
 	libclutil/device/hardware.c libclutil/device/hardware.h \
+	libclutil/device/image.c libclutil/device/image.h \
 	libclutil/device/inventory.c libclutil/device/inventory.h \
 	libclutil/device/model-file.c libclutil/device/model-file.h \
 	libclutil/device/model.c libclutil/device/model.h \
@@ -97,6 +99,7 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/submission/grid-guard.c libclutil/submission/grid-guard.h \
 	libclutil/submission/hazards.c libclutil/submission/hazards.h \
 	libclutil/submission/host-taint.c libclutil/submission/host-taint.h \
+	libclutil/submission/image-copy.c libclutil/submission/image-copy.h \
 	libclutil/submission/lifecycle.c libclutil/submission/lifecycle.h \
 	libclutil/submission/progress.c libclutil/submission/progress.h \
 	libclutil/submission/rectangle.c libclutil/submission/rectangle.h \
@@ -118,6 +121,8 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/memory/buffer.c libclutil/memory/buffer.h \
 	libclutil/memory/extent.c libclutil/memory/extent.h \
 	libclutil/memory/hints.c \
+	libclutil/memory/home.c \
+	libclutil/memory/image.c libclutil/memory/image.h \
 	libclutil/memory/issue.c libclutil/memory/issue.h \
 	libclutil/memory/location.c libclutil/memory/location.h \
 	libclutil/memory/migration.c libclutil/memory/migration.h \
@@ -137,9 +142,11 @@ libclutil_libruntime_la_SOURCES += \
 	libclutil/commands/chain.c libclutil/commands/chain.h \
 	libclutil/commands/copy.c \
 	libclutil/commands/destination.c libclutil/commands/destination.h \
+	libclutil/commands/events.c \
 	libclutil/commands/fill.c \
 	libclutil/commands/future.c \
 	libclutil/commands/grid.c libclutil/commands/grid.h \
+	libclutil/commands/kernel-info.c \
 	libclutil/commands/launch-call.c libclutil/commands/launch-call.h \
 	libclutil/commands/launch.c libclutil/commands/launch.h \
 	libclutil/commands/partials.c libclutil/commands/partials.h \

@@ -33,7 +33,7 @@ static void destroy(clutil_context *context)
 }
 
 /* Drivers start their threads here. */
-static clutil_status open_hardware(clutil_context *context)
+static clutil_status open_hardware(clutil_context *context, const clutil_cl_device *given)
 {
     struct clu_process_state state;
     struct clu_inheritance own;
@@ -41,15 +41,17 @@ static clutil_status open_hardware(clutil_context *context)
     clu_inheritance_set_aside(&own);
     clu_process_state_save(&state);
     const clutil_status status =
-        clu_hardware_open(&context->settings, &context->hardware, &context->device_count);
+        given ? clu_hardware_adopt(&context->settings, given, context->device_count,
+                                   &context->hardware)
+              : clu_hardware_open(&context->settings, &context->hardware, &context->device_count);
     clu_process_state_restore(&state);
     clu_inheritance_restore(&own);
     return status;
 }
 
-static clutil_status start(clutil_context *context)
+static clutil_status start(clutil_context *context, const clutil_cl_device *given)
 {
-    const clutil_status status = open_hardware(context);
+    const clutil_status status = open_hardware(context, given);
     if (status != CLUTIL_OK)
         return status;
     /* The devices' pools follow the host's. */
@@ -78,13 +80,21 @@ static clutil_status start(clutil_context *context)
     return clu_engine_start(&context->engine, context->model, trace);
 }
 
-static clutil_context *open_context(const clutil_open_options *options)
+/* Without the program's own devices, it selects some. */
+static clutil_context *open_context(const clutil_open_options *options,
+                                    const clutil_cl_device *devices, size_t count)
 {
     CLU_NO_CANCELLATION;
     clutil_open_options given;
     struct clu_settings settings;
-    if (clutil_read_options(&given, sizeof given, options, "clutil_open_options") != CLUTIL_OK ||
-        clu_settings_read(&settings, &given) != CLUTIL_OK)
+    if (clutil_read_options(&given, sizeof given, options, "clutil_open_options") != CLUTIL_OK)
+        return NULL;
+    if (devices && given.devices) {
+        clutil_fail(CLUTIL_ERROR_ARGUMENT, "clutil_open_cl opens the devices that it is given, so "
+                                           "its options cannot select others");
+        return NULL;
+    }
+    if (clu_settings_read(&settings, &given) != CLUTIL_OK)
         return NULL;
     clutil_context *const context = calloc(1, sizeof *context);
     if (!context) {
@@ -94,7 +104,8 @@ static clutil_context *open_context(const clutil_open_options *options)
     }
     context->settings = settings;
     context->host_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (start(context) != CLUTIL_OK) {
+    context->device_count = count;
+    if (start(context, devices) != CLUTIL_OK) {
         destroy(context);
         return NULL;
     }
@@ -105,7 +116,16 @@ static clutil_context *open_context(const clutil_open_options *options)
 
 clutil_context *clutil_open_with(const clutil_open_options *options)
 {
-    return clu_handle_outcome(open_context(options), "context");
+    return clu_handle_outcome(open_context(options, NULL, 0), "context");
+}
+
+clutil_context *clutil_open_cl(const clutil_cl_device *devices, size_t count,
+                               const clutil_open_options *options)
+{
+    if (devices && count > 0)
+        return clu_handle_outcome(open_context(options, devices, count), "context");
+    clutil_fail(CLUTIL_ERROR_NO_DEVICE, "clutil_open_cl was given no devices");
+    return clutil_null_handle("context");
 }
 
 clutil_context *clutil_open(const char *devices)

@@ -23,7 +23,7 @@ SYSTEM_HEADERS = {
     "stddef.h": "",
     "stdint.h": "",
     "CL/cl.h": "typedef int32_t cl_int;"
-    "typedef void *cl_command_queue, *cl_context, *cl_device_id, *cl_event, *cl_mem;",
+    "typedef void *cl_command_queue, *cl_context, *cl_device_id, *cl_event, *cl_kernel, *cl_mem;",
 }
 
 

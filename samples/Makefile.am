@@ -9,6 +9,10 @@ samples_mandelbrot_LDADD = libclutil/libclutil.la
 samples_filter_LDADD = libclutil/libclutil.la
 CLEANFILES += mandelbrot.ppm
 
+SAMPLES += samples/thumbnails samples/existing-program
+samples_thumbnails_LDADD = libclutil/libclutil.la
+samples_existing_program_LDADD = libclutil/libclutil.la $(OPENCL_LIBS)
+
 SAMPLES += samples/network samples/tensors
 samples_network_LDADD = blas/libclutil-blas.la libclutil/libclutil.la -lm
 samples_tensors_LDADD = libclutil/libclutil.la

@@ -35,15 +35,15 @@ clean-local:
 STRICT_TESTS = test/commands/test-handles test/commands/test-commands test/commands/test-launch test/submission/test-order \
 	test/commands/test-callbacks test/memory/test-budget
 STRICT_TESTS += test/graph/test-graph test/commands/test-rows test/commands/test-reductions \
-	test/memory/test-traffic
-SANITIZED_TESTS = $(STRICT_TESTS) test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
+	test/memory/test-traffic test/commands/test-images
+SANITIZED_TESTS = $(STRICT_TESTS) test/commands/test-interop test/graph/test-graph-plan test/submission/test-failure test/submission/test-aftermath \
 	test/random/test-random-strict $(ALSO_SANITIZED)
 
 # Tests that run on other implementations too. The rest use no device, test the strict
 # driver's faults, or compile for minutes.
 CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) \
 	test/blas/gemm/test-gemm test/blas/gemm/test-gemm-enqueue test/blas/gemm/test-matmul \
-	test/commands/test-exit test/commands/test-process test/commands/test-threads \
+	test/commands/test-exit test/commands/test-interop test/commands/test-process test/commands/test-threads \
 	test/device/test-open test/device/test-quirks test/device/test-signals \
 	test/loop/test-arrays test/loop/test-loop \
 	test/program/test-build test/program/test-cache test/program/test-programs test/program/test-signature \

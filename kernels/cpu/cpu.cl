@@ -3,9 +3,9 @@
  * A group is one work-item, so the driver's threads share the blocks among the cores.
  *
  * As in BLIS, a chunk is a row of micro-panels, each MR (or NR) elements across and as deep as the
- * chunk, with the elements of one depth side by side. The micro-kernel multiplies a micro-panel of A,
- * read as vectors of LANES, by one of B, and keeps that MR x NR micro-tile of C in registers. The
- * micro-panel of B stays in the L1 cache while the chunk of A streams past it from L2. */
+ * chunk, with the elements of one depth side by side. The micro-kernel multiplies a micro-panel of
+ * A, read as vectors of LANES, by one of B, and keeps that MR x NR micro-tile of C in registers.
+ * The micro-panel of B stays in the L1 cache while the chunk of A streams past it from L2. */
 
 /* One fused instruction where there is one. Where there is not, fma() would be emulated. */
 #pragma OPENCL FP_CONTRACT ON
@@ -21,7 +21,8 @@ typedef JOIN(REAL, LANES) lanes;
 
 #define VECTORS (MR / LANES) /* in one column of a micro-tile */
 
-/* If the inner loop of a large micro-tile is unrolled, LLVM hoists its loads until the sums spill. */
+/* If the inner loop of a large micro-tile is unrolled, LLVM hoists its loads until the sums spill.
+ */
 #if VECTORS * NR > 12
 #define DEPTH_UNROLL 1
 #else
@@ -73,13 +74,13 @@ INLINE void pack(factor whole, global REAL *packed, uint block, uint width)
     if (chunk.extent_stride == 1) {
         for (size_t d = 0; d < length; d++)
             for (size_t e = 0; e < full; e += width)
-                UNROLLED (size_t i = 0; i < width; i++)
-                    packed[e * length + d * width + i] = element_within(chunk, e + i, d);
+                UNROLLED(size_t i = 0; i < width; i++)
+        packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     } else {
         for (size_t e = 0; e < full; e += width)
             for (size_t d = 0; d < length; d++)
-                UNROLLED (size_t i = 0; i < width; i++)
-                    packed[e * length + d * width + i] = element_within(chunk, e + i, d);
+                UNROLLED(size_t i = 0; i < width; i++)
+        packed[e * length + d * width + i] = element_within(chunk, e + i, d);
     }
 
     if (full < count)
@@ -114,38 +115,40 @@ INLINE void fetch_ahead(size_t address)
 
 /* c = alpha a b + beta c, for two micro-panels and the first rows x columns of their micro-tile. */
 INLINE void micro_kernel(global const lanes *a, global const REAL *b, uint length, REAL alpha,
-                           REAL beta, global REAL *c, ulong ldc, uint rows, uint columns,
-                           size_t next_a, size_t next_b)
+                         REAL beta, global REAL *c, ulong ldc, uint rows, uint columns,
+                         size_t next_a, size_t next_b)
 {
     lanes sum[NR][VECTORS];
-    UNROLLED (uint j = 0; j < NR; j++)
-        UNROLLED (uint v = 0; v < VECTORS; v++)
-            sum[j][v] = 0;
+    UNROLLED(uint j = 0; j < NR; j++)
+    UNROLLED(uint v = 0; v < VECTORS; v++)
+    sum[j][v] = 0;
 
-    UNROLL_BY(DEPTH_UNROLL) for (uint d = 0; d < length; d++, a += VECTORS, b += NR) {
+    UNROLL_BY(DEPTH_UNROLL) for (uint d = 0; d < length; d++, a += VECTORS, b += NR)
+    {
         if (d % 4 == 0) {
             fetch_ahead(next_a + d * AHEAD_A);
             fetch_ahead(next_b + d * AHEAD_B);
         }
-        UNROLLED (uint j = 0; j < NR; j++)
-            UNROLLED (uint v = 0; v < VECTORS; v++)
-                sum[j][v] = multiply_add(a[v], b[j], sum[j][v]);
+        UNROLLED(uint j = 0; j < NR; j++)
+        UNROLLED(uint v = 0; v < VECTORS; v++)
+        sum[j][v] = multiply_add(a[v], b[j], sum[j][v]);
     }
 
     if (rows >= MR && columns >= NR) {
-        UNROLLED (uint j = 0; j < NR; j++, c += ldc)
-            UNROLLED (uint v = 0; v < VECTORS; v++) {
-                const lanes old = beta == 0 ? 0 : beta * load_lanes(v, c);
-                store_lanes(multiply_add(alpha, sum[j][v], old), v, c);
-            }
+        UNROLLED(uint j = 0; j < NR; j++, c += ldc)
+        UNROLLED(uint v = 0; v < VECTORS; v++)
+        {
+            const lanes old = beta == 0 ? 0 : beta * load_lanes(v, c);
+            store_lanes(multiply_add(alpha, sum[j][v], old), v, c);
+        }
         return;
     }
 
     /* A copy, because indexing `sum` by a variable would take it out of the registers. */
     REAL micro_tile[NR][MR];
-    UNROLLED (uint j = 0; j < NR; j++)
-        UNROLLED (uint v = 0; v < VECTORS; v++)
-            store_lanes(sum[j][v], v, micro_tile[j]);
+    UNROLLED(uint j = 0; j < NR; j++)
+    UNROLLED(uint v = 0; v < VECTORS; v++)
+    store_lanes(sum[j][v], v, micro_tile[j]);
     for (uint j = 0; j < min(columns, (uint)NR); j++, c += ldc)
         for (uint i = 0; i < min(rows, (uint)MR); i++) {
             const REAL old = beta == 0 ? 0 : beta * c[i];
@@ -174,8 +177,8 @@ kernel void multiply(uint m, uint n, uint k, REAL alpha, global const uchar *a,
         for (uint j = 0; j < columns; j += NR)
             for (uint i = 0; i < rows; i += MR) {
                 micro_kernel((global const lanes *)(chunk_a + i * length), chunk_b + j * length,
-                               length, alpha, beta, c + j * ldc + i, ldc, rows - i, columns - j,
-                               next_a, next_b);
+                             length, alpha, beta, c + j * ldc + i, ldc, rows - i, columns - j,
+                             next_a, next_b);
                 next_a += length * AHEAD_A;
                 next_b += length * AHEAD_B;
             }

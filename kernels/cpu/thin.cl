@@ -32,8 +32,8 @@ INLINE REAL total(lanes x)
 {
     REAL parts[LANES], sum = 0;
     store_lanes(x, parts);
-    UNROLLED (uint i = 0; i < LANES; i++)
-        sum += parts[i];
+    UNROLLED(uint i = 0; i < LANES; i++)
+    sum += parts[i];
     return sum;
 }
 
@@ -66,18 +66,18 @@ INLINE void add_columns(sums sum, global const REAL *a, ulong lda, const weights
 {
     for (uint j = 0; j < columns; j++) {
         lanes weight[LINES];
-        UNROLLED (uint d = 0; d < lines; d++)
-            weight[d] = spread(w, j, first + d);
+        UNROLLED(uint d = 0; d < lines; d++)
+        weight[d] = spread(w, j, first + d);
         size_t i = 0;
         for (; i + LANES <= rows; i += LANES) {
             lanes s = load_lanes(&sum[j][i]);
-            UNROLLED (uint d = 0; d < lines; d++)
-                s = multiply_add(load_lanes(a + (first + d) * lda + i), weight[d], s);
+            UNROLLED(uint d = 0; d < lines; d++)
+            s = multiply_add(load_lanes(a + (first + d) * lda + i), weight[d], s);
             store_lanes(s, &sum[j][i]);
         }
         for (; i < rows; i++)
-            UNROLLED (uint d = first; d < first + lines; d++)
-                sum[j][i] += a[d * lda + i] * w[j][PARTS * d + i % PARTS];
+            UNROLLED(uint d = first; d < first + lines; d++)
+        sum[j][i] += a[d * lda + i] * w[j][PARTS * d + i % PARTS];
     }
 }
 
@@ -88,18 +88,18 @@ INLINE void add_rows(sums sum, global const REAL *a, ulong lda, const weights w,
     lanes s[LINES][COLUMNS] = {{0}};
     size_t whole = 0;
     for (; whole + LANES <= length; whole += LANES)
-        UNROLLED (uint r = 0; r < LINES; r++)
-            UNROLLED (uint j = 0; j < columns; j++)
-                s[r][j] = multiply_add(load_lanes(a + min(r, rows - 1) * lda + whole),
-                                       load_lanes(&w[first + j][whole]), s[r][j]);
-    UNROLLED (uint r = 0; r < LINES; r++)
-        UNROLLED (uint j = 0; j < columns; j++)
-            if (r < rows) {
-                REAL dot = total(s[r][j]);
-                ROLLED (size_t d = whole; d < length; d++)
-                    dot += a[r * lda + d] * w[first + j][d];
-                sum[first + j][PARTS * (i + r)] += dot;
-            }
+        UNROLLED(uint r = 0; r < LINES; r++)
+    UNROLLED(uint j = 0; j < columns; j++)
+    s[r][j] = multiply_add(load_lanes(a + min(r, rows - 1) * lda + whole),
+                           load_lanes(&w[first + j][whole]), s[r][j]);
+    UNROLLED(uint r = 0; r < LINES; r++)
+    UNROLLED(uint j = 0; j < columns; j++)
+    if (r < rows) {
+        REAL dot = total(s[r][j]);
+        ROLLED(size_t d = whole; d < length; d++)
+        dot += a[r * lda + d] * w[first + j][d];
+        sum[first + j][PARTS * (i + r)] += dot;
+    }
 }
 
 DIRECT_KERNEL
@@ -120,7 +120,8 @@ DIRECT_KERNEL
     for (ulong step = slice.x; step < slice.x + slice.y; step++) {
         const uint depth = min(k - step * BLOCK_K, (ulong)BLOCK_K);
         global const REAL *const chunk = a + step * BLOCK_K * (a_along_extent ? lda : PARTS);
-        read_weights(w, b + step * BLOCK_K * b_down, across, b_down, columns, depth, a_sign, b_sign);
+        read_weights(w, b + step * BLOCK_K * b_down, across, b_down, columns, depth, a_sign,
+                     b_sign);
         if (a_along_extent) {
             uint d = 0;
             for (; d + LINES <= depth; d += LINES)
@@ -132,13 +133,15 @@ DIRECT_KERNEL
         for (uint i = 0; i < rows / PARTS; i += LINES) {
             uint j = 0;
             for (; j + COLUMNS <= columns; j += COLUMNS)
-                add_rows(sum, chunk + i * lda, lda, w, i, rows / PARTS - i, j, COLUMNS, PARTS * depth);
+                add_rows(sum, chunk + i * lda, lda, w, i, rows / PARTS - i, j, COLUMNS,
+                         PARTS * depth);
             for (; j < columns; j++)
                 add_rows(sum, chunk + i * lda, lda, w, i, rows / PARTS - i, j, 1, PARTS * depth);
         }
     }
 
-    c += c_offset + (ulong)get_group_id(1) * m * n / PARTS + top / PARTS * c_down + left / PARTS * c_across;
+    c += c_offset + (ulong)get_group_id(1) * m * n / PARTS + top / PARTS * c_down +
+         left / PARTS * c_across;
     for (uint j = 0; j < columns; j += PARTS)
         for (uint i = 0; i < rows; i += PARTS) {
             global REAL *const to = c + i / PARTS * c_down + j / PARTS * c_across;

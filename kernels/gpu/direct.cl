@@ -18,8 +18,8 @@ typedef VECTOR_OF(REAL) quad;
 #error "the block does not divide among the work-items"
 #endif
 
-/* A work-item's view of a chunk as it lies in memory: lines of reals, along the extent or the depth.
- * It loads the quad at the same column of every so many lines. */
+/* A work-item's view of a chunk as it lies in memory: lines of reals, along the extent or the
+ * depth. It loads the quad at the same column of every so many lines. */
 typedef struct {
     global const REAL *next;
     ulong ld;
@@ -39,7 +39,8 @@ INLINE reader open_reader(global const REAL *source, ulong ld, uint along_extent
     r.lines = along_extent ? BLOCK_K : block / PARTS;
     r.columns_left = along_extent ? extent - e : (depth - d) * PARTS;
     r.lines_left = along_extent ? depth - d : (extent - e) / PARTS;
-    r.next = source + (along_extent ? e + d * ld : d * PARTS + e / PARTS * ld) + r.column + r.line * ld;
+    r.next =
+        source + (along_extent ? e + d * ld : d * PARTS + e / PARTS * ld) + r.column + r.line * ld;
     r.is_aligned = ((size_t)source | ld * REAL_BYTES) % sizeof(quad) == 0;
     return r;
 }
@@ -48,12 +49,13 @@ INLINE void fetch(quad *into, reader *r, uint block)
 {
     const uint lines = min(r->lines, r->lines_left), column = r->column;
     if (r->is_aligned && column + 4 <= r->columns_left) {
-        UNROLLED (uint load = 0; load < LOADS(block); load++)
-            into[load] = r->line + load * r->lines_between < lines
-                             ? *(global const quad *)(r->next + load * r->lines_between * r->ld)
-                             : 0;
+        UNROLLED(uint load = 0; load < LOADS(block); load++)
+        into[load] = r->line + load * r->lines_between < lines
+                         ? *(global const quad *)(r->next + load * r->lines_between * r->ld)
+                         : 0;
     } else {
-        UNROLLED (uint load = 0; load < LOADS(block); load++) {
+        UNROLLED(uint load = 0; load < LOADS(block); load++)
+        {
             global const REAL *const at = r->next + load * r->lines_between * r->ld;
             const uint end = r->line + load * r->lines_between < lines ? r->columns_left : 0;
             into[load] = (quad)(column < end ? at[0] : 0, column + 1 < end ? at[1] : 0,
@@ -68,7 +70,8 @@ INLINE void fetch(quad *into, reader *r, uint block)
 INLINE void store_stage(local quad *stage, const quad *from, const reader *r, uint block)
 {
     const uint pitch = 4 * PITCH(block);
-    UNROLLED (uint load = 0; load < LOADS(block); load++) {
+    UNROLLED(uint load = 0; load < LOADS(block); load++)
+    {
         const uint line = r->line + load * r->lines_between;
         local REAL *const turned = (local REAL *)stage + r->column / PARTS * pitch + line * PARTS;
         if (block / 4 * BLOCK_K % THREADS != 0 && line >= r->lines)
@@ -87,8 +90,8 @@ INLINE void store_stage(local quad *stage, const quad *from, const reader *r, ui
 INLINE REAL total_at(local const quad *sums, uint i, uint j)
 {
     REAL total = 0;
-    UNROLLED (uint team = 0; team < TEAMS; team++)
-        total += ((local const REAL *)sums)[(team * BLOCK_N + j) * BLOCK_M + i];
+    UNROLLED(uint team = 0; team < TEAMS; team++)
+    total += ((local const REAL *)sums)[(team * BLOCK_N + j) * BLOCK_M + i];
     return total;
 }
 
@@ -99,15 +102,18 @@ DIRECT_KERNEL
     const uint2 place = find_place(m, n);
     const uint top = place.x * BLOCK_M, left = place.y * BLOCK_N;
     const uint2 slice = find_slice(pieces_of(k, BLOCK_K));
-    reader from_a = open_reader(a + a_offset, lda, a_along_extent, m, k, BLOCK_M, top, slice.x * BLOCK_K);
-    reader from_b = open_reader(b + b_offset, ldb, b_along_extent, n, k, BLOCK_N, left, slice.x * BLOCK_K);
+    reader from_a =
+        open_reader(a + a_offset, lda, a_along_extent, m, k, BLOCK_M, top, slice.x * BLOCK_K);
+    reader from_b =
+        open_reader(b + b_offset, ldb, b_along_extent, n, k, BLOCK_N, left, slice.x * BLOCK_K);
     const uint item = get_local_id(0), team = item / TEAM;
     const uint x = item % ITEMS_M, y = item % TEAM / ITEMS_M;
 
     quad sum[4] = {0}, next_a[LOADS(BLOCK_M)], next_b[LOADS(BLOCK_N)];
     fetch(next_a, &from_a, BLOCK_M);
     fetch(next_b, &from_b, BLOCK_N);
-    ROLLED (uint step = 1; step <= slice.y; step++) {
+    ROLLED(uint step = 1; step <= slice.y; step++)
+    {
         store_stage(stage_a, next_a, &from_a, BLOCK_M);
         store_stage(stage_b, next_b, &from_b, BLOCK_N);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -115,7 +121,8 @@ DIRECT_KERNEL
             fetch(next_a, &from_a, BLOCK_M);
             fetch(next_b, &from_b, BLOCK_N);
         }
-        UNROLLED (uint d = 0; d < BLOCK_K; d += TEAMS) {
+        UNROLLED(uint d = 0; d < BLOCK_K; d += TEAMS)
+        {
             const quad down = stage_a[(d + team) * PITCH(BLOCK_M) + x];
             const quad across = stage_b[(d + team) * PITCH(BLOCK_N) + y];
             sum[0] = fma(down, across.s0, sum[0]);
@@ -126,8 +133,8 @@ DIRECT_KERNEL
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    UNROLLED (uint j = 0; j < 4; j++)
-        memory[(team * BLOCK_N + 4 * y + j) * ITEMS_M + x] = sum[j];
+    UNROLLED(uint j = 0; j < 4; j++)
+    memory[(team * BLOCK_N + 4 * y + j) * ITEMS_M + x] = sum[j];
     barrier(CLK_LOCAL_MEM_FENCE);
     c += c_offset + get_group_id(1) * m * n / PARTS;
     for (uint at = item; at < BLOCK_M * BLOCK_N / (PARTS * PARTS); at += THREADS) {

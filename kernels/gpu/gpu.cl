@@ -18,10 +18,10 @@ INLINE factor find_chunk(factor whole, uint block)
 /* ---- Multiplying ---- */
 
 #define MULTIPLY_KERNEL                                                                            \
-    kernel GROUP_OF(THREADS) void multiply(                                                        \
-        uint m, uint n, uint k, REAL alpha, global const uchar *restrict a,                        \
-        global const uchar *restrict b, REAL beta, global REAL *restrict c, ulong c_offset,        \
-        ulong ldc)
+    kernel GROUP_OF(THREADS) void multiply(uint m, uint n, uint k, REAL alpha,                     \
+                                           global const uchar *restrict a,                         \
+                                           global const uchar *restrict b, REAL beta,              \
+                                           global REAL *restrict c, ulong c_offset, ulong ldc)
 
 /* This group's block of C, and the two panels that make it. */
 typedef struct {

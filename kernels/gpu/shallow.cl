@@ -20,17 +20,20 @@ typedef union {
 #define COLUMNS (BLOCK_N / ITEMS_N)
 #define AT_ONCE 4 /* columns whose old values are loaded before any is stored */
 
-#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || THREADS % BLOCK_M || THREADS % BLOCK_N
+#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || THREADS % BLOCK_M ||             \
+    THREADS % BLOCK_N
 #error "the block does not divide among the work-items"
 #endif
 
 /* As [depth][extent]. */
 INLINE void load_panel(local REAL *panel, uint block, global const REAL *source, ulong ld,
-                       uint along_extent, uint extent, REAL sign, uint first, uint depth, uint terms)
+                       uint along_extent, uint extent, REAL sign, uint first, uint depth,
+                       uint terms)
 {
     const uint own = get_local_id(0) % block, e = first + own;
     source += along_extent ? e + depth * ld : e / PARTS * ld + e % PARTS + depth * PARTS;
-    _Pragma("unroll 4") for (uint d = get_local_id(0) / block; d < terms; d += THREADS / block) {
+    _Pragma("unroll 4") for (uint d = get_local_id(0) / block; d < terms; d += THREADS / block)
+    {
         const REAL value = e < extent ? source[along_extent ? d * ld : d * PARTS] : 0;
         panel[d * block + own] = e % PARTS ? sign * value : value;
     }
@@ -55,8 +58,8 @@ INLINE vector load(global const REAL *c, uint rows)
     if (is_whole(c, rows))
         return *(global const vector *)c;
     parts old;
-    UNROLLED (uint i = 0; i < WIDTH; i++)
-        old.reals[i] = i < rows ? c[i] : 0;
+    UNROLLED(uint i = 0; i < WIDTH; i++)
+    old.reals[i] = i < rows ? c[i] : 0;
     return old.all;
 }
 
@@ -65,9 +68,9 @@ INLINE void store(global REAL *c, uint rows, parts value)
     if (is_whole(c, rows))
         *(global vector *)c = value.all;
     else
-        UNROLLED (uint i = 0; i < WIDTH; i++)
-            if (i < rows)
-                c[i] = value.reals[i];
+        UNROLLED(uint i = 0; i < WIDTH; i++)
+    if (i < rows)
+        c[i] = value.reals[i];
 }
 
 DIRECT_KERNEL
@@ -78,19 +81,25 @@ DIRECT_KERNEL
     const uint x = get_local_id(0) % ITEMS_M, y = get_local_id(0) / ITEMS_M * COLUMNS;
 
     vector sum[COLUMNS / PARTS] = {0};
-    ROLLED (uint depth = 0; depth < k; depth += BLOCK_K) {
+    ROLLED(uint depth = 0; depth < k; depth += BLOCK_K)
+    {
         const uint terms = min(k - depth, (uint)BLOCK_K);
         if (depth > 0)
             barrier(CLK_LOCAL_MEM_FENCE);
-        load_panel((local REAL *)panel_a, BLOCK_M, a + a_offset, lda, a_along_extent, m, a_sign, top, depth, terms);
-        load_panel((local REAL *)panel_b, BLOCK_N, b + b_offset, ldb, b_along_extent, n, b_sign, left, depth, terms);
+        load_panel((local REAL *)panel_a, BLOCK_M, a + a_offset, lda, a_along_extent, m, a_sign,
+                   top, depth, terms);
+        load_panel((local REAL *)panel_b, BLOCK_N, b + b_offset, ldb, b_along_extent, n, b_sign,
+                   left, depth, terms);
         barrier(CLK_LOCAL_MEM_FENCE);
-        _Pragma("unroll 2") for (uint d = 0; d < terms; d++) {
+        _Pragma("unroll 2") for (uint d = 0; d < terms; d++)
+        {
             const vector column = panel_a[d * ITEMS_M + x];
-            UNROLLED (uint first = 0; first < COLUMNS; first += WIDTH) {
+            UNROLLED(uint first = 0; first < COLUMNS; first += WIDTH)
+            {
                 const parts row = {panel_b[(d * BLOCK_N + y + first) / WIDTH]};
-                UNROLLED (uint j = 0; j < WIDTH; j++)
-                    sum[(first + j) / PARTS] = fma(j % PARTS ? times_i(column) : column, row.reals[j], sum[(first + j) / PARTS]);
+                UNROLLED(uint j = 0; j < WIDTH; j++)
+                sum[(first + j) / PARTS] = fma(j % PARTS ? times_i(column) : column, row.reals[j],
+                                               sum[(first + j) / PARTS]);
             }
         }
     }
@@ -98,11 +107,13 @@ DIRECT_KERNEL
     const uint i = top + x * WIDTH, j = (left + y) / PARTS;
     const uint rows = max(m, i) - i, columns = max(n / PARTS, j) - j;
     c += c_offset + i + j * c_across;
-    UNROLLED (uint first = 0; first < COLUMNS / PARTS; first += AT_ONCE) {
+    UNROLLED(uint first = 0; first < COLUMNS / PARTS; first += AT_ONCE)
+    {
         vector old[AT_ONCE];
-        UNROLLED (uint at = first; at < first + AT_ONCE; at++)
-            old[at - first] = beta != 0 && at < columns ? beta * load(c + at * c_across, rows) : 0;
-        UNROLLED (uint at = first; at < first + AT_ONCE; at++) {
+        UNROLLED(uint at = first; at < first + AT_ONCE; at++)
+        old[at - first] = beta != 0 && at < columns ? beta * load(c + at * c_across, rows) : 0;
+        UNROLLED(uint at = first; at < first + AT_ONCE; at++)
+        {
             if (PARTS == 2 && alpha_im != 0)
                 old[at - first] = fma(times_i(sum[at]), alpha_im, old[at - first]);
             if (at < columns)

@@ -7,7 +7,8 @@
 #define LOADS (BLOCK_K / TEAMS)         /* of a work-item in a step, all in flight at once */
 #define LINES (BLOCK_M / PARTS / TEAMS) /* rows of one team, if A lies along the depth */
 
-#if BLOCK_N != 2 || THREADS % LANES || BLOCK_M % (PARTS * TEAMS) || THREADS < 2 * BLOCK_M || BLOCK_K != THREADS
+#if BLOCK_N != 2 || THREADS % LANES || BLOCK_M % (PARTS * TEAMS) || THREADS < 2 * BLOCK_M ||       \
+    BLOCK_K != THREADS
 #error "the block does not divide among the work-items"
 #endif
 
@@ -32,17 +33,19 @@ DIRECT_KERNEL
     a += a_offset + (a_along_extent ? corner.x + min(lane, rows - 1) + (slice.x + team) * lda
                                     : corner.x / PARTS * lda + (ulong)slice.x * PARTS + lane);
     pair sums[LINES] = {0};
-    ROLLED (uint done = 0; done < depth; done += BLOCK_K) {
+    ROLLED(uint done = 0; done < depth; done += BLOCK_K)
+    {
         const uint left = min(depth - done, (uint)BLOCK_K), d = get_local_id(0);
         REAL values[LOADS];
         if (a_along_extent) {
-            UNROLLED (uint i = 0; i < LOADS; i++, a += TEAMS * lda)
-                values[i] = team + i * TEAMS < left ? *a : 0;
+            UNROLLED(uint i = 0; i < LOADS; i++, a += TEAMS * lda)
+            values[i] = team + i * TEAMS < left ? *a : 0;
         } else {
-            UNROLLED (uint i = 0; i < LOADS; i++)
-                values[i] = lane + i / LINES * LANES < left * PARTS
-                                ? a[min(team * LINES + i % LINES, rows / PARTS - 1) * lda + i / LINES * LANES]
-                                : 0;
+            UNROLLED(uint i = 0; i < LOADS; i++)
+            values[i] =
+                lane + i / LINES * LANES < left * PARTS
+                    ? a[min(team * LINES + i % LINES, rows / PARTS - 1) * lda + i / LINES * LANES]
+                    : 0;
             a += BLOCK_K * PARTS;
         }
         const pair w = d < left ? (pair)(b[(done + d) * down], b[(done + d) * down + next]) : 0;
@@ -50,19 +53,19 @@ DIRECT_KERNEL
         weights[d * PARTS] = (pair)(w.x, PARTS == 2 ? b_sign * w.y : w.y);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (a_along_extent) {
-            UNROLLED (uint i = 0; i < LOADS; i++)
-                sums[0] += values[i] * weights[(team + i * TEAMS) * PARTS + lane % PARTS];
+            UNROLLED(uint i = 0; i < LOADS; i++)
+            sums[0] += values[i] * weights[(team + i * TEAMS) * PARTS + lane % PARTS];
         } else {
-            UNROLLED (uint i = 0; i < LOADS; i++)
-                sums[i % LINES] += values[i] * weights[lane + i / LINES * LANES];
+            UNROLLED(uint i = 0; i < LOADS; i++)
+            sums[i % LINES] += values[i] * weights[lane + i / LINES * LANES];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (a_along_extent)
         shares[lane / PARTS][team * PARTS + lane % PARTS] = sums[0];
     else
-        UNROLLED (uint line = 0; line < LINES; line++)
-            shares[team * LINES + line][lane] = sums[line];
+        UNROLLED(uint line = 0; line < LINES; line++)
+    shares[team * LINES + line][lane] = sums[line];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* A work-item for each real of the result. */
@@ -74,5 +77,6 @@ DIRECT_KERNEL
         sum += shares[row][i];
     c += c_offset + (ulong)get_group_id(1) * m * n / PARTS + (corner.x / PARTS + row) * c_down +
          corner.y / PARTS * c_across + second * (PARTS == 2 ? 1 : c_across);
-    *c = updated(alpha, alpha_im, second ? sum.y : sum.x, second ? sum.x : -sum.y, beta != 0 ? beta * *c : 0);
+    *c = updated(alpha, alpha_im, second ? sum.y : sum.x, second ? sum.x : -sum.y,
+                 beta != 0 ? beta * *c : 0);
 }

@@ -60,17 +60,17 @@ swap_rows(global number *a, long offset, ulong ld, ulong columns, global const i
             from = from == pair.x ? pair.y : from == pair.y ? pair.x : from;
         }
         number values[SWAP_COLUMNS][2];
-        UNROLLED (int j = 0; j < SWAP_COLUMNS; j++)
-            if (j < width && item < length) {
-                values[j][0] = a[from.x + j * ld];
-                values[j][1] = a[from.y + j * ld];
-            }
+        UNROLLED(int j = 0; j < SWAP_COLUMNS; j++)
+        if (j < width && item < length) {
+            values[j][0] = a[from.x + j * ld];
+            values[j][1] = a[from.y + j * ld];
+        }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        UNROLLED (int j = 0; j < SWAP_COLUMNS; j++)
-            if (j < width && item < length) {
-                a[to.x + j * ld] = values[j][0];
-                a[to.y + j * ld] = values[j][1];
-            }
+        UNROLLED(int j = 0; j < SWAP_COLUMNS; j++)
+        if (j < width && item < length) {
+            a[to.x + j * ld] = values[j][0];
+            a[to.y + j * ld] = values[j][1];
+        }
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
 #endif

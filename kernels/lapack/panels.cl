@@ -1,9 +1,9 @@
 /* Unblocked factorisations of a few columns. Follows number.cl. Compiled with THREADS, LEAF (the
  * most columns of LU and QR), CHOLESKY_LEAF and SPINS.
  *
- * LU and QR share the rows among work-groups, and go in phases. Phase c ends column c - 1, with what
- * all groups found in the phase before, and then begins column c. A launch runs the phases from
- * `first` to `last`. Without SPINS, more than one of them needs a single group.
+ * LU and QR share the rows among work-groups, and go in phases. Phase c ends column c - 1, with
+ * what all groups found in the phase before, and then begins column c. A launch runs the phases
+ * from `first` to `last`. Without SPINS, more than one of them needs a single group.
  *
  * No barrier stands under a condition, which PoCL 3 compiles wrongly. */
 #define PANEL_KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
@@ -23,9 +23,15 @@ INLINE void wait_for_groups(volatile global meeting *all, int arrivals, bool is_
     barrier(BOTH_FENCES);
 #if SPINS
     if (ITEM == 0 && GROUPS > 1 && is_needed) {
-        __asm__ volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(&all->arrivals) : "memory");
+        __asm__ volatile("red.release.gpu.global.add.s32 [%0], 1;"
+                         :
+                         : "l"(&all->arrivals)
+                         : "memory");
         for (int seen = 0, turns = 0; seen < arrivals; turns++) {
-            __asm__ volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(&all->arrivals) : "memory");
+            __asm__ volatile("ld.acquire.gpu.global.s32 %0, [%1];"
+                             : "=r"(seen)
+                             : "l"(&all->arrivals)
+                             : "memory");
             if (turns % 64 == 63 && (all->gave_up || turns > 1 << 23)) {
                 all->gave_up = 1;
                 break;
@@ -48,30 +54,30 @@ INLINE int2 find_rows(int rows)
 INLINE void load_row(number *values, global const number *row, ulong ld, int c, int columns)
 {
     row += c * ld;
-    UNROLLED (int j = 0; j < LEAF; j++, row += ld)
-        values[j] = j < columns - c ? *row : 0;
+    UNROLLED(int j = 0; j < LEAF; j++, row += ld)
+    values[j] = j < columns - c ? *row : 0;
 }
 
 INLINE void store_row(global number *row, ulong ld, int c, int columns, const number *values)
 {
     row += c * ld;
-    UNROLLED (int j = 0; j < LEAF; j++, row += ld)
-        if (j < columns - c)
-            *row = values[j];
+    UNROLLED(int j = 0; j < LEAF; j++, row += ld)
+    if (j < columns - c)
+        *row = values[j];
 }
 
 /* Drops column c - 1 from a row, and takes `factor` times `other` from the rest. */
 INLINE void update_row(number *values, int c, number factor, local const number *other)
 {
-    UNROLLED (int j = 0; j < LEAF - 1; j++)
-        values[j] = values[j + 1] - times(factor, other[c + j]);
+    UNROLLED(int j = 0; j < LEAF - 1; j++)
+    values[j] = values[j + 1] - times(factor, other[c + j]);
 }
 
 INLINE number sum_of(local const number *terms, int count)
 {
     number sum = 0;
-    UNROLLED (int i = 0; i < count; i++)
-        sum += terms[i];
+    UNROLLED(int i = 0; i < count; i++)
+    sum += terms[i];
     return sum;
 }
 
@@ -92,13 +98,15 @@ INLINE candidate as_candidate(number value, int position, int row)
 /* Of equals, LAPACK takes the first. */
 INLINE candidate better(candidate a, candidate b)
 {
-    return b.magnitude > a.magnitude || (b.magnitude == a.magnitude && b.position < a.position) ? b : a;
+    return b.magnitude > a.magnitude || (b.magnitude == a.magnitude && b.position < a.position) ? b
+                                                                                                : a;
 }
 
 INLINE candidate best_in_group(local candidate *shared, candidate own)
 {
     shared[ITEM] = own;
-    UNROLLED (int apart = THREADS / 4; apart > 0; apart /= 4) {
+    UNROLLED(int apart = THREADS / 4; apart > 0; apart /= 4)
+    {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (ITEM < apart)
             shared[ITEM] = better(better(shared[ITEM], shared[ITEM + apart]),
@@ -126,15 +134,17 @@ INLINE void exchange(global number *a, ulong ld, int columns, int row, int other
 }
 
 /* From row `top` down, x loses its elements k to k + count times those columns. */
-INLINE void subtract_columns(global number *x, global const number *a, ulong ld, long top, long rows, int k, int count)
+INLINE void subtract_columns(global number *x, global const number *a, ulong ld, long top,
+                             long rows, int k, int count)
 {
     number factors[4];
-    UNROLLED (int j = 0; j < count; j++)
-        factors[j] = x[k + j];
-    _Pragma("clang loop vectorize(assume_safety)") for (long i = top; i < rows; i++) {
+    UNROLLED(int j = 0; j < count; j++)
+    factors[j] = x[k + j];
+    _Pragma("clang loop vectorize(assume_safety)") for (long i = top; i < rows; i++)
+    {
         number value = x[i];
-        UNROLLED (int j = 0; j < count; j++)
-            value -= times(a[i + (k + j) * ld], factors[j]);
+        UNROLLED(int j = 0; j < count; j++)
+        value -= times(a[i + (k + j) * ld], factors[j]);
         x[i] = value;
     }
 }
@@ -168,8 +178,8 @@ LU_KERNEL
 
 #else
 
-/* Rows stay where they are, for swap_rows to move afterwards: `positions` has where the exchanges so
- * far would have put each. So nothing writes a pivot's row while all groups read it. */
+/* Rows stay where they are, for swap_rows to move afterwards: `positions` has where the exchanges
+ * so far would have put each. So nothing writes a pivot's row while all groups read it. */
 LU_KERNEL
 {
     local candidate shared[2][THREADS];
@@ -212,7 +222,8 @@ LU_KERNEL
             if (position < c)
                 continue;
             if (c > 0) {
-                const number lower = is_zero(upper[c - 1]) ? values[0] : over(values[0], upper[c - 1]);
+                const number lower =
+                    is_zero(upper[c - 1]) ? values[0] : over(values[0], upper[c - 1]);
                 a[i + (c - 1) * ld] = lower;
                 update_row(values, c, lower, upper);
                 if (c == last || !is_kept)
@@ -250,7 +261,8 @@ typedef struct {
 INLINE REAL least_in_group(local REAL *shared, REAL own)
 {
     shared[ITEM] = own;
-    UNROLLED (int apart = THREADS / 4; apart > 0; apart /= 4) {
+    UNROLLED(int apart = THREADS / 4; apart > 0; apart /= 4)
+    {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (ITEM < apart)
             shared[ITEM] = fmin(fmin(shared[ITEM], shared[ITEM + apart]),
@@ -269,15 +281,16 @@ typedef struct {
 INLINE reflector find_reflector(number diagonal, REAL squares, REAL scale)
 {
     const number alpha = diagonal * scale;
-    const REAL beta = -copysign(sqrt(RE(alpha) * RE(alpha) + IM(alpha) * IM(alpha) + squares), RE(alpha));
+    const REAL beta =
+        -copysign(sqrt(RE(alpha) * RE(alpha) + IM(alpha) * IM(alpha) + squares), RE(alpha));
     const number pivot = alpha - NUMBER(beta, 0);
     const number tau = is_zero(NUMBER(squares, IM(alpha))) ? 0 : -pivot / beta;
     return (reflector){tau, over(NUMBER(1, 0), pivot), beta / scale, scale};
 }
 
 /* Ends column c - 1 in one row. Returns the row's value in column c. */
-INLINE number reflect_row(global number *row, ulong ld, int c, int columns, bool is_diagonal, reflector h,
-                          local const number *weights)
+INLINE number reflect_row(global number *row, ulong ld, int c, int columns, bool is_diagonal,
+                          reflector h, local const number *weights)
 {
     if (c == 0 || is_zero(h.tau))
         return c < columns ? row[c * ld] : 0;
@@ -290,8 +303,9 @@ INLINE number reflect_row(global number *row, ulong ld, int c, int columns, bool
     return values[0];
 }
 
-PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns, int first, int last,
-                volatile global meeting *all, int arrivals, global number *tau, ulong tau_offset)
+PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns, int first,
+                int last, volatile global meeting *all, int arrivals, global number *tau,
+                ulong tau_offset)
 {
     local REAL shared[2][THREADS];
     local number partial[LEAF][LANES], weights[2 * LEAF];
@@ -300,8 +314,10 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
     for (int j = columns + ITEM; j < 2 * LEAF; j += THREADS)
         weights[j] = 0;
     for (int c = first; c <= last; c++) {
-        volatile global record *const theirs = (volatile global record *)(all + 1) + (~c & 1) * (GROUPS + 1);
-        volatile global record *const ours = (volatile global record *)(all + 1) + (c & 1) * (GROUPS + 1);
+        volatile global record *const theirs =
+            (volatile global record *)(all + 1) + (~c & 1) * (GROUPS + 1);
+        volatile global record *const ours =
+            (volatile global record *)(all + 1) + (c & 1) * (GROUPS + 1);
         const int p = max(c - 1, 0), reports = c > 0 ? GROUPS : 0;
         const number diagonal = theirs[GROUPS].dots[p];
         REAL scale = INFINITY;
@@ -310,7 +326,8 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
         scale = least_in_group(shared[0], scale);
         for (int at = p * LANES + ITEM; at < columns * LANES; at += THREADS) {
             number sum = 0;
-            _Pragma("unroll 4") for (int g = (uint)at % LANES; g < reports; g += LANES) {
+            _Pragma("unroll 4") for (int g = (uint)at % LANES; g < reports; g += LANES)
+            {
                 const REAL ratio = scale / RE(theirs[g].scale);
                 sum += theirs[g].dots[at / LANES] * ratio * (at / LANES == p ? ratio : 1);
             }
@@ -319,8 +336,9 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
         barrier(CLK_LOCAL_MEM_FENCE);
         const reflector h = find_reflector(diagonal, RE(sum_of(partial[p], LANES)), scale);
         for (int j = c + ITEM; j < columns; j += THREADS)
-            weights[j] = times(conjugate(h.tau),
-                               theirs[GROUPS].dots[j] + times(sum_of(partial[j], LANES), conjugate(h.inverse)));
+            weights[j] =
+                times(conjugate(h.tau), theirs[GROUPS].dots[j] +
+                                            times(sum_of(partial[j], LANES), conjugate(h.inverse)));
         if (c > 0 && ITEM == 0 && GROUP == 0)
             tau[tau_offset + p] = h.tau;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -330,13 +348,15 @@ PANEL_KERNEL qr(global number *a, ulong offset, ulong ld, int rows, int columns,
             const number next = reflect_row(a + i, ld, c, columns, i == p, h, weights);
             largest = i >= c ? fmax(largest, fmax(fabs(RE(next)), fabs(IM(next)))) : largest;
         }
-        scale = least_in_group(shared[1], ldexp((REAL)1, -clamp(ilogb(largest), -EXPONENT_LIMIT, EXPONENT_LIMIT)));
+        scale = least_in_group(
+            shared[1], ldexp((REAL)1, -clamp(ilogb(largest), -EXPONENT_LIMIT, EXPONENT_LIMIT)));
         barrier(CLK_GLOBAL_MEM_FENCE);
         for (int at = c * LANES + ITEM; at < columns * LANES; at += THREADS) {
             const int j = at / LANES;
             number sum = 0;
-            _Pragma("unroll 8") for (int i = max(own.x, c + 1) + (uint)at % LANES; i < own.y; i += LANES)
-                sum += times(conjugate(a[i + c * ld] * scale), a[i + j * ld] * (j == c ? scale : 1));
+            _Pragma("unroll 8") for (int i = max(own.x, c + 1) + (uint)at % LANES; i < own.y;
+                                     i += LANES) sum +=
+                times(conjugate(a[i + c * ld] * scale), a[i + j * ld] * (j == c ? scale : 1));
             partial[j][(uint)at % LANES] = sum;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -360,21 +380,22 @@ PANEL_KERNEL cholesky(global number *a, ulong offset, ulong ld, int order)
     local number l[CHOLESKY_LEAF][CHOLESKY_LEAF], partial[CHOLESKY_LEAF][TEAMS];
     const int x = (uint)ITEM % DOWN, team = ITEM / DOWN;
     a += offset;
-    _Pragma("unroll 8") for (int j = team; j < order; j += TEAMS)
-        for (int i = j + x; i < order; i += DOWN)
-            l[j][i] = a[i + j * ld];
+    _Pragma("unroll 8") for (int j = team; j < order; j += TEAMS) for (int i = j + x; i < order;
+                                                                       i += DOWN) l[j][i] =
+        a[i + j * ld];
     for (int c = 0; c < order; c++) {
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = c + x; i < order; i += DOWN) {
             number sum = team == 0 ? l[c][i] : 0;
-            _Pragma("unroll 4") for (int k = team; k < c; k += TEAMS)
-                sum -= times(l[k][i], conjugate(l[k][c]));
+            _Pragma("unroll 4") for (int k = team; k < c; k += TEAMS) sum -=
+                times(l[k][i], conjugate(l[k][c]));
             partial[i][team] = sum;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = c + ITEM; i < order; i += THREADS) {
             const REAL pivot = RE(sum_of(partial[c], TEAMS)), root = pivot > 0 ? sqrt(pivot) : 1;
-            l[c][i] = i > c ? sum_of(partial[i], TEAMS) / root : NUMBER(pivot > 0 ? root : pivot, 0);
+            l[c][i] =
+                i > c ? sum_of(partial[i], TEAMS) / root : NUMBER(pivot > 0 ? root : pivot, 0);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

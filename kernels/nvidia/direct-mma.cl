@@ -8,7 +8,7 @@
 #define EXTENT_PITCH(block) ((block) + 32 / REAL_BYTES)
 #define DEPTH_PITCH (PARTS * (BLOCK_K + 4))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
-#define CHUNK_REALS(block) GREATER(BLOCK_K * EXTENT_PITCH(block), (block) / PARTS * DEPTH_PITCH)
+#define CHUNK_REALS(block) GREATER(BLOCK_K *EXTENT_PITCH(block), (block) / PARTS * DEPTH_PITCH)
 #define STAGE_REALS (CHUNK_REALS(BLOCK_M) + CHUNK_REALS(BLOCK_N))
 #define WIDE (16 / REAL_BYTES)
 
@@ -29,8 +29,12 @@ typedef struct {
 INLINE reader open_reader(global const REAL *source, ulong ld, uint along_extent, uint extent,
                           uint depth, uint e, uint d)
 {
-    return (reader){source + (along_extent ? e + d * ld : d * PARTS + e / PARTS * ld), ld, extent - e,
-                    depth - d, along_extent, ((size_t)source | ld * REAL_BYTES) % 16 == 0};
+    return (reader){source + (along_extent ? e + d * ld : d * PARTS + e / PARTS * ld),
+                    ld,
+                    extent - e,
+                    depth - d,
+                    along_extent,
+                    ((size_t)source | ld * REAL_BYTES) % 16 == 0};
 }
 
 /* A thread copies `width` reals at the same column of every so many lines. Zeros stand in for what
@@ -43,16 +47,21 @@ INLINE void copy_lines(uint to, uint pitch, global const REAL *from, ulong ld, i
     const uint inside = REAL_BYTES * clamp(columns_left - column, 0, width);
     to += (first * pitch + column) * REAL_BYTES;
     from += first * ld + column;
-    _Pragma("unroll 8") for (int line = 0; line < lines; line += between) {
+    _Pragma("unroll 8") for (int line = 0; line < lines; line += between)
+    {
         const uint bytes = first + line < lines_left ? inside : 0;
         if (between > lines && first >= lines)
             break;
         if (width == WIDE)
             __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                             : : "r"(to), "l"(from), "r"(bytes) : "memory");
+                             :
+                             : "r"(to), "l"(from), "r"(bytes)
+                             : "memory");
         else
             __asm__ volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;"
-                             : : "r"(to), "l"(from), "r"(bytes), "n"(REAL_BYTES) : "memory");
+                             :
+                             : "r"(to), "l"(from), "r"(bytes), "n"(REAL_BYTES)
+                             : "memory");
         to += between * pitch * REAL_BYTES;
         from += between * ld;
     }
@@ -104,13 +113,14 @@ INLINE void accumulate(double sum[STRIPS][STRIP_SUMS], local const REAL *a, uint
                        local const REAL *b, uint2 b_stride)
 {
     double2 tiles[TILES];
-    UNROLLED (uint tile = 0; tile < TILES; tile++, b += 8 / PARTS * b_stride.x)
-        tiles[tile] = (double2)(b[0], b[4 * b_stride.y]);
-    UNROLLED (uint strip = 0; strip < STRIPS; strip++, a += 16 / PARTS * a_stride.x) {
+    UNROLLED(uint tile = 0; tile < TILES; tile++, b += 8 / PARTS * b_stride.x)
+    tiles[tile] = (double2)(b[0], b[4 * b_stride.y]);
+    UNROLLED(uint strip = 0; strip < STRIPS; strip++, a += 16 / PARTS * a_stride.x)
+    {
         const double2 rows[2] = {upper_and_lower(a, a_stride.x),
                                  upper_and_lower(a + 4 * a_stride.y, a_stride.x)};
-        UNROLLED (uint tile = 0; tile < TILES; tile++)
-            mma(&sum[strip][4 * tile], rows, tiles[tile]);
+        UNROLLED(uint tile = 0; tile < TILES; tile++)
+        mma(&sum[strip][4 * tile], rows, tiles[tile]);
     }
 }
 
@@ -119,18 +129,22 @@ INLINE void accumulate(double sum[STRIPS][STRIP_SUMS], local const REAL *a, uint
 INLINE void sum_slice(double sum[STRIPS][STRIP_SUMS], local REAL *stages, uint steps, reader a,
                       bool a_along_extent, reader b, bool b_along_extent)
 {
-    const uint2 a_stride = strides_of(a_along_extent, BLOCK_M), b_stride = strides_of(b_along_extent, BLOCK_N);
+    const uint2 a_stride = strides_of(a_along_extent, BLOCK_M),
+                b_stride = strides_of(b_along_extent, BLOCK_N);
     const uint e = this_lane() / 4, d = this_lane() % 4;
     const uint own_a = (WARP_TOP / PARTS + e) * a_stride.x + d * a_stride.y;
-    const uint own_b = CHUNK_REALS(BLOCK_M) + (WARP_LEFT + e) / PARTS * b_stride.x + e % PARTS + d * b_stride.y;
+    const uint own_b =
+        CHUNK_REALS(BLOCK_M) + (WARP_LEFT + e) / PARTS * b_stride.x + e % PARTS + d * b_stride.y;
     a.along_extent = a_along_extent;
     b.along_extent = b_along_extent;
-    ROLLED (uint ahead = 0; ahead < steps + STAGES - 1; ahead++) {
+    ROLLED(uint ahead = 0; ahead < steps + STAGES - 1; ahead++)
+    {
         local REAL *const next = stages + ahead % STAGES * STAGE_REALS;
         local const REAL *const stage = stages + (ahead + 1) % STAGES * STAGE_REALS;
         __asm__ volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLLED (uint eight = 0; eight < BLOCK_K; eight += 8) {
+        UNROLLED(uint eight = 0; eight < BLOCK_K; eight += 8)
+        {
             if (ahead >= STAGES - 1)
                 accumulate(sum, stage + own_a + eight * a_stride.y, a_stride,
                            stage + own_b + eight * b_stride.y, b_stride);
@@ -150,8 +164,10 @@ DIRECT_KERNEL
     local REAL stages[STAGES * STAGE_REALS] __attribute__((aligned(128)));
     const uint2 corner = find_place(m, n) * (uint2)(BLOCK_M, BLOCK_N);
     const uint2 slice = find_slice(pieces_of(k, BLOCK_K));
-    const reader x = open_reader(a + a_offset, lda, a_along_extent, m, k, corner.x, slice.x * BLOCK_K);
-    const reader y = open_reader(b + b_offset, ldb, b_along_extent, n, k, corner.y, slice.x * BLOCK_K);
+    const reader x =
+        open_reader(a + a_offset, lda, a_along_extent, m, k, corner.x, slice.x * BLOCK_K);
+    const reader y =
+        open_reader(b + b_offset, ldb, b_along_extent, n, k, corner.y, slice.x * BLOCK_K);
 
     /* A copy of the loop for each layout keeps its strides out of the registers. */
     double sum[STRIPS][STRIP_SUMS] = {{0}};
@@ -173,11 +189,13 @@ DIRECT_KERNEL
 #define COLUMN(s) (PARTS == 1 ? (s) / 4 * 8 + (s) % 2 : (s) / 2 * 4)
 #define IS_INSIDE(s) (ROW(s) < rows && COLUMN(s) < columns)
 #define RESULT(s) c[ROW(s) * c_down + COLUMN(s) * c_across + (s) % PARTS]
-    UNROLLED (int strip = 0; strip < STRIPS; strip++) {
+    UNROLLED(int strip = 0; strip < STRIPS; strip++)
+    {
         REAL old[STRIP_SUMS / PARTS];
-        UNROLLED (int s = 0; s < STRIP_SUMS / PARTS; s++)
-            old[s] = beta != 0 && IS_INSIDE(s) ? beta * RESULT(s) : 0;
-        UNROLLED (int s = 0; s < STRIP_SUMS / PARTS; s++) {
+        UNROLLED(int s = 0; s < STRIP_SUMS / PARTS; s++)
+        old[s] = beta != 0 && IS_INSIDE(s) ? beta * RESULT(s) : 0;
+        UNROLLED(int s = 0; s < STRIP_SUMS / PARTS; s++)
+        {
 #if PARTS == 1
             const REAL z = sum[strip][s], iz = 0;
 #else

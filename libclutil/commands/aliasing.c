@@ -18,6 +18,12 @@ clutil_status clu_separate_views(struct clu_access *accesses, size_t count, cons
 {
     for (const struct clu_access *a = accesses; a < accesses + count; a++) {
         for (const struct clu_access *b = accesses; b < a; b++) {
+            if (a->buffer->storage == b->buffer->storage && (a->writes || b->writes) &&
+                (a->binding == CLU_BIND_IMAGE || b->binding == CLU_BIND_IMAGE))
+                return clutil_fail(
+                    CLUTIL_ERROR_ARGUMENT,
+                    "kernel %s writes an image that it also reaches through another parameter",
+                    kernel);
             if (!clu_views_clash(a, b))
                 continue;
             const clutil_region x = clu_in_storage(a), y = clu_in_storage(b);

@@ -22,13 +22,15 @@ static const char *describe(const clutil_arg *arg)
         [CLUTIL_ARG_CHUNK_COUNT] = "CLUTIL_CHUNK_COUNT, which is for clutil_parallel_launch",
         [CLUTIL_ARG_SCALAR] = "a CLUTIL_SCALAR, which is for values in a graph",
         [CLUTIL_ARG_NO_BUFFER] = "CLUTIL_NO_BUFFER",
+        [CLUTIL_ARG_SAMPLER] = "a CLUTIL_SAMPLER",
     };
     if (arg->kind == CLUTIL_ARG_POINTER && !arg->as.bytes.data)
         return "NULL; for a null pointer, pass CLUTIL_NO_BUFFER";
     if (arg->kind == CLUTIL_ARG_BUFFER && arg->as.access.host)
         return "host memory";
-    return (size_t)arg->kind < CLU_LENGTH(kinds) ? kinds[arg->kind]
-                                                 : "an argument of no known kind";
+    return (size_t)arg->kind < CLU_LENGTH(kinds) && kinds[arg->kind]
+               ? kinds[arg->kind]
+               : "an argument of no known kind";
 }
 
 static clutil_status refuse(const clutil_arg *arg, const char *wanted)
@@ -61,12 +63,26 @@ static clutil_status check_element_type(clutil_type type, const struct clu_type 
                        clutil_type_name(type));
 }
 
+static clutil_status bind_image(struct clu_access *access, unsigned dimensions,
+                                const clutil_device *device)
+{
+    const clutil_image_facts *const image = clutil_image_describe(access->buffer);
+    if (!image || image->dimensions != dimensions)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
+                           "it takes an image from clutil_image_create_%ud, but was given %s",
+                           dimensions, image ? "one of another kind" : "a plain buffer, or a view");
+    if (clu_region_bytes(&access->region) != access->buffer->size)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it takes a whole image, and not a part");
+    access->binding = CLU_BIND_IMAGE;
+    return clu_image_check(access->buffer->storage->image, device->hardware);
+}
+
 clutil_status clu_argument_to_access(struct clu_access *access, const clutil_arg *arg,
                                      const struct clu_parameter *parameter,
-                                     const clutil_context *context)
+                                     const clutil_device *device)
 {
     if (arg->kind != CLUTIL_ARG_BUFFER || arg->as.access.host)
-        return refuse(arg, "a buffer");
+        return refuse(arg, parameter->image_dimensions ? "an image" : "a buffer");
     if (!arg->as.access.buffer) {
         clutil_refuse_null("buffer");
         return clutil_fail(clutil_last_status(),
@@ -75,12 +91,16 @@ clutil_status clu_argument_to_access(struct clu_access *access, const clutil_arg
     }
     const clutil_access_mode mode = arg->as.access.mode;
     if (parameter->read_only && mode == CLUTIL_ACCESS_OVERWRITE)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it is const, so it cannot be CLUTIL_OVERWRITE");
-    const clutil_status status = clu_access_check(access, &arg->as.access, context);
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it is %s, so it cannot be CLUTIL_OVERWRITE",
+                           parameter->image_dimensions ? "read_only" : "const");
+    if (parameter->write_only && mode == CLUTIL_ACCESS_READ)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it is write_only, so it cannot be CLUTIL_READ");
+    if (clu_access_check(access, &arg->as.access, device->context) != CLUTIL_OK)
+        return clutil_last_status();
     if (parameter->read_only && mode == CLUTIL_ACCESS_DEFAULT)
         access->writes = false;
-    return status == CLUTIL_OK ? check_element_type(access->buffer->type, &parameter->type)
-                               : status;
+    return parameter->image_dimensions ? bind_image(access, parameter->image_dimensions, device)
+                                       : check_element_type(access->buffer->type, &parameter->type);
 }
 
 size_t clu_argument_room(const clutil_arg *arg)
@@ -161,10 +181,26 @@ static clutil_status copy_value(void *value, const clutil_arg *arg, const struct
     return CLUTIL_OK;
 }
 
+static clutil_status to_sampler(cl_sampler *sampler, const clutil_arg *arg,
+                                const clutil_device *device)
+{
+    if (arg->kind != CLUTIL_ARG_SAMPLER)
+        return refuse(arg, "CLUTIL_SAMPLER(flags)");
+    struct clu_samplers *const samplers =
+        &device->context->devices[device->hardware->index].samplers;
+    *sampler = clu_sampler_for(samplers, device->hardware, arg->as.unsigned_integer);
+    return *sampler ? CLUTIL_OK : clutil_last_status();
+}
+
 clutil_status clu_argument_to_value(void *value, size_t *size, const clutil_arg *arg,
-                                    const struct clu_parameter *parameter)
+                                    const struct clu_parameter *parameter,
+                                    const clutil_device *device)
 {
     const struct clu_type *const type = &parameter->type;
+    if (parameter->kind == CLU_PARAMETER_SAMPLER) {
+        *size = sizeof(cl_sampler);
+        return to_sampler(value, arg, device);
+    }
     if (parameter->kind == CLU_PARAMETER_OPAQUE)
         return clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "only a foreign command can pass that type");
     if (parameter->kind == CLU_PARAMETER_LOCAL) {

@@ -106,6 +106,12 @@ clutil_status clutil_bound_set_arg(clutil_bound *bound, const char *parameter, c
     return clu_outcome(status);
 }
 
+clutil_status clutil_bound_set_arg_ptr(clutil_bound *bound, const char *parameter,
+                                       const clutil_arg *arg)
+{
+    return arg ? clutil_bound_set_arg(bound, parameter, *arg) : clutil_refuse_null("argument");
+}
+
 clutil_status clutil_dispatch(clutil_queue *queue, clutil_bound *bound)
 {
     if (!queue || !bound)

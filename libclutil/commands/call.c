@@ -100,7 +100,7 @@ static clutil_status check_accesses(struct clu_access *checked, const clutil_acc
                                     size_t count, const clutil_context *context, bool on_device)
 {
     for (size_t i = 0; i < count; i++) {
-        if (accesses[i].host && on_device)
+        if (accesses[i].host && accesses[i].partial && on_device) /* CLUTIL_STATE is not partial */
             return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                                "access %zu names host memory, which only a host call can", i);
         const clutil_status status = clu_access_check(&checked[i], &accesses[i], context);

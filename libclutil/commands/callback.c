@@ -53,7 +53,7 @@ static clutil_status enqueue_foreign(struct clu_command *command, cl_command_que
     size_t offsets[CLU_MAX_ACCESSES];
     for (size_t i = 0; i < command->use_count; i++) {
         mems[i] = command->uses[i].mem;
-        offsets[i] = command->uses[i].view_origin - command->uses[i].mem_origin;
+        offsets[i] = mems[i] ? command->uses[i].view_origin - command->uses[i].mem_origin : 0;
     }
     clutil_status status = CLUTIL_OK;
     if (waits.count > 0 || command->stream->timed)

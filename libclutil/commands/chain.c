@@ -26,6 +26,7 @@ struct chain {
 static bool same_bytes(const struct clu_access *a, const struct clu_access *b)
 {
     return clu_same_view(a->buffer, b->buffer) &&
+           (a->binding == CLU_BIND_IMAGE) == (b->binding == CLU_BIND_IMAGE) &&
            memcmp(&a->region, &b->region, sizeof a->region) == 0;
 }
 

@@ -20,7 +20,7 @@ static cl_int set_arguments(const struct clu_launch *launch, const struct clu_us
         if (kind != CLU_PARAMETER_BUFFER) {
             code =
                 (clSetKernelArg)(kernel, i, size,
-                                 kind == CLU_PARAMETER_VALUE ? (const char *)launch + place : NULL);
+                                 kind == CLU_PARAMETER_LOCAL ? NULL : (const char *)launch + place);
             continue;
         }
         const struct clu_use *const use = place == CLU_NO_USE ? &no_use : &uses[place];
@@ -145,13 +145,13 @@ static clutil_status convert(struct clu_launch *launch, struct clu_access *acces
             *converted = (struct clu_converted){0, offset};
             if (!rehearsal || arg->kind != CLUTIL_ARG_SCALAR)
                 status = clu_argument_to_value((char *)launch + offset, &converted->size, arg,
-                                               parameter);
+                                               parameter, device);
             offset += clu_argument_room(arg);
-        } else if (arg->kind == CLUTIL_ARG_NO_BUFFER) {
+        } else if (arg->kind == CLUTIL_ARG_NO_BUFFER && !parameter->image_dimensions) {
             *converted = (struct clu_converted){sizeof(cl_mem), CLU_NO_USE};
         } else {
             *converted = (struct clu_converted){sizeof(cl_mem), uses};
-            status = clu_argument_to_access(&accesses[uses++], arg, parameter, device->context);
+            status = clu_argument_to_access(&accesses[uses++], arg, parameter, device);
         }
         if (status != CLUTIL_OK)
             return clu_blame_parameter(launch->signature, i);

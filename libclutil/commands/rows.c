@@ -45,7 +45,7 @@ clutil_status clu_split_check(const clutil_arg *arg, const struct clu_parameter 
                               const clutil_grid *grid, bool on_host)
 {
     const clutil_split_access *const split = &arg->as.split;
-    if (parameter->kind != CLU_PARAMETER_BUFFER)
+    if (parameter->kind != CLU_PARAMETER_BUFFER || parameter->image_dimensions)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "it is no buffer, so it has no rows and no reduction");
     if (!split->buffer && !split->host)

@@ -16,6 +16,13 @@ clutil_access clutil_access_host(const void *host, clutil_region region)
     return (clutil_access){.host = host, .partial = true, .region = region};
 }
 
+/* A write to one byte orders the calls, and passes no failure from one to the next. */
+clutil_access clutil_access_state(const void *address)
+{
+    return (clutil_access){
+        .host = address, .mode = CLUTIL_ACCESS_OVERWRITE, .region = clutil_range(0, 1)};
+}
+
 clutil_access clutil_access_as(clutil_access access, clutil_access_mode mode)
 {
     access.mode = mode;
@@ -55,6 +62,11 @@ clutil_arg clutil_arg_value(const void *data, size_t size)
 clutil_arg clutil_arg_local(size_t size)
 {
     return (clutil_arg){CLUTIL_ARG_LOCAL, .as.bytes.size = size};
+}
+
+clutil_arg clutil_arg_sampler(unsigned flags)
+{
+    return (clutil_arg){CLUTIL_ARG_SAMPLER, .as.unsigned_integer = flags};
 }
 
 clutil_arg clutil_arg_pointer(const void *host)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "device/ask.h"
 #include "device/facts.h"
 #include "device/process-state.h"
 #include "device/selection.h"
@@ -86,11 +87,9 @@ static clutil_status open_device(struct clu_hardware *device, const struct clu_h
     device->platform = whole->platform;
     device->id = whole->id;
     if ((pick->parts > 1 && clu_subdevice(whole, pick->part, pick->parts, &device->id)) ||
-        clu_facts_read(device) || create_context(device))
+        clu_facts_read(device))
         return clutil_last_status();
-    if (device->quirks.needs_driver_lock)
-        clu_driver_lock_require();
-    return CLUTIL_OK;
+    return create_context(device);
 }
 
 static uint64_t identity_of(const clutil_device_facts *facts)
@@ -100,6 +99,17 @@ static uint64_t identity_of(const clutil_device_facts *facts)
     for (size_t i = 0; i < CLU_LENGTH(names); i++)
         hash = clu_hash(hash, names[i], strlen(names[i]));
     return hash;
+}
+
+static void enrol(struct clu_hardware *device, size_t index, const struct clu_settings *settings,
+                  size_t sharers)
+{
+    if (device->quirks.needs_driver_lock)
+        clu_driver_lock_require();
+    device->index = index;
+    device->identity = identity_of(&device->facts);
+    device->serial = device->quirks.guards_grids ? take_serial() : 0;
+    device->budget = budget_of(settings, device->facts.memory, sharers);
 }
 
 static clutil_status open_selection(const struct clu_settings *settings,
@@ -118,11 +128,7 @@ static clutil_status open_selection(const struct clu_settings *settings,
             clu_hardware_close(devices, selection->count);
             return status;
         }
-        device->index = i;
-        device->identity = identity_of(&device->facts);
-        device->serial = device->quirks.guards_grids ? take_serial() : 0;
-        device->budget = budget_of(settings, device->facts.memory,
-                                   count_sharers(inventory, selection, pick->device));
+        enrol(device, i, settings, count_sharers(inventory, selection, pick->device));
         clu_log(settings, CLUTIL_LOG_INFO,
                 "device %zu: %s (the machine's device %zu), %zu compute units, budget %zu MiB", i,
                 device->facts.name, pick->device, device->facts.compute_units,
@@ -154,11 +160,58 @@ clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_
     return status;
 }
 
+static clutil_status adopt_device(struct clu_hardware *device, clutil_cl_device given)
+{
+    if (!given.context || !given.id)
+        return clutil_refuse_null(given.id ? "cl_context" : "cl_device_id");
+    device->id = given.id;
+    struct clu_inquiry inquiry = {device, CLUTIL_OK};
+    clu_ask(&inquiry, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform);
+    if (inquiry.status || clu_facts_read(device))
+        return clutil_last_status();
+    /* Not every driver lists a context's sub-devices, but each checks a queue's. */
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(given.context, given.id, 0, &code);
+    if (code == CL_INVALID_DEVICE)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s is not in the cl_context that came with it",
+                           device->facts.name);
+    if (clu_check_cl(code, "clCreateCommandQueue"))
+        return clutil_last_status();
+    clReleaseCommandQueue(queue);
+    clRetainContext(device->context = given.context);
+    clRetainDevice(given.id);
+    device->is_adopted = true;
+    return CLUTIL_OK;
+}
+
+clutil_status clu_hardware_adopt(const struct clu_settings *settings, const clutil_cl_device *given,
+                                 size_t count, struct clu_hardware **devices)
+{
+    struct clu_hardware *const adopted = calloc(count, sizeof *adopted);
+    if (!adopted)
+        return clu_fail_memory();
+    for (size_t i = 0; i < count; i++) {
+        const clutil_status status = adopt_device(&adopted[i], given[i]);
+        if (status != CLUTIL_OK) {
+            clu_hardware_close(adopted, count);
+            return status;
+        }
+        size_t sharers = 1;
+        for (size_t j = 0; j < count; j++)
+            sharers += j != i && given[j].id == given[i].id;
+        enrol(&adopted[i], i, settings, sharers);
+    }
+    *devices = adopted;
+    return CLUTIL_OK;
+}
+
 void clu_hardware_close(struct clu_hardware *devices, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (devices[i].context)
             clReleaseContext(devices[i].context);
+        if (devices[i].is_adopted)
+            clReleaseDevice(devices[i].id);
         clu_facts_free(&devices[i].facts);
         atomic_store(&serials_taken[devices[i].serial], false);
     }

@@ -1,4 +1,4 @@
-/* The OpenCL devices that a context opened, each with a cl_context of its own. */
+/* The OpenCL devices that a context opened. No command spans two of their cl_contexts. */
 #ifndef CLU_HARDWARE_H
 #define CLU_HARDWARE_H
 
@@ -22,6 +22,7 @@ struct clu_hardware {
     size_t max_required_group; /* for a kernel with reqd_work_group_size */
     size_t budget;
     struct clu_quirks quirks;
+    bool is_adopted; /* from the program, so `id` is retained */
     unsigned serial; /* if it guards grids: a number from 1 that no other open device has */
 };
 
@@ -34,6 +35,9 @@ static inline clutil_status clu_check_cl(cl_int code, const char *what)
 /* Opens the selected devices: at least one, or none and a failure. */
 clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_hardware **devices,
                                 size_t *count);
+/* The same for the program's own, of which there is at least one. */
+clutil_status clu_hardware_adopt(const struct clu_settings *settings, const clutil_cl_device *given,
+                                 size_t count, struct clu_hardware **devices);
 void clu_hardware_close(struct clu_hardware *devices, size_t count);
 
 #endif

@@ -119,6 +119,12 @@ clutil_status clutil_graph_bind_arg(clutil_graph *graph, const char *name, cluti
     return status == CLUTIL_OK ? clu_graph_leave(graph, bind_name(graph, name, &arg)) : status;
 }
 
+clutil_status clutil_graph_bind_arg_ptr(clutil_graph *graph, const char *name,
+                                        const clutil_arg *arg)
+{
+    return arg ? clutil_graph_bind_arg(graph, name, *arg) : clutil_refuse_null("argument");
+}
+
 static clutil_status want(clutil_graph *graph, const char *name, bool wanted)
 {
     struct clu_graph_slot *const slot = find(graph, name);

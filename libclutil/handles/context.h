@@ -2,6 +2,7 @@
 #ifndef CLU_CONTEXT_H
 #define CLU_CONTEXT_H
 
+#include "device/image.h"
 #include "submission/stream.h"
 
 struct clu_call;
@@ -22,6 +23,7 @@ struct clutil_device {
     struct clu_pool *pool;
     struct clu_link replicas; /* least recently used first */
     atomic_bool has_evicted;
+    struct clu_samplers samplers;
     cl_command_queue pinning_queue; /* made on demand, under the engine's lock */
     clutil_queue automatic;
     clutil_queue sampling; /* for the commands that placement times; made on demand */
@@ -47,6 +49,7 @@ struct clutil_context {
     /* Guarded by the engine's lock. */
     struct clu_link owned; /* oldest first */
     struct clu_tree pinned;
+    struct clu_tree wrapped; /* the blocks that are the program's cl_mems, by handle */
     struct clu_pool *host_pool;
     struct clu_link dirty; /* buffers that were written since they last went home */
     uint64_t buffers_made, replica_uses;

@@ -15,6 +15,7 @@ void clu_device_init(clutil_device *device, clutil_context *context,
 
 void clu_device_destroy(clutil_device *device)
 {
+    clu_samplers_destroy(&device->samplers);
     if (device->pinning_queue)
         clReleaseCommandQueue(device->pinning_queue);
     for (size_t i = 0; i < CLUTIL_MAX_QUEUES; i++)

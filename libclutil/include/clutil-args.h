@@ -48,6 +48,8 @@ typedef enum clutil_arg_kind {
     CLUTIL_ARG_MAPPED,
     CLUTIL_ARG_REDUCTION,
     CLUTIL_ARG_CUSTOM_REDUCTION,
+
+    CLUTIL_ARG_SAMPLER, /* its flags are an unsigned integer */
 } clutil_arg_kind;
 
 typedef struct clutil_host_array {

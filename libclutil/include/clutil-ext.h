@@ -19,12 +19,51 @@ extern "C" {
 /* ---- Raw handles: borrowed, and valid until the context closes ------------------------------- */
 
 CLUTIL_API cl_device_id clutil_device_cl_id(const clutil_device *device);
-CLUTIL_API cl_context clutil_device_cl_context(const clutil_device *device); /* one per device */
+CLUTIL_API cl_context clutil_device_cl_context(const clutil_device *device);
 
 /* Whether the driver can abort the process if launches of one kernel on different grids overlap, as
  * PoCL before 6 does. The library keeps its own launches apart; a foreign command must do so too.
  */
 CLUTIL_API bool clutil_device_aborts_on_overlapping_grids(const clutil_device *device);
+
+/* A new cl_kernel for the same function, to launch yourself. You release it. */
+CLUTIL_API cl_kernel clutil_kernel_create_cl_kernel(const clutil_kernel *kernel,
+                                                    const clutil_device *device);
+
+/* ---- In a program that has OpenCL objects of its own --------------------------------------------
+ *
+ * The library retains what it is given, and releases that when it is done. Your references stay
+ * yours, to release at any time. */
+
+typedef struct clutil_cl_device {
+    cl_context context; /* several devices may share one */
+    cl_device_id id;
+} clutil_cl_device;
+
+/* Opens these devices, in this order. `options` may be NULL, and cannot select devices. */
+CLUTIL_API clutil_context *clutil_open_cl(const clutil_cl_device *devices, size_t count,
+                                          const clutil_open_options *options);
+
+/* A buffer at home in your cl_mem, which belongs to the device's cl_context. That device works on
+ * it in place, outside its budget. What others write is back there after clutil_buffer_wait,
+ * clutil_finish, or an event from clutil_cl_event_for. */
+CLUTIL_API clutil_buffer *clutil_buffer_from_cl_mem(clutil_device *device, cl_mem mem);
+
+/* These two order the library's commands with one of yours. The accesses say what yours touches:
+ * buffers from clutil_buffer_from_cl_mem, or CLUTIL_HOST memory.
+ *
+ *   cl_event ready = clutil_cl_event_for(device, uses, 2), done;
+ *   clEnqueueNDRangeKernel(own_queue, own_kernel, ..., 1, &ready, &done);
+ *   clutil_after_cl_event(device, done, uses, 2); */
+
+/* An event of the device's cl_context, for your command to wait for. You release it. The call waits
+ * while anything that must come first is not yet in the device's driver, and fails if that did. */
+CLUTIL_API cl_event clutil_cl_event_for(clutil_device *device, const clutil_access *accesses,
+                                        size_t count);
+/* Your command, which ends with this event, now counts as issued: later ones that conflict with it
+ * wait, and its failure taints what it writes. Any event will do, a user event too. */
+CLUTIL_API clutil_status clutil_after_cl_event(clutil_device *device, cl_event event,
+                                               const clutil_access *accesses, size_t count);
 
 /* ---- Foreign commands: your own OpenCL or CLBlast calls, ordered like any other -------------- */
 
@@ -51,6 +90,11 @@ CLUTIL_API clutil_status clutil_foreign(clutil_queue *queue, const char *label,
                                         const clutil_access *accesses, size_t count,
                                         clutil_foreign_function function, const void *data,
                                         size_t data_size);
+
+/* An access to state that calls share, such as an FFT plan's scratch memory. Those that name the
+ * same address run one after another. It has no cl_mem, and is never read. */
+#define CLUTIL_STATE(address) clutil_access_state(address)
+CLUTIL_API clutil_access clutil_access_state(const void *address);
 
 /* ---- Host calls: C functions, ordered like any other command --------------------------------- */
 

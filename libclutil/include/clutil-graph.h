@@ -26,6 +26,9 @@ CLUTIL_API clutil_bound *clutil_bind_args(clutil_kernel *kernel, clutil_grid gri
                                           const clutil_arg *args, size_t count);
 CLUTIL_API clutil_status clutil_bound_set_arg(clutil_bound *bound, const char *parameter,
                                               clutil_arg arg);
+/* The same, for languages that cannot pass a union by value. */
+CLUTIL_API clutil_status clutil_bound_set_arg_ptr(clutil_bound *bound, const char *parameter,
+                                                  const clutil_arg *arg);
 /* Launches it, on any queue. */
 CLUTIL_API clutil_status clutil_dispatch(clutil_queue *queue, clutil_bound *bound);
 /* Safe with work in flight. */
@@ -74,6 +77,8 @@ CLUTIL_API clutil_buffer *clutil_graph_temporary(clutil_graph *graph, clutil_typ
  *     too if both have a type. */
 CLUTIL_API clutil_status clutil_graph_bind_arg(clutil_graph *graph, const char *name,
                                                clutil_arg arg);
+CLUTIL_API clutil_status clutil_graph_bind_arg_ptr(clutil_graph *graph, const char *name,
+                                                   const clutil_arg *arg);
 /* Every output is wanted at first. One that is not becomes a temporary, and needs no binding. */
 CLUTIL_API clutil_status clutil_graph_want(clutil_graph *graph, const char *output, bool wanted);
 

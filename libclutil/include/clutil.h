@@ -316,6 +316,7 @@ CLUTIL_API clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, 
  *   CLUTIL_NO_BUFFER                a null pointer, for a parameter that is optional
  *   CLUTIL_LOCAL(bytes)             local memory
  *   CLUTIL_VALUE(x)                 a struct or vector, copied from the variable x
+ *   CLUTIL_SAMPLER(flags)           a sampler: see <clutil-image.h>
  *
  * The first three also take a part: CLUTIL_OVERWRITE(CLUTIL_PART(b, offset, bytes)).
  * <clutil-args.h> has the plain function underneath, clutil_launch_args. */
@@ -340,6 +341,18 @@ CLUTIL_API clutil_grid clutil_grid_offset(clutil_grid grid, size_t x, size_t y, 
  *   clutil_launch(clutil_context_queue(cl), stencil, clutil_grid_2d(w, h, 64, 1),
  *                 CLUTIL_ROWS(in, w * sizeof(float), 1),
  *                 CLUTIL_OVERWRITE(CLUTIL_ROWS(out, w * sizeof(float), 0))); */
+
+typedef struct clutil_kernel_facts {
+    size_t size;               /* set this first */
+    size_t max_group_size;     /* in work-items, as the driver promises */
+    size_t preferred_multiple; /* of a group's size */
+    size_t required_group[3];  /* all 0 without reqd_work_group_size */
+    size_t local_memory;       /* that it declares itself */
+} clutil_kernel_facts;
+
+CLUTIL_API clutil_status clutil_kernel_describe(const clutil_kernel *kernel,
+                                                const clutil_device *device,
+                                                clutil_kernel_facts *facts);
 
 /* ---- Futures --------------------------------------------------------------------------------- */
 
@@ -464,7 +477,8 @@ CLUTIL_API clutil_status clutil_trace_clear(clutil_context *context);
 #include "clutil-args.h"
 #include "clutil-tensor.h"
 
-/* It needs both of those. */
+/* They need those. */
 #include "clutil-graph.h"
+#include "clutil-image.h"
 
 #endif

@@ -12,6 +12,8 @@ enum clu_binding {
     CLU_BIND_OFFSET,  /* a foreign command's: it holds the view, at an offset that is passed on */
     CLU_BIND_BYTES,   /* a transfer's or a fill's: it holds the region */
     CLU_BIND_HOST,    /* the host's replica, though the command runs on a device */
+    CLU_BIND_HOME,    /* the program's own cl_mem, wherever the command runs */
+    CLU_BIND_IMAGE,   /* a kernel's: an image object */
 };
 
 /* A checked access. Its region is tidy or empty, and counts from the buffer or the pointer. */

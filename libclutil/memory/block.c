@@ -16,7 +16,8 @@ static void free_block(struct clu_job *job, struct clu_engine *engine, unsigned 
         clReleaseMemObject(block->mem);
     }
     clu_lock(engine);
-    block->pool->leaving -= block->size;
+    if (block->pool)
+        block->pool->leaving -= block->size;
     pthread_cond_broadcast(&engine->changed);
     clu_unlock(engine);
     free(block->host);
@@ -27,7 +28,9 @@ static void drop_block(struct clu_resource *resource, struct clu_engine *engine)
 {
     struct clu_block *const block = CLU_OWNER(resource, struct clu_block, resource);
     clu_tracker_clear_taint(&block->tracker);
-    if (block->pool)
+    if (block->wrapped)
+        clu_tree_remove(block->wrapped, &block->by_size);
+    if (block->pool || block->wrapped)
         clu_workers_post(engine, &block->job);
     else
         free(block);
@@ -46,17 +49,21 @@ static struct clu_block *create(struct clu_pool *pool, size_t size)
     return block;
 }
 
-struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size)
+struct clu_block *clu_block_on_device(struct clu_pool *pool, size_t size,
+                                      const struct clu_image *image)
 {
     struct clu_block *const block = create(pool, size);
     if (!block)
         return NULL;
     cl_int code = CL_SUCCESS;
-    block->mem = clCreateBuffer(pool->hardware->context, CL_MEM_READ_WRITE, size, NULL, &code);
+    block->is_image = image != NULL;
+    block->mem =
+        image ? clu_image_allocate(image, pool->hardware, &code)
+              : clCreateBuffer(pool->hardware->context, CL_MEM_READ_WRITE, size, NULL, &code);
     if (code == CL_SUCCESS)
         return block;
     free(block);
-    const clutil_status status = clutil_fail_cl(code, "clCreateBuffer");
+    const clutil_status status = clutil_fail_cl(code, image ? "clCreateImage" : "clCreateBuffer");
     clutil_fail(status, "cannot allocate %zu bytes on %s: %s", size, pool->hardware->facts.name,
                 clutil_last_error());
     return NULL;
@@ -81,5 +88,26 @@ struct clu_block *clu_block_borrow(void *host)
     struct clu_block *const block = create(NULL, 0);
     if (block)
         block->host = host;
+    return block;
+}
+
+struct clu_block *clu_block_wrap(struct clu_tree *wrapped, cl_mem mem, size_t size)
+{
+    const struct clu_interval handle = {.begin = (uintptr_t)mem, .end = (uintptr_t)mem + 1};
+    struct clu_interval *const known = clu_tree_next(wrapped, NULL, handle.begin, handle.end);
+    if (known) {
+        struct clu_block *const block = CLU_OWNER(known, struct clu_block, by_size);
+        clu_resource_retain(&block->resource);
+        return block;
+    }
+    struct clu_block *const block = create(NULL, size);
+    if (!block || clu_check_cl(clRetainMemObject(mem), "clRetainMemObject")) {
+        free(block);
+        return NULL;
+    }
+    block->mem = mem;
+    block->wrapped = wrapped;
+    block->by_size = handle;
+    clu_tree_insert(wrapped, &block->by_size);
     return block;
 }

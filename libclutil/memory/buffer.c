@@ -13,6 +13,7 @@ void clu_unhold(struct clu_storage *storage)
         clu_replica_drop((struct clu_replica *)storage->replicas.root);
     clu_resource_release(storage->partition, &storage->context->engine);
     clu_command_release(storage->evictions);
+    free(storage->image);
     free(storage);
 }
 
@@ -26,7 +27,7 @@ static void release(struct clu_owned *owned)
     clu_unhold(storage);
 }
 
-static clutil_buffer *hand_out(clutil_buffer *buffer)
+clutil_buffer *clu_hand_out(clutil_buffer *buffer)
 {
     struct clu_storage *const storage = buffer->storage;
     clutil_context *const context = storage->context;
@@ -53,7 +54,7 @@ static clutil_status check_size(const clutil_context *context, size_t bytes)
                        bytes, most);
 }
 
-static struct clu_storage *create_storage(clutil_context *context, size_t bytes)
+struct clu_storage *clu_storage_create(clutil_context *context, size_t bytes)
 {
     struct clu_storage *const storage = malloc(sizeof *storage);
     if (!storage) {
@@ -71,48 +72,8 @@ clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
     if (!context)
         return clu_refuse_handle("context", "buffer");
     struct clu_storage *const storage =
-        check_size(context, bytes) == CLUTIL_OK ? create_storage(context, bytes) : NULL;
-    return storage ? hand_out(&storage->whole) : clutil_null_handle("buffer");
-}
-
-static bool add_home(struct clu_storage *storage, void *host)
-{
-    const clutil_region all = clu_row(0, storage->whole.size);
-    struct clu_journal journal = {0};
-    clu_lock(&storage->context->engine);
-    storage->home = clu_replica_add(storage, NULL, all, clu_block_borrow(host));
-    const bool added =
-        storage->home &&
-        clu_journal_end(&journal, clu_set_add(&storage->home->valid, &all, NULL, &journal));
-    if (storage->home && !added)
-        clu_replica_drop(storage->home);
-    clu_unlock(&storage->context->engine);
-    return added;
-}
-
-clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host, size_t width,
-                                            size_t pitch, size_t rows)
-{
-    if (!context || !host)
-        return clu_refuse_handle(context ? "host pointer" : "context", "buffer");
-    clutil_region region = {0, width, pitch, rows};
-    if (clu_region_check(&region, SIZE_MAX / 2, "the host's memory") != CLUTIL_OK)
-        return clutil_null_handle("buffer");
-    region = clu_region_tidy(region);
-    struct clu_storage *const storage = create_storage(context, clu_region_bytes(&region));
-    if (!storage || (region.width > 0 && !add_home(storage, host))) {
-        free(storage);
-        clu_fail_memory();
-        return clutil_null_handle("buffer");
-    }
-    storage->home_width = region.width;
-    storage->home_pitch = region.pitch;
-    return hand_out(&storage->whole);
-}
-
-clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host, size_t bytes)
-{
-    return clutil_buffer_from_host_rect(context, host, bytes, bytes, 1);
+        check_size(context, bytes) == CLUTIL_OK ? clu_storage_create(context, bytes) : NULL;
+    return storage ? clu_hand_out(&storage->whole) : clutil_null_handle("buffer");
 }
 
 clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t bytes)
@@ -129,7 +90,7 @@ clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t b
     }
     *view = (clutil_buffer){
         .storage = buffer->storage, .offset = buffer->offset + offset, .size = bytes};
-    return hand_out(view);
+    return clu_hand_out(view);
 }
 
 size_t clutil_buffer_size(const clutil_buffer *buffer)

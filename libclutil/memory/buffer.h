@@ -25,10 +25,11 @@ struct clu_storage {
 
     struct clu_tree replicas;      /* by extent, those below included */
     struct clu_replica *host;      /* the library's own, made on demand */
-    struct clu_replica *home;      /* the program's memory, or NULL */
+    struct clu_replica *home;      /* the program's memory or cl_mem, or NULL */
     size_t home_width, home_pitch; /* of the rows there */
     struct clu_link dirty;         /* in the context's list, which holds it as a handle does */
 
+    struct clu_image *image;        /* or NULL */
     struct clu_command *evictions;  /* follows every command on a replica that was evicted */
     struct clu_resource *partition; /* how split launches share its rows, or NULL */
     size_t halo;                    /* the most bytes that they have read beyond a row */
@@ -45,7 +46,12 @@ static inline struct clu_storage *clu_hold(struct clu_storage *storage)
 
 void clu_unhold(struct clu_storage *storage); /* takes NULL */
 
-/* These need no lock. */
+/* Takes the lock, and makes the buffer a handle of the program's. */
+clutil_buffer *clu_hand_out(clutil_buffer *buffer);
+
+/* These need no lock. A storage is from malloc, and NULL on failure. */
+struct clu_storage *clu_storage_create(clutil_context *context, size_t bytes);
+
 static inline clutil_buffer clu_buffer_copy(const clutil_buffer *buffer)
 {
     return (clutil_buffer){.storage = buffer->storage,

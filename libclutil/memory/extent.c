@@ -14,7 +14,8 @@ enum {
 static struct clu_need own_need(const struct clu_access *access, const clutil_device *device)
 {
     const clutil_buffer *const view = access->buffer;
-    if (!view || view->size == 0 || access->binding == CLU_BIND_HOST)
+    if (!view || view->size == 0 || access->binding == CLU_BIND_HOST ||
+        access->binding == CLU_BIND_HOME)
         return (struct clu_need){0};
     const struct clu_hardware *const hardware = device->hardware;
     struct clu_need need = {.storage = view->storage,
@@ -22,7 +23,8 @@ static struct clu_need own_need(const struct clu_access *access, const clutil_de
                             .end = view->offset + view->size,
                             .anchor = view->offset,
                             .alignment = hardware->facts.alignment,
-                            .exact = access->binding == CLU_BIND_COPY};
+                            .exact = access->binding == CLU_BIND_COPY,
+                            .is_image = access->binding == CLU_BIND_IMAGE};
     if (access->binding == CLU_BIND_SHIFTED || access->binding == CLU_BIND_BYTES) {
         /* A kernel needs a pointer even for an empty region. */
         need.begin += clu_min(access->region.offset, view->size - 1);
@@ -146,7 +148,8 @@ struct clu_replica *clu_replica_for(const struct clu_need *need, const clutil_de
     CLU_EACH_REPLICA (replica, need->storage, &first) {
         const clutil_region extent = clu_extent_of(replica);
         if (replica->device == device && replica->block->size <= most &&
-            clu_extent_serves(&extent, need) && (!best || replica->last_use > best->last_use))
+            replica->block->is_image == need->is_image && clu_extent_serves(&extent, need) &&
+            (!best || replica->last_use > best->last_use))
             best = replica;
     }
     return best;

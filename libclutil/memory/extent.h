@@ -10,7 +10,7 @@ struct clu_need {
     struct clu_storage *storage; /* NULL if the access takes no room on the device */
     size_t begin, end;
     size_t anchor, alignment; /* the allocation starts a multiple of `alignment` from `anchor` */
-    bool exact;
+    bool exact, is_image;
 };
 
 /* That of one of a command's accesses. Those that must share an allocation get the same. */

@@ -1,6 +1,7 @@
 #include "memory/issue.h"
 
 #include "base/error.h"
+#include "memory/image.h"
 #include "memory/migration.h"
 #include "memory/residency.h"
 #include "submission/lifecycle.h"
@@ -15,7 +16,10 @@ static clutil_status bind_to_replica(struct clu_batch *batch, struct clu_use *us
     const bool direct = access->through_parent || access->binding == CLU_BIND_SHIFTED;
     const clutil_buffer *const view = direct ? NULL : access->buffer;
     const clutil_region region = clu_in_storage(access);
-    const clutil_status status = use->reads ? clu_bring(batch, replica, view, &region) : CLUTIL_OK;
+    const clutil_status status = use->reads ? clu_bring(batch, replica, view, &region)
+                                 : clu_region_bytes(&region) < replica->storage->whole.size
+                                     ? clu_save_image(batch, replica->storage)
+                                     : CLUTIL_OK;
     use->view_origin = access->buffer->offset - replica->extent.begin;
     use->was_stale = use->writes && !use->reads && !clu_set_covers(&replica->valid, &region);
     return status == CLUTIL_OK ? clu_bind_buffer(use, replica, view, region) : status;
@@ -34,7 +38,9 @@ static clutil_status bind_uses(struct clu_batch *batch, const struct clu_step *s
             clu_bind_host(use, batch->context, device, access->host, access->region);
         if (!access->buffer || access->buffer->size == 0)
             continue;
-        if (!device || access->binding == CLU_BIND_HOST)
+        if (access->binding == CLU_BIND_HOME)
+            replicas[i] = access->buffer->storage->home;
+        else if (!device || access->binding == CLU_BIND_HOST)
             replicas[i] = clu_replica_on_host(access->buffer->storage);
         if (!replicas[i] || bind_to_replica(batch, use, access, replicas[i]) != CLUTIL_OK)
             return clutil_last_status();

@@ -1,6 +1,7 @@
 #include "memory/migration.h"
 
 #include "base/error.h"
+#include "memory/image.h"
 #include "submission/fill.h"
 #include "submission/hazards.h"
 #include "submission/lifecycle.h"
@@ -13,24 +14,25 @@ struct migration {
     const clutil_buffer *view;
 };
 
-/* Commits a command that makes `part` valid at the migration's far end, or frees it. */
-static clutil_status commit(const struct migration *migration, struct clu_command *command,
-                            clutil_status status, const clutil_region *part)
+clutil_status clu_commit_migration(struct clu_batch *batch, struct clu_command *command,
+                                   clutil_status status, struct clu_replica *to,
+                                   const clutil_region *part)
 {
     struct clu_journal journal = {0};
     command->implied = true;
-    if (status == CLUTIL_OK && !clu_set_add(&migration->ends[CLU_TO]->valid, part, NULL, &journal))
+    if (status == CLUTIL_OK && !clu_set_add(&to->valid, part, NULL, &journal))
         status = clu_fail_memory();
     if (status == CLUTIL_OK)
-        status = clu_batch_commit(migration->batch, command);
+        status = clu_batch_commit(batch, command);
     if (!clu_journal_end(&journal, status == CLUTIL_OK))
-        clu_discard(&migration->batch->context->engine, command);
+        clu_discard(&batch->context->engine, command);
     return status;
 }
 
+/* In the program's host memory. */
 static bool is_home(const struct clu_replica *replica)
 {
-    return replica == replica->storage->home;
+    return replica == replica->storage->home && !replica->device;
 }
 
 static struct clu_lines rows_at_home(const struct clu_storage *storage)
@@ -75,14 +77,14 @@ static bool move_part(const clutil_region *part, void *user)
         uses[home_side].host = uses[CLU_HOME].host;
         uses[home_side].pinned = uses[CLU_HOME].pinned;
     }
-    return commit(migration, command, status, &region) == CLUTIL_OK;
+    return clu_commit_migration(migration->batch, command, status, to, &region) == CLUTIL_OK;
 }
 
 static clutil_status move(struct migration migration, const clutil_region *part)
 {
     struct clu_replica *const from = migration.ends[CLU_FROM], *const to = migration.ends[CLU_TO];
     if (from->device && to->device && from->device != to->device) {
-        /* Each device has a cl_context of its own, so the way between them is the host. */
+        /* Devices seldom share a cl_context, so the way between them is the host. */
         struct clu_replica *const host = clu_backing_replica(to->storage);
         if (!host || move((struct migration){migration.batch, {from, host}, migration.view}, part))
             return clutil_last_status();
@@ -110,8 +112,9 @@ static clutil_status zero(struct migration migration, const clutil_region *part)
         return clutil_last_status();
     command->device = &to->device->state;
     command->uses->writes = true;
-    return commit(&migration, command, clu_bind_buffer(command->uses, to, migration.view, *part),
-                  part);
+    return clu_commit_migration(migration.batch, command,
+                                clu_bind_buffer(command->uses, to, migration.view, *part), to,
+                                part);
 }
 
 /* Moves what the near end has of the region, and the far end lacks. Without a near end, zeros. */
@@ -141,9 +144,13 @@ clutil_status clu_bring(struct clu_batch *batch, struct clu_replica *to, const c
     clu_forget_bad_copies(to->storage, region);
     if (clu_set_covers(&to->valid, region))
         return CLUTIL_OK;
+    if (to->block->is_image)
+        return clu_bring_image(batch, to);
+    if (clu_save_image(batch, to->storage) != CLUTIL_OK)
+        return clutil_last_status();
     for (unsigned links = 0; links <= 2; links++)
         CLU_EACH_REPLICA (from, to->storage, region)
-            if (from != to && distance(from, to) == links &&
+            if (from != to && !from->block->is_image && distance(from, to) == links &&
                 supply((struct migration){batch, {from, to}, view}, region) != CLUTIL_OK)
                 return clutil_last_status();
     /* What is left was never written, and the host's replica has been zeros from the start. */
@@ -157,7 +164,7 @@ static struct clu_replica *heir_of(const struct clu_replica *replica)
 {
     const clutil_region extent = clu_extent_of(replica);
     CLU_EACH_REPLICA (other, replica->storage, &extent)
-        if (other != replica && other->device == replica->device &&
+        if (other != replica && other->device == replica->device && !other->block->is_image &&
             other->extent.begin <= replica->extent.begin &&
             other->extent.end >= replica->extent.end)
             return other;
@@ -184,7 +191,10 @@ clutil_status clu_evict(struct clu_batch *batch, struct clu_replica *replica)
 {
     const clutil_region extent = clu_extent_of(replica);
     clu_forget_bad_copies(replica->storage, &extent);
-    if (clu_set_meets(&replica->valid, &extent)) {
+    if (replica->block->is_image) {
+        if (clu_set_covers(&replica->valid, &extent) && clu_save_image(batch, replica->storage))
+            return clutil_last_status();
+    } else if (clu_set_meets(&replica->valid, &extent)) {
         struct clu_replica *const heir = heir_of(replica);
         if (!heir || supply((struct migration){batch, {replica, heir}, NULL}, &extent))
             return clutil_last_status();

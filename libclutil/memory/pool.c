@@ -65,10 +65,11 @@ struct clu_block *clu_pool_reuse(struct clu_pool *pool, size_t size, bool short_
     return oldest && (short_of_room || plenty) ? own(pool, unlist(pool, oldest)) : NULL;
 }
 
-struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size)
+struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size,
+                                    const struct clu_image *image)
 {
     struct clu_block *const block =
-        pool->hardware ? clu_block_on_device(pool, size) : clu_block_on_host(pool, size);
+        pool->hardware ? clu_block_on_device(pool, size, image) : clu_block_on_host(pool, size);
     return block ? own(pool, block) : NULL;
 }
 
@@ -100,11 +101,14 @@ static size_t bytes_worth_keeping(const struct clu_pool *pool)
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
-    if (!pool) {
+    if (pool)
+        pool->owned -= block->size;
+    if (block->is_image && pool)
+        pool->leaving += block->size;
+    if (block->is_image || !pool) {
         clu_resource_release(&block->resource, engine);
         return;
     }
-    pool->owned -= block->size;
     clu_sub_buffers_trim(engine, &block->sub_buffers, 0);
     block->by_size = (struct clu_interval){.begin = block->size, .end = block->size + 1};
     block->freed_at = engine->next_id;

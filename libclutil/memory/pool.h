@@ -24,8 +24,10 @@ size_t clu_pool_footprint(const struct clu_pool *pool, size_t bytes);
 
 /* A free block of this size, if one is a better choice than a new one; else NULL. */
 struct clu_block *clu_pool_reuse(struct clu_pool *pool, size_t size, bool short_of_room);
-/* The caller has seen to the room. NULL on failure. On the host, it holds zeros. */
-struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size);
+/* The caller has seen to the room. NULL on failure. On the host, it holds zeros. With an `image`,
+ * it is an image object, which is never reused. */
+struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size,
+                                    const struct clu_image *image);
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block);
 
 /* Lets the oldest free block leave. False if there is none. */

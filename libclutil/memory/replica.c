@@ -34,7 +34,7 @@ struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *
                                     .block = block};
     clu_tree_insert(&storage->replicas, &replica->extent);
     clu_list_init(&replica->by_use);
-    if (device)
+    if (device && block->pool)
         clu_list_append(&device->replicas, &replica->by_use);
     return replica;
 }
@@ -58,7 +58,7 @@ static struct clu_block *host_block_for(const struct clu_storage *storage, const
                                        : NULL;
     if (used && !all_written)
         memset(used->host, 0, all->width);
-    return used ? used : clu_pool_allocate(pool, all->width);
+    return used ? used : clu_pool_allocate(pool, all->width, NULL);
 }
 
 struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
@@ -71,7 +71,7 @@ struct clu_replica *clu_replica_on_host(struct clu_storage *storage)
 
 struct clu_replica *clu_backing_replica(struct clu_storage *storage)
 {
-    return storage->home ? storage->home : clu_replica_on_host(storage);
+    return storage->home && !storage->home->device ? storage->home : clu_replica_on_host(storage);
 }
 
 void clu_replica_drop(struct clu_replica *replica)
@@ -125,7 +125,7 @@ static bool look_for_good_copy(const clutil_region *tainted, struct clu_cause *c
     if (!clu_set_meets(&bad->valid, &region))
         return true;
     CLU_EACH_REPLICA (other, bad->storage, &region)
-        if (other != bad)
+        if (other != bad && !other->block->is_image) /* which cannot supply a part */
             clu_set_walk(&other->valid, &region, true, forget_if_good,
                          &(struct copies){bad, other});
     return true;

@@ -14,7 +14,7 @@ struct clu_replica {
     clutil_device *device; /* NULL on the host */
     struct clu_block *block;
     struct clu_byte_set valid; /* once the commands issued so far have run */
-    struct clu_link by_use;    /* in the device's list */
+    struct clu_link by_use; /* in the device's list, unless it is a home, which is never evicted */
     uint64_t last_use;
 };
 
@@ -52,7 +52,8 @@ struct clu_replica *clu_replica_add(struct clu_storage *storage, clutil_device *
                                     clutil_region extent, struct clu_block *block);
 /* Made on demand; NULL on failure. */
 struct clu_replica *clu_replica_on_host(struct clu_storage *storage);
-/* Where bytes go that leave a device: home, or else to the host's replica. NULL on failure. */
+/* Where bytes go that leave a device: to a home on the host, or else to the host's replica. NULL on
+ * failure. */
 struct clu_replica *clu_backing_replica(struct clu_storage *storage);
 void clu_replica_drop(struct clu_replica *replica);
 

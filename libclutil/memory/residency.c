@@ -45,6 +45,13 @@ static bool lacks_replica(const struct plan *plan, size_t i)
     return !plan->replicas[i] && plan->wanted[i].bytes > 0;
 }
 
+/* NULL unless the access needs an image object. */
+static const struct clu_image *image_for(const struct plan *plan, size_t i)
+{
+    const struct clu_access *const access = &plan->accesses[i];
+    return access->binding == CLU_BIND_IMAGE ? access->buffer->storage->image : NULL;
+}
+
 /* Of needs that overlap, one allocation for both is the smaller. */
 static clutil_region least_shared_extent(const struct plan *plan, const struct clu_need *need)
 {
@@ -68,7 +75,8 @@ static void plan_new_replica(struct plan *plan, size_t i, const struct clu_need 
                              enum economy economy)
 {
     for (size_t first = 0; first < i; first++) {
-        if (!lacks_replica(plan, first) || plan->accesses[first].buffer->storage != need->storage)
+        if (!lacks_replica(plan, first) || plan->accesses[first].buffer->storage != need->storage ||
+            (image_for(plan, first) != NULL) != need->is_image)
             continue;
         const clutil_region extent = wanted_extent(plan, first);
         if (clu_extent_serves(&extent, need)) {
@@ -113,7 +121,7 @@ static bool make_plan(struct plan *plan, enum economy economy, bool reuse)
         struct clu_replica *const replica = reuse ? clu_replica_for(&need, device, most) : NULL;
         if (!replica)
             plan_new_replica(plan, i, &need, economy);
-        else if (!serves_any(plan, replica, i))
+        else if (replica->block->pool && !serves_any(plan, replica, i))
             plan->total += replica->block->size;
         plan->replicas[i] = replica;
     }
@@ -160,6 +168,8 @@ static clutil_status refuse(const struct plan *plan)
 
 static void touch(struct clu_replica *replica)
 {
+    if (replica == replica->storage->home)
+        return;
     replica->last_use = ++replica->storage->context->replica_uses;
     clu_list_remove(&replica->by_use);
     clu_list_append(&replica->device->replicas, &replica->by_use);
@@ -177,8 +187,9 @@ static clutil_status add_replicas(struct plan *plan, clutil_device *device, bool
             continue;
         const size_t size = footprint_of(plan, i);
         struct clu_block *const block =
-            allocate ? clu_pool_allocate(pool, size)
-                     : clu_pool_reuse(pool, size, plan->missing > clu_pool_room(pool));
+            allocate             ? clu_pool_allocate(pool, size, image_for(plan, i))
+            : image_for(plan, i) ? NULL
+                                 : clu_pool_reuse(pool, size, plan->missing > clu_pool_room(pool));
         if (!block && !allocate)
             continue;
         plan->replicas[i] = clu_replica_add(plan->accesses[i].buffer->storage, device,
@@ -197,7 +208,8 @@ static clutil_status limit_overlap(struct clu_batch *batch, const struct plan *p
     struct clu_replica *oldest = NULL;
     size_t count = 0;
     CLU_EACH_REPLICA (replica, plan->accesses[i].buffer->storage, &middle) {
-        if (replica->device != plan->device || serves_any(plan, replica, plan->count))
+        if (replica->device != plan->device || replica == replica->storage->home ||
+            serves_any(plan, replica, plan->count))
             continue;
         oldest = !oldest || replica->last_use < oldest->last_use ? replica : oldest;
         count++;

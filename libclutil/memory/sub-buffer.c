@@ -92,7 +92,7 @@ static struct clu_sub_buffer *create(struct clu_block *block, size_t offset, siz
     *sub_buffer = (struct clu_sub_buffer){
         .offset = offset,
         .size = size,
-        .mem = clCreateSubBuffer(block->mem, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+        .mem = clCreateSubBuffer(block->mem, 0 /* as its parent */, CL_BUFFER_CREATE_TYPE_REGION,
                                  &(cl_buffer_region){offset, size}, &code),
         .block = block,
         .resource.drop = fall_idle,

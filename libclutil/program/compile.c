@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DEVICES = 256 }; /* of a cl_context */
+
 static unsigned long lines_before(const struct clu_source *source)
 {
     unsigned long count = 2; /* a variant's, and the line mark */
@@ -138,22 +140,27 @@ clutil_status clu_compile_binary(const struct clu_unit *unit, const struct clu_b
     return finish(unit, program, code, clu_bytes_string(&unit->options), origin);
 }
 
+/* A program has a place for each device of its cl_context, and was built for one of them. */
 clutil_status clu_compiled_binary(cl_program program, struct clu_bytes *binary)
 {
-    size_t size = 0;
-    cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    size_t sizes[MOST_DEVICES], room = 0, own = 0;
+    cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &room);
     if (code != CL_SUCCESS)
         return clutil_fail_cl(code, "asking for the size of a program's binary");
-    if (size == 0)
+    const size_t count = room / sizeof *sizes;
+    while (own < count && sizes[own] == 0)
+        own++;
+    if (own == count)
         return clutil_fail(CLUTIL_ERROR_UNSUPPORTED, "the driver gives no binary of the program");
-    char *bytes = calloc(size + 1, 1);
+    char *places[MOST_DEVICES] = {0};
+    char *const bytes = places[own] = calloc(sizes[own] + 1, 1);
     if (!bytes)
         return clu_fail_memory();
-    code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
+    code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *places, places, NULL);
     if (code != CL_SUCCESS) {
         free(bytes);
         return clutil_fail_cl(code, "asking for a program's binary");
     }
-    *binary = (struct clu_bytes){.data = bytes, .size = size, .room = size + 1};
+    *binary = (struct clu_bytes){.data = bytes, .size = sizes[own], .room = sizes[own] + 1};
     return CLUTIL_OK;
 }

@@ -57,7 +57,8 @@ static bool is_unnamed(const char *type_name)
 bool clu_needs_probe(const struct clu_parameter *parameter)
 {
     struct clu_type type;
-    return parameter->kind != CLU_PARAMETER_OPAQUE && !is_unnamed(parameter->type_name) &&
+    return parameter->kind != CLU_PARAMETER_OPAQUE && parameter->kind != CLU_PARAMETER_SAMPLER &&
+           !parameter->image_dimensions && !is_unnamed(parameter->type_name) &&
            !parse_built_in(parameter->type_name, &type);
 }
 
@@ -84,8 +85,7 @@ static bool is_opaque(const char *type_name)
 {
     const bool is_image = after(type_name, "image1d_") || after(type_name, "image2d_") ||
                           after(type_name, "image3d_");
-    return (is_image && !strchr(type_name, '*')) || strcmp(type_name, "sampler_t") == 0 ||
-           strcmp(type_name, "queue_t") == 0;
+    return (is_image && !strchr(type_name, '*')) || strcmp(type_name, "queue_t") == 0;
 }
 
 static cl_int describe_parameter(cl_kernel kernel, cl_uint index, struct clu_parameter *parameter)
@@ -110,7 +110,16 @@ static cl_int describe_parameter(cl_kernel kernel, cl_uint index, struct clu_par
     const bool built_in = parse_built_in(parameter->type_name, &parameter->type);
     const bool image = !built_in && !strchr(parameter->type_name, '*') &&
                        space == CL_KERNEL_ARG_ADDRESS_GLOBAL && access != CL_KERNEL_ARG_ACCESS_NONE;
-    if (image || qualifiers & TYPE_IS_PIPE || is_opaque(parameter->type_name)) {
+    parameter->image_dimensions = strcmp(parameter->type_name, "image2d_t") == 0   ? 2
+                                  : strcmp(parameter->type_name, "image3d_t") == 0 ? 3
+                                                                                   : 0;
+    if (parameter->image_dimensions) {
+        parameter->kind = CLU_PARAMETER_BUFFER;
+        parameter->read_only = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+        parameter->write_only = access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    } else if (strcmp(parameter->type_name, "sampler_t") == 0) {
+        parameter->kind = CLU_PARAMETER_SAMPLER;
+    } else if (image || qualifiers & TYPE_IS_PIPE || is_opaque(parameter->type_name)) {
         parameter->kind = CLU_PARAMETER_OPAQUE;
     } else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
         parameter->kind = CLU_PARAMETER_VALUE;

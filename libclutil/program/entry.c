@@ -25,6 +25,8 @@ static void put_signature(struct clu_bytes *entry, const struct clu_signature *s
         put_string(entry, parameter->name);
         put_string(entry, parameter->type_name);
         put_number(entry, parameter->kind);
+        put_number(entry, parameter->image_dimensions);
+        put_number(entry, parameter->write_only);
         put_number(entry, parameter->read_only);
         put_number(entry, parameter->constant);
         put_number(entry, parameter->type.number);
@@ -101,6 +103,8 @@ static void take_signature(struct reader *reader, struct clu_signature *signatur
         parameter->name = take_string(reader);
         parameter->type_name = take_string(reader);
         parameter->kind = (enum clu_parameter_kind)take_number(reader);
+        parameter->image_dimensions = (unsigned)take_number(reader);
+        parameter->write_only = take_number(reader) != 0;
         parameter->read_only = take_number(reader) != 0;
         parameter->constant = take_number(reader) != 0;
         parameter->type.number = (enum clu_number_kind)take_number(reader);

@@ -5,10 +5,11 @@
 #include <clutil.h>
 
 enum clu_parameter_kind {
-    CLU_PARAMETER_BUFFER, /* a global or constant pointer */
+    CLU_PARAMETER_BUFFER, /* a global or constant pointer, or an image */
     CLU_PARAMETER_LOCAL,
     CLU_PARAMETER_VALUE,
-    CLU_PARAMETER_OPAQUE, /* an image, sampler or pipe, which only a foreign command can pass */
+    CLU_PARAMETER_OPAQUE, /* a pipe, say, which only a foreign command can pass */
+    CLU_PARAMETER_SAMPLER,
 };
 
 enum clu_number_kind {
@@ -29,8 +30,10 @@ struct clu_parameter {
     char *name;
     char *type_name; /* as the source spells it: "real*" */
     enum clu_parameter_kind kind;
-    bool read_only; /* points to const, or to constant memory */
-    bool constant;  /* points to constant memory */
+    unsigned image_dimensions; /* 0 unless it is an image */
+    bool write_only;           /* an image that is */
+    bool read_only;            /* the same; or it points to const, or to constant memory */
+    bool constant;             /* points to constant memory */
     struct clu_type type;
 };
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise it when an entry's layout changes, or what a signature says of a kernel. */
-enum { CACHE_FORMAT = 4 };
+enum { CACHE_FORMAT = 5 };
 
 /* Makes the compiler's log speak of the user's file and lines. */
 static void print_line_mark(struct clu_bytes *text, const char *name)

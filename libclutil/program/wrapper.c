@@ -71,7 +71,12 @@ static const char *space_of(const struct clu_parameter *parameter)
                                                   : "__global";
 }
 
-/* An image cannot be moved, and an unnamed type cannot be spelled. */
+static const char *access_of(const struct clu_parameter *image)
+{
+    return image->read_only ? "__read_only" : image->write_only ? "__write_only" : "__read_write";
+}
+
+/* An unnamed type cannot be spelled. */
 static bool can_wrap(const struct clu_signature *kernel)
 {
     for (size_t i = 0; i < kernel->parameter_count; i++) {
@@ -115,7 +120,9 @@ void clu_print_wrapper(struct clu_bytes *text, const struct clu_signature *kerne
     clu_bytes_print(text, "__kernel void " CLU_WRAPPER_PREFIX "%s(", kernel->name);
     for (const struct clu_parameter *at = first; at < end; at++) {
         clu_bytes_print(text, "%s", at > first ? ", " : "");
-        if (at->kind == CLU_PARAMETER_VALUE)
+        if (at->image_dimensions)
+            clu_bytes_print(text, "%s %s %s_clutil_", access_of(at), at->type_name, at->name);
+        else if (at->kind == CLU_PARAMETER_VALUE || at->kind == CLU_PARAMETER_SAMPLER)
             clu_bytes_print(text, "%s %s_clutil_", at->type_name, at->name);
         else
             clu_bytes_print(text, "%s %svoid *%s_clutil_", space_of(at),
@@ -128,7 +135,7 @@ void clu_print_wrapper(struct clu_bytes *text, const struct clu_signature *kerne
     clu_bytes_print(text, ")\n{\n    %s(", kernel->name);
     for (const struct clu_parameter *at = first; at < end; at++) {
         clu_bytes_print(text, "%s", at > first ? ", " : "");
-        if (at->kind == CLU_PARAMETER_BUFFER)
+        if (at->kind == CLU_PARAMETER_BUFFER && !at->image_dimensions)
             clu_bytes_print(text, "(%s void *)((%s char *)%s_clutil_ + %s_clutil_shift_)",
                             space_of(at), space_of(at), at->name, at->name);
         else

@@ -22,8 +22,8 @@ double clu_units_of(const struct clu_call *call)
         units *= (double)clu_max(call->grid.size[d], 1);
     for (size_t i = 0; !call->kernel && i < call->count; i++) {
         const clutil_access *const access = &call->args[i].as.access;
-        units +=
-            (double)(access->partial ? clu_region_bytes(&access->region) : access->buffer->size);
+        units += (double)(access->partial || access->host ? clu_region_bytes(&access->region)
+                                                          : access->buffer->size);
     }
     return call->task.operations > 0 ? call->task.operations : units;
 }

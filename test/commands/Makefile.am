@@ -16,6 +16,12 @@ test_commands_test_reductions_LDADD = $(SUITE_LIBS)
 SUITES += test/commands/test-callbacks
 test_commands_test_callbacks_LDADD = $(SUITE_LIBS)
 
+SUITES += test/commands/test-images
+test_commands_test_images_LDADD = $(SUITE_LIBS)
+
+SUITES += test/commands/test-interop
+test_commands_test_interop_LDADD = $(SUITE_LIBS)
+
 SUITES += test/commands/test-process
 test_commands_test_process_LDADD = $(SUITE_LIBS)
 

@@ -48,6 +48,15 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
     return with_extent(made, extent);
 }
 
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *shape, void *host, cl_int *error)
+{
+    cl_int code = call_begin(__func__, context, STRICT_CONTEXT);
+    cl_mem made = code ? NULL : real.clCreateImage(context, flags, format, shape, host, &code);
+    call_made(made, STRICT_MEM, context, code, error);
+    return with_extent(made, (struct extent){.root = made});
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *error)
 {

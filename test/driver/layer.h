@@ -23,6 +23,8 @@
     X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) \
     X(clEnqueueReadBufferRect) X(clEnqueueWriteBufferRect) X(clEnqueueCopyBufferRect) \
     X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
+    X(clCreateImage) X(clEnqueueReadImage) X(clEnqueueWriteImage) X(clEnqueueFillImage) \
+    X(clEnqueueCopyBufferToImage) X(clEnqueueCopyImageToBuffer) \
     X(clEnqueueMigrateMemObjects) X(clEnqueueNDRangeKernel) \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)
 /* clang-format on */

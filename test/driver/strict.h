@@ -16,7 +16,7 @@
  * rectangle that runs past the end of a row, or whose last row the buffer does not hold to its
  * pitch.
  *
- * It knows buffers and kernels, not images or shared virtual memory. Each variable named below is
+ * It knows buffers, images and kernels, not shared virtual memory. Each variable named below is
  * read at start, and has the effect of the call. All calls are safe from any thread. */
 #ifndef STRICT_H
 #define STRICT_H

@@ -190,6 +190,86 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, R
     return submit_rect(__func__, STRICT_COPY, from, to, RECT(NULL), REQUEST(false));
 }
 
+/* ---- Images ---------------------------------------------------------------------------------- */
+
+/* The second origin is the offset in a buffer. */
+static struct transfer pixels(const void *host, const size_t *origin, const size_t *region,
+                              size_t row_pitch, size_t slice_pitch, size_t offset)
+{
+    return rect(host, origin, (const size_t[3]){offset}, region, row_pitch, slice_pitch, 0, 0);
+}
+
+static cl_int run_image(const struct command *command, cl_command_queue queue, cl_event *event)
+{
+    const struct transfer *t = &command->transfer;
+    const size_t *const origin = t->origin[0], *const pitch = t->pitch[0];
+    cl_mem mem = command->uses[0].mem;
+
+    switch (command->kind) {
+    case STRICT_READ:
+        return real.clEnqueueReadImage(queue, mem, CL_FALSE, origin, t->region, pitch[0], pitch[1],
+                                       t->host, 0, NULL, event);
+    case STRICT_WRITE:
+        return real.clEnqueueWriteImage(queue, mem, CL_FALSE, origin, t->region, pitch[0], pitch[1],
+                                        t->host, 0, NULL, event);
+    case STRICT_FILL:
+        return real.clEnqueueFillImage(queue, mem, t->pattern, origin, t->region, 0, NULL, event);
+    default:
+        return real.clEnqueueCopyImageToBuffer(queue, mem, command->uses[1].mem, origin, t->region,
+                                               t->origin[1][0], 0, NULL, event);
+    }
+}
+
+static cl_int run_to_image(const struct command *command, cl_command_queue queue, cl_event *event)
+{
+    const struct transfer *t = &command->transfer;
+    return real.clEnqueueCopyBufferToImage(queue, command->uses[0].mem, command->uses[1].mem,
+                                           t->origin[1][0], t->origin[0], t->region, 0, NULL,
+                                           event);
+}
+
+cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                          const size_t *origin, const size_t *region, size_t row_pitch,
+                          size_t slice_pitch, void *host, WAIT_LIST)
+{
+    return submit_transfer(__func__, STRICT_READ, run_image, image, NULL,
+                           pixels(host, origin, region, row_pitch, slice_pitch, 0),
+                           REQUEST(blocking));
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                           const size_t *origin, const size_t *region, size_t row_pitch,
+                           size_t slice_pitch, const void *host, WAIT_LIST)
+{
+    return submit_transfer(__func__, STRICT_WRITE, run_image, image, NULL,
+                           pixels(host, origin, region, row_pitch, slice_pitch, 0),
+                           REQUEST(blocking));
+}
+
+cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *color,
+                          const size_t *origin, const size_t *region, WAIT_LIST)
+{
+    struct transfer transfer = pixels(NULL, origin, region, 0, 0, 0);
+    memcpy(transfer.pattern, color, sizeof(cl_float4));
+    return submit_transfer(__func__, STRICT_FILL, run_image, image, NULL, transfer, REQUEST(false));
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+                                  const size_t *origin, const size_t *region, size_t offset,
+                                  WAIT_LIST)
+{
+    return submit_transfer(__func__, STRICT_COPY, run_image, image, buffer,
+                           pixels(NULL, origin, region, 0, 0, offset), REQUEST(false));
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
+                                  size_t offset, const size_t *origin, const size_t *region,
+                                  WAIT_LIST)
+{
+    return submit_transfer(__func__, STRICT_COPY, run_to_image, buffer, image,
+                           pixels(NULL, origin, region, 0, 0, offset), REQUEST(false));
+}
+
 /* ---- Markers and maps ------------------------------------------------------------------------ */
 
 static cl_int run_marker(const struct command *command, cl_command_queue queue, cl_event *event)

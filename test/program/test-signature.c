@@ -50,7 +50,7 @@ START_TEST(built_in_types_need_no_probe)
     const char *const text =
         "kernel void k(global float *const a, global const float4 *b, constant uchar *c,"
         " local long *d, const unsigned int e, short3 f, global void *g, global half *h,"
-        " read_only image2d_t i, sampler_t j) {}";
+        " read_only image2d_t i, sampler_t j, read_only image1d_t k) {}";
     static const struct expected expected[] = {
         {"a", BUFFER, false, {CLU_REAL, 1, 4}},
         {"b", BUFFER, true, {CLU_REAL, 4, 16}},
@@ -60,8 +60,9 @@ START_TEST(built_in_types_need_no_probe)
         {"f", VALUE, false, {CLU_SIGNED, 4, 8}},
         {"g", BUFFER, false, {CLU_NOT_A_NUMBER, 1, 0}},
         {"h", BUFFER, false, {CLU_REAL, 1, 2}},
-        {"i", CLU_PARAMETER_OPAQUE, false, {CLU_NOT_A_NUMBER, 1, 0}},
-        {"j", CLU_PARAMETER_OPAQUE, false, {CLU_NOT_A_NUMBER, 1, 0}},
+        {"i", BUFFER, true, {CLU_NOT_A_NUMBER, 1, 0}},
+        {"j", CLU_PARAMETER_SAMPLER, false, {CLU_NOT_A_NUMBER, 1, 0}},
+        {"k", CLU_PARAMETER_OPAQUE, false, {CLU_NOT_A_NUMBER, 1, 0}},
     };
     ck_assert_uint_eq(check(text, expected, CLU_LENGTH(expected)), 0);
     ck_assert_uint_eq(check("kernel void k(void) {}", NULL, 0), 0);

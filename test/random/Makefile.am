@@ -3,7 +3,7 @@ test_librandom_la_SOURCES = test/random/random.h test/random/world.h test/random
 	test/random/gemms.c test/random/lifetime.c test/random/run.c test/random/transfers.c \
 	test/random/world.c test/random/failures.c test/random/loops.c test/random/mix.c \
 	test/random/mix.h test/random/replays.c test/random/waits.c test/random/rows.c \
-	test/random/homes.c
+	test/random/homes.c test/random/images.c test/random/cl-mems.c
 
 SUITES += test/random/test-random
 test_random_test_random_LDADD = test/librandom.la $(SUITE_LIBS) blas/libclutil-blas.la

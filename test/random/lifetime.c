@@ -29,8 +29,10 @@ static void make_buffer(struct world *world, struct place *place)
     note(world, "%s = buffer of %zu", place->name, size);
     uint8_t *const model = keep(world, size);
     replace_buffer(world, place,
-                   one_in(world, 3) ? make_home(world, model, size)
-                                    : clutil_buffer_create(world->context, size),
+                   one_in(world, 4)   ? make_home(world, model, size)
+                   : one_in(world, 5) ? make_wrapped(world, model, size)
+                   : one_in(world, 2) ? make_image(world, size)
+                                      : clutil_buffer_create(world->context, size),
                    model);
 }
 

@@ -6,7 +6,8 @@
 
 enum { KEEP = 5, FEW_GROUPS = 4, MANY_GROUPS = 20 };
 
-const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared", "mix_rows"};
+const char *const kernel_names[WORLD_KERNELS] = {"mix_const", "mix_declared", "mix_rows",
+                                                 "mix_image"};
 const char *const kernel_source =
     "#define MIX(name, in_parameter, in)                                                    \\\n"
     "kernel void name(global uchar *out, ulong offset, uint width, ulong pitch, uint rows,  \\\n"

@@ -56,10 +56,17 @@ static void report_fatal_signals(void)
 
 static const struct operation *draw_operation(struct world *world)
 {
-    const struct operation *const lists[] = {
-        transfer_operations, compute_operations,     loop_operations,
-        replay_operations,   lifetime_operations,    wait_operations,
-        home_operations,     world->scenario->gemms, world->tolerant ? failure_operations : NULL};
+    const struct operation *const lists[] = {transfer_operations,
+                                             compute_operations,
+                                             loop_operations,
+                                             replay_operations,
+                                             lifetime_operations,
+                                             wait_operations,
+                                             home_operations,
+                                             image_operations,
+                                             cl_mem_operations,
+                                             world->scenario->gemms,
+                                             world->tolerant ? failure_operations : NULL};
     const struct operation *chosen = transfer_operations;
     size_t total = 0;
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
@@ -177,9 +184,11 @@ static struct world open_prototype(const struct scenario *scenario)
 
     clutil_program *const programs[] = {
         clutil_program_from_source(prototype.context, kernel_source, NULL),
-        clutil_program_from_source(prototype.context, rows_source, NULL)};
+        [ROWS_KERNEL] = clutil_program_from_source(prototype.context, rows_source, NULL),
+        [IMAGE_KERNEL] = clutil_program_from_source(prototype.context, image_source, NULL)};
     for (size_t i = 0; i < WORLD_KERNELS; i++) {
-        prototype.kernels[i] = clutil_program_kernel(programs[i == ROWS_KERNEL], kernel_names[i]);
+        prototype.kernels[i] =
+            clutil_program_kernel(programs[i < ROWS_KERNEL ? 0 : i], kernel_names[i]);
         ASSERT_HANDLE(prototype.kernels[i]);
     }
     fp_mode_set(FP_DEFAULT);

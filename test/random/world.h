@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { WORLD_BUFFERS = 12, WORLD_ARRAYS = 4, ROWS_KERNEL = 2, WORLD_KERNELS = 3 };
+enum { WORLD_BUFFERS = 12, WORLD_ARRAYS = 4, ROWS_KERNEL = 2, IMAGE_KERNEL, WORLD_KERNELS };
 
 /* A buffer, a view or a host array. */
 struct place {
@@ -40,6 +40,7 @@ struct world {
     struct recording *recording;
     struct binding *binding;
     struct home *homes;
+    struct wrapped *wrapped;
     pthread_t finisher;
     bool has_finisher;
     bool failed;
@@ -50,9 +51,9 @@ struct world {
 /* Each list ends with a weight of 0. */
 extern const struct operation transfer_operations[], compute_operations[], loop_operations[],
     replay_operations[], lifetime_operations[], wait_operations[], failure_operations[],
-    home_operations[];
+    home_operations[], image_operations[], cl_mem_operations[];
 
-extern const char *const kernel_source, *const rows_source;
+extern const char *const kernel_source, *const rows_source, *const image_source;
 extern const char *const kernel_names[WORLD_KERNELS];
 
 /* ---- Drawing --------------------------------------------------------------------------------- */
@@ -99,8 +100,10 @@ void join_finisher(struct world *world);
 void world_populate(struct world *world, clutil_buffer *shared);
 /* A buffer of about `most` bytes, which it draws into the model. */
 clutil_buffer *make_home(struct world *world, uint8_t *model, size_t most);
-void compare_homes(struct world *world); /* after a finish */
-void world_recover(struct world *world); /* after each step */
+clutil_buffer *make_wrapped(struct world *world, uint8_t *model, size_t size);
+clutil_buffer *make_image(struct world *world, size_t most); /* of zeros */
+void compare_homes(struct world *world);                     /* after a finish */
+void world_recover(struct world *world);                     /* after each step */
 /* Looks for damage that no wait reports, then overwrites everything: no error may follow that. */
 void world_survey_and_mend(struct world *world);
 void world_verify(struct world *world);

@@ -1,0 +1,88 @@
+/* Buffers at home in the program's memory, or in its cl_mems. */
+#include "base/error.h"
+#include "memory/replica.h"
+
+#include <stdlib.h>
+
+/* `memory` is a cl_mem on the device, or without one an address. */
+static bool add_home(struct clu_storage *storage, clutil_device *device, void *memory)
+{
+    clutil_context *const context = storage->context;
+    const clutil_region all = clu_row(0, storage->whole.size);
+    struct clu_journal journal = {0};
+    clu_lock(&context->engine);
+    storage->home = clu_replica_add(storage, device, all,
+                                    device ? clu_block_wrap(&context->wrapped, memory, all.width)
+                                           : clu_block_borrow(memory));
+    const bool added =
+        storage->home &&
+        clu_journal_end(&journal, clu_set_add(&storage->home->valid, &all, NULL, &journal));
+    if (added)
+        storage->home->last_use = UINT64_MAX; /* its device prefers it to any copy */
+    else if (storage->home)
+        clu_replica_drop(storage->home);
+    clu_unlock(&context->engine);
+    return added;
+}
+
+static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_t *size)
+{
+    cl_context context = NULL;
+    cl_mem_object_type type = 0;
+    cl_mem parent = NULL;
+    cl_int code = clGetMemObjectInfo(mem, CL_MEM_SIZE, sizeof *size, size, NULL);
+    code =
+        code ? code : clGetMemObjectInfo(mem, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    code = code ? code : clGetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL);
+    code =
+        code ? code
+             : clGetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    if (code != CL_SUCCESS)
+        return clutil_fail_cl(code, "clGetMemObjectInfo");
+    const char *const fault = context != device->hardware->context
+                                  ? "is not of the device's cl_context: see clutil_open_cl"
+                              : type != CL_MEM_OBJECT_BUFFER ? "is not a buffer object"
+                              : parent ? "is a sub-buffer: wrap its parent, and take a view"
+                                       : NULL;
+    return fault ? clutil_fail(CLUTIL_ERROR_ARGUMENT, "the cl_mem %s", fault) : CLUTIL_OK;
+}
+
+clutil_buffer *clutil_buffer_from_cl_mem(clutil_device *device, cl_mem mem)
+{
+    if (!device || !mem)
+        return clu_refuse_handle(device ? "cl_mem" : "device", "buffer");
+    size_t size = 0;
+    if (check_cl_mem(device, mem, &size) != CLUTIL_OK)
+        return clutil_null_handle("buffer");
+    struct clu_storage *const storage = clu_storage_create(device->context, size);
+    if (storage && add_home(storage, device, mem))
+        return clu_hand_out(&storage->whole);
+    free(storage);
+    clu_fail_memory();
+    return clutil_null_handle("buffer");
+}
+
+clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host, size_t width,
+                                            size_t pitch, size_t rows)
+{
+    if (!context || !host)
+        return clu_refuse_handle(context ? "host pointer" : "context", "buffer");
+    clutil_region region = {0, width, pitch, rows};
+    if (clu_region_check(&region, SIZE_MAX / 2, "the host's memory") != CLUTIL_OK)
+        return clutil_null_handle("buffer");
+    region = clu_region_tidy(region);
+    struct clu_storage *const storage = clu_storage_create(context, clu_region_bytes(&region));
+    if (!storage || (region.width > 0 && !add_home(storage, NULL, host))) {
+        free(storage);
+        clu_fail_memory();
+        return clutil_null_handle("buffer");
+    }
+    storage->home_width = region.width;
+    storage->home_pitch = region.pitch;
+    return clu_hand_out(&storage->whole);
+}
+
+clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host, size_t bytes)
+{
+    return clutil_buffer_from_host_rect(context, host, bytes, bytes, 1);
+}
