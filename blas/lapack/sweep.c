@@ -158,6 +158,32 @@ static void issue_band(struct run *run, size_t begin, size_t end)
         }
 }
 
+struct band {
+    struct run *run;
+    size_t end;
+};
+
+static clutil_status run_band(clutil_queue *queue, clutil_buffer *const *buffers, const void *data)
+{
+    (void)queue, (void)buffers;
+    const struct band *const band = data;
+    issue_band(band->run, band->run->issued, band->end);
+    return CLUTIL_OK; /* each worker has its own status */
+}
+
+/* A panel from another device frees the steps of several blocks at once. The earliest goes first.
+ */
+static void compute(struct run *run, size_t end)
+{
+    const struct band band = {run, end};
+    const clutil_task_options options = {sizeof options, .priority = (int)(run->count - end) + 1};
+    if (run->set->in_order)
+        clutil_task(run->set->workers->queue, "band", NULL, 0, run_band, &band, sizeof band,
+                    &options);
+    else
+        run_band(NULL, NULL, &band);
+}
+
 /* ---- The way back ---------------------------------------------------------------------------- */
 
 static clutil_status fetch(struct run *run, struct job *job, struct clb_rect rect)
@@ -197,7 +223,7 @@ static void issue(struct run *run, size_t index, enum stage stage)
     if (stage == LOAD)
         load(run, job, rect_of(run, block_of(run, index)));
     else if (stage == COMPUTE)
-        issue_band(run, run->issued, index + 1);
+        compute(run, index + 1);
     else if (!on_host)
         job->block.worker->status = fetch(run, job, rect_of(run, block_of(run, index)));
     if (future) {

@@ -97,9 +97,9 @@ static struct clb_worker worker_for(const struct clb_worker_set *set,
     struct clb_worker worker = {state ? &clb_on_device : &clb_on_host, set->type,
                                 set->factors.precision, set->call, .state = state};
     if (state) {
-        worker.queue = clutil_device_queue(state->device, CLUTIL_AUTO);
-        worker.spins =
-            clutil_device_describe(state->device)->nvidia_capability >= 70 && !set->avoids_spinning;
+        const clutil_device_facts *const facts = clutil_device_describe(state->device);
+        worker.queue = clutil_device_queue(state->device, set->in_order ? 0 : CLUTIL_AUTO);
+        worker.spins = facts->nvidia_capability >= 70 && !set->avoids_spinning;
     }
     return worker;
 }
@@ -126,6 +126,8 @@ clutil_status clb_worker_set_choose(struct clb_worker_set *set)
         if (set->columns_done == 0)
             set->factors.width = clb_min(HOST_WIDTH, set->widest);
     }
+    set->in_order = set->size > 1 &&
+                    clutil_device_describe(devices->chosen[0]->device)->kind == CLUTIL_DEVICE_CPU;
     set->workers = calloc(set->size, sizeof *set->workers);
     set->held = calloc((set->size + 1) * clb_panel_count(&set->factors) + 1, sizeof *set->held);
     if (!set->workers || !set->held)

@@ -18,6 +18,9 @@ struct clb_worker_set {
     size_t size;
     bool keeps;  /* all the panels fit */
     size_t band; /* else, the blocks that share each load of a panel */
+    /* One queue for each worker. A CPU takes kernels from several in turn, so each small one of a
+     * panel would wait for an update, and the other devices for them all. */
+    bool in_order;
     /* By panel: first those that were factored here, and then those that each worker loaded. */
     struct clb_held *held;
 };
