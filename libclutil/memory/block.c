@@ -91,14 +91,19 @@ struct clu_block *clu_block_borrow(void *host)
     return block;
 }
 
+struct clu_block *clu_block_wrapping(struct clu_tree *wrapped, cl_mem mem)
+{
+    struct clu_interval *const found =
+        clu_tree_next(wrapped, NULL, (uintptr_t)mem, (uintptr_t)mem + 1);
+    return found ? CLU_OWNER(found, struct clu_block, by_size) : NULL;
+}
+
 struct clu_block *clu_block_wrap(struct clu_tree *wrapped, cl_mem mem, size_t size)
 {
-    const struct clu_interval handle = {.begin = (uintptr_t)mem, .end = (uintptr_t)mem + 1};
-    struct clu_interval *const known = clu_tree_next(wrapped, NULL, handle.begin, handle.end);
+    struct clu_block *const known = clu_block_wrapping(wrapped, mem);
     if (known) {
-        struct clu_block *const block = CLU_OWNER(known, struct clu_block, by_size);
-        clu_resource_retain(&block->resource);
-        return block;
+        clu_resource_retain(&known->resource);
+        return known;
     }
     struct clu_block *const block = create(NULL, size);
     if (!block || clu_check_cl(clRetainMemObject(mem), "clRetainMemObject")) {
@@ -107,7 +112,7 @@ struct clu_block *clu_block_wrap(struct clu_tree *wrapped, cl_mem mem, size_t si
     }
     block->mem = mem;
     block->wrapped = wrapped;
-    block->by_size = handle;
+    block->by_size = (struct clu_interval){.begin = (uintptr_t)mem, .end = (uintptr_t)mem + 1};
     clu_tree_insert(wrapped, &block->by_size);
     return block;
 }

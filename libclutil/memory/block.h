@@ -7,6 +7,7 @@
 #include "memory/sub-buffer.h"
 
 struct clu_pool;
+struct clu_storage;
 
 struct clu_block {
     struct clu_resource resource;
@@ -18,6 +19,7 @@ struct clu_block {
     struct clu_sub_buffers sub_buffers;
 
     struct clu_pool *pool;       /* NULL if the memory is the program's */
+    struct clu_storage *home_of; /* then, until that is freed */
     struct clu_tree *wrapped;    /* where it is listed, if that memory is a cl_mem */
     struct clu_interval by_size; /* its place there; or in the pool, while it is free */
     struct clu_job job;          /* its link is the place by age */
@@ -31,5 +33,6 @@ struct clu_block *clu_block_on_host(struct clu_pool *pool, size_t size);
 struct clu_block *clu_block_borrow(void *host);
 /* A cl_mem has one block for as long as anything uses it, so that all those uses are ordered. */
 struct clu_block *clu_block_wrap(struct clu_tree *wrapped, cl_mem mem, size_t size);
+struct clu_block *clu_block_wrapping(struct clu_tree *wrapped, cl_mem mem); /* borrowed, or NULL */
 
 #endif

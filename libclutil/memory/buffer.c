@@ -30,13 +30,19 @@ static void release(struct clu_owned *owned)
 clutil_buffer *clu_hand_out(clutil_buffer *buffer)
 {
     struct clu_storage *const storage = buffer->storage;
-    clutil_context *const context = storage->context;
-    clu_lock(&context->engine);
     if (storage->handles++ == 0)
-        storage->id = ++context->buffers_made;
-    clu_own(context, &buffer->owned, release);
-    clu_unlock(&context->engine);
+        storage->id = ++storage->context->buffers_made;
+    clu_own(storage->context, &buffer->owned, release);
     clutil_succeed();
+    return buffer;
+}
+
+static clutil_buffer *lock_and_hand_out(clutil_buffer *buffer)
+{
+    struct clu_engine *const engine = &buffer->storage->context->engine;
+    clu_lock(engine);
+    clu_hand_out(buffer);
+    clu_unlock(engine);
     return buffer;
 }
 
@@ -73,7 +79,19 @@ clutil_buffer *clutil_buffer_create(clutil_context *context, size_t bytes)
         return clu_refuse_handle("context", "buffer");
     struct clu_storage *const storage =
         check_size(context, bytes) == CLUTIL_OK ? clu_storage_create(context, bytes) : NULL;
-    return storage ? clu_hand_out(&storage->whole) : clutil_null_handle("buffer");
+    return storage ? lock_and_hand_out(&storage->whole) : clutil_null_handle("buffer");
+}
+
+clutil_buffer *clu_view_create(const clutil_buffer *buffer, size_t offset, size_t bytes)
+{
+    clutil_buffer *const view = malloc(sizeof *view);
+    if (!view) {
+        clu_fail_memory();
+        return NULL;
+    }
+    *view = (clutil_buffer){
+        .storage = buffer->storage, .offset = buffer->offset + offset, .size = bytes};
+    return view;
 }
 
 clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t bytes)
@@ -83,14 +101,8 @@ clutil_buffer *clutil_buffer_view(clutil_buffer *buffer, size_t offset, size_t b
                                         : clutil_refuse_null("buffer");
     if (!buffer || status != CLUTIL_OK)
         return clutil_null_handle("buffer");
-    clutil_buffer *const view = malloc(sizeof *view);
-    if (!view) {
-        clu_fail_memory();
-        return clutil_null_handle("buffer");
-    }
-    *view = (clutil_buffer){
-        .storage = buffer->storage, .offset = buffer->offset + offset, .size = bytes};
-    return clu_hand_out(view);
+    clutil_buffer *const view = clu_view_create(buffer, offset, bytes);
+    return view ? lock_and_hand_out(view) : clutil_null_handle("buffer");
 }
 
 size_t clutil_buffer_size(const clutil_buffer *buffer)

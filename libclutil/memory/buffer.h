@@ -46,10 +46,11 @@ static inline struct clu_storage *clu_hold(struct clu_storage *storage)
 
 void clu_unhold(struct clu_storage *storage); /* takes NULL */
 
-/* Takes the lock, and makes the buffer a handle of the program's. */
+/* Makes the buffer a handle of the program's. */
 clutil_buffer *clu_hand_out(clutil_buffer *buffer);
 
-/* These need no lock. A storage is from malloc, and NULL on failure. */
+/* These need no lock. The first two are from malloc, and NULL on failure. */
+clutil_buffer *clu_view_create(const clutil_buffer *buffer, size_t offset, size_t bytes);
 struct clu_storage *clu_storage_create(clutil_context *context, size_t bytes);
 
 static inline clutil_buffer clu_buffer_copy(const clutil_buffer *buffer)

@@ -4,25 +4,23 @@
 
 #include <stdlib.h>
 
-/* `memory` is a cl_mem on the device, or without one an address. */
-static bool add_home(struct clu_storage *storage, clutil_device *device, void *memory)
+/* Takes the block, which may be NULL. NULL on failure, which frees the storage. */
+static clutil_buffer *add_home(struct clu_storage *storage, clutil_device *device,
+                               struct clu_block *block)
 {
-    clutil_context *const context = storage->context;
     const clutil_region all = clu_row(0, storage->whole.size);
     struct clu_journal journal = {0};
-    clu_lock(&context->engine);
-    storage->home = clu_replica_add(storage, device, all,
-                                    device ? clu_block_wrap(&context->wrapped, memory, all.width)
-                                           : clu_block_borrow(memory));
-    const bool added =
-        storage->home &&
-        clu_journal_end(&journal, clu_set_add(&storage->home->valid, &all, NULL, &journal));
-    if (added)
-        storage->home->last_use = UINT64_MAX; /* its device prefers it to any copy */
-    else if (storage->home)
-        clu_replica_drop(storage->home);
-    clu_unlock(&context->engine);
-    return added;
+    struct clu_replica *const home = storage->home = clu_replica_add(storage, device, all, block);
+    if (home && clu_journal_end(&journal, clu_set_add(&home->valid, &all, NULL, &journal))) {
+        home->last_use = UINT64_MAX; /* its device prefers it to any copy */
+        block->home_of = storage;
+        return clu_hand_out(&storage->whole);
+    }
+    if (home)
+        clu_replica_drop(home);
+    free(storage);
+    clu_fail_memory();
+    return NULL;
 }
 
 static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_t *size)
@@ -47,6 +45,19 @@ static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_
     return fault ? clutil_fail(CLUTIL_ERROR_ARGUMENT, "the cl_mem %s", fault) : CLUTIL_OK;
 }
 
+/* Two storages with one home would each keep stale copies, so a second buffer is a view. */
+static clutil_buffer *wrap(clutil_device *device, cl_mem mem, size_t size)
+{
+    clutil_context *const context = device->context;
+    const struct clu_block *const known = clu_block_wrapping(&context->wrapped, mem);
+    if (known && known->home_of) {
+        clutil_buffer *const view = clu_view_create(&known->home_of->whole, 0, size);
+        return view ? clu_hand_out(view) : NULL;
+    }
+    struct clu_storage *const storage = clu_storage_create(context, size);
+    return storage ? add_home(storage, device, clu_block_wrap(&context->wrapped, mem, size)) : NULL;
+}
+
 clutil_buffer *clutil_buffer_from_cl_mem(clutil_device *device, cl_mem mem)
 {
     if (!device || !mem)
@@ -54,12 +65,10 @@ clutil_buffer *clutil_buffer_from_cl_mem(clutil_device *device, cl_mem mem)
     size_t size = 0;
     if (check_cl_mem(device, mem, &size) != CLUTIL_OK)
         return clutil_null_handle("buffer");
-    struct clu_storage *const storage = clu_storage_create(device->context, size);
-    if (storage && add_home(storage, device, mem))
-        return clu_hand_out(&storage->whole);
-    free(storage);
-    clu_fail_memory();
-    return clutil_null_handle("buffer");
+    clu_lock(&device->context->engine);
+    clutil_buffer *const buffer = wrap(device, mem, size);
+    clu_unlock(&device->context->engine);
+    return clu_handle_outcome(buffer, "buffer");
 }
 
 clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host, size_t width,
@@ -71,15 +80,17 @@ clutil_buffer *clutil_buffer_from_host_rect(clutil_context *context, void *host,
     if (clu_region_check(&region, SIZE_MAX / 2, "the host's memory") != CLUTIL_OK)
         return clutil_null_handle("buffer");
     region = clu_region_tidy(region);
+    if (region.width == 0)
+        return clutil_buffer_create(context, 0);
     struct clu_storage *const storage = clu_storage_create(context, clu_region_bytes(&region));
-    if (!storage || (region.width > 0 && !add_home(storage, NULL, host))) {
-        free(storage);
-        clu_fail_memory();
+    if (!storage)
         return clutil_null_handle("buffer");
-    }
     storage->home_width = region.width;
     storage->home_pitch = region.pitch;
-    return clu_hand_out(&storage->whole);
+    clu_lock(&context->engine);
+    clutil_buffer *const buffer = add_home(storage, NULL, clu_block_borrow(host));
+    clu_unlock(&context->engine);
+    return clu_handle_outcome(buffer, "buffer");
 }
 
 clutil_buffer *clutil_buffer_from_host(clutil_context *context, void *host, size_t bytes)

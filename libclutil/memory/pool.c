@@ -101,6 +101,7 @@ static size_t bytes_worth_keeping(const struct clu_pool *pool)
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
+    block->home_of = NULL;
     if (pool)
         pool->owned -= block->size;
     if (block->is_image && pool)

@@ -108,6 +108,19 @@ START_TEST(a_cl_mem_may_be_wrapped_for_each_call)
 }
 END_TEST
 
+START_TEST(buffers_of_one_cl_mem_see_each_other)
+{
+    cl_mem mem = mem_of(0);
+    clutil_buffer *first = clutil_buffer_from_cl_mem(own.device, mem);
+    clutil_buffer *second = wrap_and_release(mem);
+    ASSERT_OK(add_to(queue_of(1, 0), first, 1));
+    ASSERT_OK(add_to(test_queue, second, 10));
+    ASSERT_HOLDS(first, 11);
+    clutil_buffer_release(first);
+    ASSERT_HOLDS(second, 11);
+}
+END_TEST
+
 START_TEST(events_order_commands_both_ways)
 {
     cl_mem mem = mem_of(0);
@@ -265,6 +278,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_device_works_in_the_cl_mem);
     tcase_add_test(tests, what_another_device_writes_comes_back);
     tcase_add_test(tests, a_cl_mem_may_be_wrapped_for_each_call);
+    tcase_add_test(tests, buffers_of_one_cl_mem_see_each_other);
     tcase_add_test(tests, events_order_commands_both_ways);
     tcase_add_test(tests, a_user_event_holds_back_only_what_conflicts);
     tcase_add_test(tests, failures_cross_both_ways);
