@@ -122,6 +122,9 @@ clutil_context *clutil_open_with(const clutil_open_options *options)
 clutil_context *clutil_open_cl(const clutil_cl_device *devices, size_t count,
                                const clutil_open_options *options)
 {
+    for (size_t i = 0; devices && i < count; i++)
+        if (!devices[i].context || !devices[i].id)
+            return clu_refuse_handle(devices[i].id ? "cl_context" : "cl_device_id", "context");
     if (devices && count > 0)
         return clu_handle_outcome(open_context(options, devices, count), "context");
     clutil_fail(CLUTIL_ERROR_NO_DEVICE, "clutil_open_cl was given no devices");

@@ -290,7 +290,7 @@ static void store_oldest(struct run *run)
     const struct clb_view target = clb_subview(run->sweep->target, rect);
     const size_t factored = factored_columns(run, rect);
     const char *scalars = job->block.panel.scalars.data;
-    if (worker->queue) {
+    if (worker->queue) { // NOLINT(*NullDereference): a job is loaded before it is stored
         worker->status = clutil_future_wait(job->futures[FETCH]);
         if (!worker->status && job->staged.gave_up)
             worker->status =
@@ -368,7 +368,7 @@ static clutil_status run_jobs(struct clb_worker_set *set, const struct clb_sweep
             store_oldest(&run);
     }
     *stored = run.stored;
-    *failed = run.failed;
+    *failed = run.failed; // NOLINT(*unix.Malloc): it does not see cleanups
     return CLUTIL_OK;
 }
 

@@ -3,8 +3,8 @@
 #include "matrix/parallel.h"
 #include "matrix/sizes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     PANELS_WANTED = 16,
@@ -169,8 +169,8 @@ clutil_status clb_worker_set_recover(struct clb_worker_set *set, struct clb_work
     if (!worker->state)
         return status;
     /* A worker also fails when it needs a panel from a device that is lost. */
-    char cause[256] = "";
-    strncat(cause, clutil_last_error(), sizeof cause - 1);
+    char cause[256];
+    snprintf(cause, sizeof cause, "%s", clutil_last_error());
     for (struct clb_worker *other = set->workers; other < set->workers + set->size; other++)
         if (other != worker && probe(other) == CLUTIL_ERROR_DRIVER) {
             worker = other;

@@ -3,6 +3,7 @@
 #define CLB_WORKER_SET_H
 
 #include "lapack/panels.h"
+#include "matrix/sizes.h"
 
 struct clb_worker_set {
     struct clb_call *call;
@@ -27,7 +28,7 @@ struct clb_worker_set {
 
 static inline size_t clb_panel_count(const struct clb_factors *factors)
 {
-    return (factors->count + factors->width - 1) / factors->width;
+    return clb_divide_up(factors->count, factors->width);
 }
 
 /* The width that suits one device; 0 if no column fits. */

@@ -84,6 +84,7 @@ clutil_status clutil_gemm(clutil_context *context, const clutil_gemm_problem *pr
     .routine = CLUTIL_LEVEL3_##ROUTINE, .type = CLUTIL_##TYPE, .layout = layout,                   \
     .alpha = ADDRESS(alpha), .lda = lda, SIGNATURE##_FIELDS
 
+/* NOLINTBEGIN(bugprone-macro-parentheses,readability-non-const-parameter): some are types */
 #define DEFINE(name, ROUTINE, SIGNATURE, TYPE, Element, Alpha, Beta)                               \
     clutil_status clutil_##name(clutil_context *context, clutil_layout layout,                     \
                                 SIGNATURE##_PARAMETERS(Alpha, Beta, const Element *, Element *))   \
@@ -118,3 +119,4 @@ DEFINE(cherk, HERK, SYRK, COMPLEX_FLOAT, void, float, float)
 DEFINE(zherk, HERK, SYRK, COMPLEX_DOUBLE, void, double, double)
 DEFINE(cher2k, HER2K, SYR2K, COMPLEX_FLOAT, void, const void *, float)
 DEFINE(zher2k, HER2K, SYR2K, COMPLEX_DOUBLE, void, const void *, double)
+/* NOLINTEND(bugprone-macro-parentheses,readability-non-const-parameter) */

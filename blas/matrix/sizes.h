@@ -20,6 +20,7 @@ static inline size_t clb_max(size_t a, size_t b)
 
 static inline size_t clb_divide_up(size_t value, size_t divisor)
 {
+    // NOLINTNEXTLINE(*DivideZero): it cannot see that there is always a device, and a column
     return value / divisor + (value % divisor != 0);
 }
 

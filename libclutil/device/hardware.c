@@ -162,8 +162,6 @@ clutil_status clu_hardware_open(const struct clu_settings *settings, struct clu_
 
 static clutil_status adopt_device(struct clu_hardware *device, clutil_cl_device given)
 {
-    if (!given.context || !given.id)
-        return clutil_refuse_null(given.id ? "cl_context" : "cl_device_id");
     device->id = given.id;
     struct clu_inquiry inquiry = {device, CLUTIL_OK};
     clu_ask(&inquiry, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform);

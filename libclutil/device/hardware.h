@@ -18,12 +18,12 @@ struct clu_hardware {
     clutil_device_facts facts; /* owns its strings */
     char board[128];           /* the product's name, where facts.name is only the chip's; or "" */
     struct clu_card card;
+    unsigned serial; /* if it guards grids: a number from 1 that no other open device has */
     size_t max_group_extent[3];
     size_t max_required_group; /* for a kernel with reqd_work_group_size */
     size_t budget;
     struct clu_quirks quirks;
     bool is_adopted; /* from the program, so `id` is retained */
-    unsigned serial; /* if it guards grids: a number from 1 that no other open device has */
 };
 
 /* CLUTIL_OK for CL_SUCCESS, and otherwise clutil_fail_cl. */

@@ -75,12 +75,12 @@ struct clb_kernel_config {
     unsigned precisions; /* CLB_FOR_SINGLE, CLB_FOR_DOUBLE or both; their complex types too */
     enum clb_accuracy accuracy;
     struct clb_suits suits;
+    struct clb_speed speed;
     /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
     bool is_default;
     bool direct;      /* it is chosen by a product's shape, and never by tuning */
     size_t min_depth; /* shorter sums go to the next kernel */
 
-    struct clb_speed speed;
     size_t block_m, block_n, block_k;
     size_t threads, pack_threads;
     size_t groups_per_unit; /* that keep a compute unit busy; 0 if k cannot be sliced */

@@ -47,7 +47,7 @@
                .speed = __VA_ARGS__)
 
 #define CPU_THIN(precision, lanes)                                                                 \
-    ANY_DIRECT(precision, 64 * (lanes), 16, 32 * (lanes), 1, .name = "cpu-thin",                   \
+    ANY_DIRECT(precision, 64UL * (lanes), 16, 32UL * (lanes), 1, .name = "cpu-thin",               \
                .sources = {clb_thin_cl}, .options = "-w -DLANES=" #lanes,                          \
                .suits.family = CLB_ANY_CPU, .threads = 1, .speed = {(lanes) / 2, 32, 0})
 
