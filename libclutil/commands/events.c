@@ -5,7 +5,6 @@
 #include "submission/progress.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static clutil_status check_accesses(struct clu_access checked[static CLU_MAX_ACCESSES],
                                     const clutil_device *device, const clutil_access *accesses,
@@ -69,13 +68,9 @@ static clutil_status wait_in_driver(struct clu_command *command, cl_command_queu
     return clu_command_enqueued(command, code, "clEnqueueBarrierWithWaitList");
 }
 
-static clutil_status wait_on_host(struct clu_command *command)
+static cl_int poll_event(const struct clu_command *command)
 {
-    const clu_time start = clu_now();
-    cl_int status = CL_COMPLETE;
-    while ((status = status_of(event_of(command))) > CL_COMPLETE)
-        nanosleep(&(struct timespec){.tv_nsec = clu_backoff(clu_now() - start)}, NULL);
-    return clu_check_cl(status, "the event failed");
+    return status_of(event_of(command));
 }
 
 /* A wait list takes no event of another context. One that failed, or a user event, can hang it. */
@@ -84,9 +79,9 @@ static cl_int choose_type(cl_event event, const clutil_device *device,
 {
     static const struct clu_command_type in_driver = {.activity = CLU_ACTIVITY_MEMORY,
                                                       .enqueue = wait_in_driver},
-                                         on_host = {.route = CLU_ROUTE_WORKER,
+                                         on_host = {.route = CLU_ROUTE_POLLED,
                                                     .activity = CLU_ACTIVITY_HOST,
-                                                    .run = wait_on_host};
+                                                    .poll = poll_event};
     cl_context context = NULL;
     cl_command_queue queue = NULL;
     cl_int code = clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
@@ -168,6 +163,7 @@ cl_event clutil_cl_event_for(clutil_device *device, const clutil_access *accesse
         return clutil_null_handle("event");
     cl_event *const event = marker->payload;
     *event = NULL;
+    marker->handled = true; /* its failure is this call's, or the event's */
     const struct clu_step step = {&device->automatic, clu_command_retain(marker), checked, NULL};
     if (clu_issue(device->context, &step, 1) == CLUTIL_OK) {
         struct clu_engine *const engine = &device->context->engine;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "commands/launch-call.h"
+#include "memory/image.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +26,19 @@ static bool is_copied(const struct check *check, size_t i)
     return buffer && buffer->size > 0 && !check->signature->parameters[i].read_only;
 }
 
+static clutil_buffer *create_like(const clutil_buffer *buffer)
+{
+    clutil_context *const context = clutil_buffer_context(buffer);
+    const clutil_image_facts *const image = clutil_image_describe(buffer);
+    return image ? clu_image_buffer_create(context, *image)
+                 : clutil_buffer_create(context, buffer->size);
+}
+
 static clutil_status make_copy(struct check *check, size_t i)
 {
     clutil_queue *const queue = &check->piece.queue->device->automatic;
     const clutil_access *const declared = &check->declared.args[i].as.access;
-    clutil_buffer *const copy = clutil_buffer_create(queue->context, declared->buffer->size);
+    clutil_buffer *const copy = create_like(declared->buffer);
     check->copied.args[i] = clutil_arg_buffer(copy);
     clutil_status status =
         copy ? clutil_fill(queue, copy, 0, copy->size, &POISON, 1) : clutil_last_status();

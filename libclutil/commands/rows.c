@@ -45,7 +45,9 @@ clutil_status clu_split_check(const clutil_arg *arg, const struct clu_parameter 
                               const clutil_grid *grid, bool on_host)
 {
     const clutil_split_access *const split = &arg->as.split;
-    if (parameter->kind != CLU_PARAMETER_BUFFER || parameter->image_dimensions)
+    if (parameter->image_dimensions)
+        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "it takes a whole image, which has no rows");
+    if (parameter->kind != CLU_PARAMETER_BUFFER)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT,
                            "it is no buffer, so it has no rows and no reduction");
     if (!split->buffer && !split->host)

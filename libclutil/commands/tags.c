@@ -19,8 +19,10 @@ clutil_access clutil_access_host(const void *host, clutil_region region)
 /* A write to one byte orders the calls, and passes no failure from one to the next. */
 clutil_access clutil_access_state(const void *address)
 {
-    return (clutil_access){
-        .host = address, .mode = CLUTIL_ACCESS_OVERWRITE, .region = clutil_range(0, 1)};
+    static const char null_state; /* NULL is an address like any other */
+    return (clutil_access){.host = address ? address : &null_state,
+                           .mode = CLUTIL_ACCESS_OVERWRITE,
+                           .region = clutil_range(0, 1)};
 }
 
 clutil_access clutil_access_as(clutil_access access, clutil_access_mode mode)

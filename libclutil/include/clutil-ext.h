@@ -46,7 +46,8 @@ CLUTIL_API clutil_context *clutil_open_cl(const clutil_cl_device *devices, size_
 
 /* A buffer at home in your cl_mem, which belongs to the device's cl_context. That device works on
  * it in place, outside its budget. What others write is back there after clutil_buffer_wait,
- * clutil_finish, or an event from clutil_cl_event_for. */
+ * clutil_finish, or an event from clutil_cl_event_for. If a buffer wraps the cl_mem already, this
+ * is a view of that one. */
 CLUTIL_API clutil_buffer *clutil_buffer_from_cl_mem(clutil_device *device, cl_mem mem);
 
 /* These two order the library's commands with one of yours. The accesses say what yours touches:

@@ -345,6 +345,12 @@ class context : public detail::handle<clutil_context, detail::context_state>
     {
     }
 
+    // Takes over what a C call opened: adopt(clutil_open_cl(...)). Throws if that failed.
+    static context adopt(clutil_context *opened)
+    {
+        return context(opened);
+    }
+
     size_t device_count() const noexcept
     {
         return clutil_device_count(*this);
@@ -475,10 +481,14 @@ template <typename T> class buffer : public detail::handle<clutil_buffer>
         static_assert(std::is_same_v<const T, const detail::element<Range>>,
                       "the range and the buffer must have the same element type");
         const span<T> host = detail::to_writable_span(std::forward<Range>(range));
-        const buffer untyped(clutil_buffer_from_host(cl, host.data(), host.size() * sizeof(T)),
-                             wait_and_release, cl.owner()->context());
-        return {clutil_tensor_view(untyped, type, CLUTIL_SHAPE(extent(host.size()))), release,
-                untyped.owner()};
+        return typed({clutil_buffer_from_host(cl, host.data(), host.size() * sizeof(T)),
+                      wait_and_release, cl.owner()->context()});
+    }
+
+    // Takes over what a C call made, such as an image. Throws if that failed.
+    static buffer adopt(const context &cl, clutil_buffer *made)
+    {
+        return typed({made, release, cl.owner()->context()});
     }
 
     size_t size() const noexcept
@@ -505,6 +515,12 @@ template <typename T> class buffer : public detail::handle<clutil_buffer>
     static size_t extent(size_t count)
     {
         return type == CLUTIL_UNTYPED ? detail::bytes<T>(count) : count;
+    }
+
+    static buffer typed(const buffer &bytes)
+    {
+        return {clutil_tensor_view(bytes, type, CLUTIL_SHAPE(extent(bytes.size()))), release,
+                bytes.owner()};
     }
 
     static void wait_and_release(clutil_buffer *last)

@@ -1,6 +1,7 @@
 /* Buffers at home in the program's memory, or in its cl_mems. */
 #include "base/error.h"
 #include "memory/replica.h"
+#include "memory/write-back.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,6 @@ static clutil_buffer *add_home(struct clu_storage *storage, clutil_device *devic
     struct clu_journal journal = {0};
     struct clu_replica *const home = storage->home = clu_replica_add(storage, device, all, block);
     if (home && clu_journal_end(&journal, clu_set_add(&home->valid, &all, NULL, &journal))) {
-        home->last_use = UINT64_MAX; /* its device prefers it to any copy */
         block->home_of = storage;
         return clu_hand_out(&storage->whole);
     }
@@ -28,6 +28,7 @@ static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_
     cl_context context = NULL;
     cl_mem_object_type type = 0;
     cl_mem parent = NULL;
+    cl_mem_flags flags = 0;
     cl_int code = clGetMemObjectInfo(mem, CL_MEM_SIZE, sizeof *size, size, NULL);
     code =
         code ? code : clGetMemObjectInfo(mem, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
@@ -35,8 +36,13 @@ static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_
     code =
         code ? code
              : clGetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    code = code ? code : clGetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
     if (code != CL_SUCCESS)
         return clutil_fail_cl(code, "clGetMemObjectInfo");
+    if (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY))
+        return clutil_fail(CLUTIL_ERROR_UNSUPPORTED,
+                           "the cl_mem has a CL_MEM_HOST_ flag, so its bytes could not pass "
+                           "through the host");
     const char *const fault = context != device->hardware->context
                                   ? "is not of the device's cl_context: see clutil_open_cl"
                               : type != CL_MEM_OBJECT_BUFFER ? "is not a buffer object"
@@ -49,7 +55,12 @@ static clutil_status check_cl_mem(const clutil_device *device, cl_mem mem, size_
 static clutil_buffer *wrap(clutil_device *device, cl_mem mem, size_t size)
 {
     clutil_context *const context = device->context;
-    const struct clu_block *const known = clu_block_wrapping(&context->wrapped, mem);
+    const struct clu_block *known = clu_block_wrapping(&context->wrapped, mem);
+    if (known && known->home_of && clu_awaits_only_write_back(known->home_of, 0)) {
+        if (clu_write_back(&known->home_of->whole) != CLUTIL_OK)
+            return NULL;
+        known = clu_block_wrapping(&context->wrapped, mem);
+    }
     if (known && known->home_of) {
         clutil_buffer *const view = clu_view_create(&known->home_of->whole, 0, size);
         return view ? clu_hand_out(view) : NULL;

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static clutil_buffer *create_image(clutil_context *context, clutil_image_facts facts)
+clutil_buffer *clu_image_buffer_create(clutil_context *context, clutil_image_facts facts)
 {
     if (!context)
         return clu_refuse_handle("context", "buffer");
@@ -26,13 +26,15 @@ static clutil_buffer *create_image(clutil_context *context, clutil_image_facts f
 clutil_buffer *clutil_image_create_2d(clutil_context *context, clutil_pixel_format format,
                                       size_t width, size_t height)
 {
-    return create_image(context, (clutil_image_facts){format, 2, width, height, .depth = 1});
+    return clu_image_buffer_create(context,
+                                   (clutil_image_facts){format, 2, width, height, .depth = 1});
 }
 
 clutil_buffer *clutil_image_create_3d(clutil_context *context, clutil_pixel_format format,
                                       size_t width, size_t height, size_t depth)
 {
-    return create_image(context, (clutil_image_facts){format, 3, width, height, .depth = depth});
+    return clu_image_buffer_create(context,
+                                   (clutil_image_facts){format, 3, width, height, .depth = depth});
 }
 
 const clutil_image_facts *clutil_image_describe(const clutil_buffer *image)

@@ -103,7 +103,15 @@ static bool serves_any(const struct plan *plan, const struct clu_replica *replic
     return false;
 }
 
-/* Returns whether it fits. Without `reuse` it looks at no replica, and so needs no lock. */
+/* The program's cl_mem, if that serves. It never changes, and is outside the budget. */
+static struct clu_replica *home_for(const struct clu_need *need, const clutil_device *device)
+{
+    struct clu_replica *const home = need->storage->home;
+    const clutil_region all = clu_row(0, need->storage->whole.size);
+    return home && home->device == device && clu_extent_serves(&all, need) ? home : NULL;
+}
+
+/* Returns whether it fits. Without `reuse` it looks at no other replica, and so needs no lock. */
 static bool make_plan(struct plan *plan, enum economy economy, bool reuse)
 {
     const clutil_device *const device = plan->device;
@@ -118,10 +126,12 @@ static bool make_plan(struct plan *plan, enum economy economy, bool reuse)
             economy == STRICT
                 ? clu_pool_footprint(device->pool, least_shared_extent(plan, &need).width)
                 : SIZE_MAX;
-        struct clu_replica *const replica = reuse ? clu_replica_for(&need, device, most) : NULL;
+        struct clu_replica *const home = home_for(&need, device);
+        struct clu_replica *const replica =
+            home || !reuse ? home : clu_replica_for(&need, device, most);
         if (!replica)
             plan_new_replica(plan, i, &need, economy);
-        else if (replica->block->pool && !serves_any(plan, replica, i))
+        else if (!home && !serves_any(plan, replica, i))
             plan->total += replica->block->size;
         plan->replicas[i] = replica;
     }

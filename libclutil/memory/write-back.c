@@ -42,10 +42,12 @@ void clutil_buffer_release(clutil_buffer *buffer)
         return;
     struct clu_engine *const engine = &buffer->storage->context->engine;
     clu_lock(engine);
-    if (!clu_list_empty(&buffer->storage->dirty) && clu_buffer_is_whole(buffer)) {
+    struct clu_storage *const storage = buffer->storage;
+    if (clu_awaits_only_write_back(storage, 1) ||
+        (!clu_list_empty(&storage->dirty) && clu_buffer_is_whole(buffer))) {
         /* If this fails, the buffer stays among the dirty, for clutil_finish. */
         const struct clu_error_state own = clu_error_set_aside();
-        clu_write_back(buffer);
+        clu_write_back(&storage->whole);
         clu_error_restore(own);
     }
     buffer->owned.release(&buffer->owned);

@@ -12,4 +12,10 @@ clutil_status clu_write_back_all(clutil_context *context);
 /* Releases a whole buffer, or NULL, and writes nothing back. Call it without the lock. */
 void clu_buffer_abandon(clutil_buffer *buffer);
 
+/* Whether nothing holds it but the list of the dirty, and that many handles. */
+static inline bool clu_awaits_only_write_back(const struct clu_storage *storage, size_t handles)
+{
+    return !clu_list_empty(&storage->dirty) && storage->handles == 1 + handles;
+}
+
 #endif

@@ -89,7 +89,8 @@ enum clu_route {
     CLU_ROUTE_DRIVER,
     CLU_ROUTE_STAGED, /* a transfer through pinned slots */
     CLU_ROUTE_WORKER,
-    CLU_ROUTE_NONE, /* a marker, which only waits */
+    CLU_ROUTE_POLLED, /* it waits for something outside the library, and needs no thread */
+    CLU_ROUTE_NONE,   /* a marker, which only waits */
 };
 
 enum clu_state { CLU_NEW, CLU_HELD, CLU_RUNNING, CLU_ENQUEUED, CLU_FINISHED, CLU_RETIRED };
@@ -116,6 +117,7 @@ struct clu_command_type {
     clutil_status (*enqueue)(struct clu_command *command, cl_command_queue queue,
                              struct clu_waits waits);
     clutil_status (*run)(struct clu_command *command); /* on a worker */
+    cl_int (*poll)(const struct clu_command *command); /* gives a status, as an event's */
 };
 
 /* What is kept of a command that failed. It takes the room of edges that are no longer needed. */

@@ -50,6 +50,7 @@ clutil_status clu_engine_start(struct clu_engine *engine, clutil_model *model,
     clu_list_init(&engine->ready);
     clu_list_init(&engine->yielding);
     clu_list_init(&engine->retired);
+    clu_list_init(&engine->polled);
     clu_list_init(&engine->busy_streams);
     clu_list_init(&engine->failed);
     clu_list_init(&engine->failed_writes.unacknowledged);

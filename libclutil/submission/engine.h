@@ -49,6 +49,7 @@ struct clu_engine {
     struct clu_link ready;    /* for the submitter to start */
     struct clu_link yielding; /* ready too, but for the next poll to start */
     struct clu_link retired;  /* their events are yet to be released */
+    struct clu_link polled;   /* running on that route */
     struct clu_link busy_streams;
     size_t enqueuing; /* threads that are handing the driver a command */
 

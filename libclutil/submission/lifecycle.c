@@ -152,6 +152,11 @@ static bool set_running(struct clu_engine *engine, struct clu_command *command)
         command->job.run = run_on_worker;
         clu_workers_post(engine, &command->job);
     }
+    if (command->route == CLU_ROUTE_POLLED) {
+        clu_list_append(&engine->polled, &command->job.link);
+        clu_hurry(engine);
+        pthread_cond_broadcast(&engine->changed);
+    }
     return command->route != CLU_ROUTE_STAGED || hand_to_stager(engine, command);
 }
 

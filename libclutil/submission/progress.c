@@ -138,6 +138,30 @@ static void release_retired(struct clu_engine *engine)
     clu_lock(engine);
 }
 
+static void poll_commands(struct clu_engine *engine)
+{
+    for (struct clu_link *at = engine->polled.next; at != &engine->polled;) {
+        struct clu_command *const command = clu_command_in_line(at);
+        clu_unlock(engine);
+        const cl_int status = command->type->poll(command);
+        clu_lock(engine);
+        at = at->next;
+        if (status > CL_COMPLETE)
+            continue;
+        clu_list_remove(&command->job.link);
+        const struct clu_error_state own = clu_error_set_aside();
+        if (clu_check_cl(status, "waiting for it") != CLUTIL_OK)
+            clu_command_fail(command);
+        clu_error_restore(own);
+        clu_finish(engine, command);
+    }
+}
+
+static bool needs_polls(const struct clu_engine *engine)
+{
+    return !clu_list_empty(&engine->busy_streams) || !clu_list_empty(&engine->polled);
+}
+
 /* One thread polls at a time, and only it takes commands and streams off their lists. */
 void clu_poll(struct clu_engine *engine)
 {
@@ -148,6 +172,7 @@ void clu_poll(struct clu_engine *engine)
     engine->polling = true;
     engine->tended_at = clu_now();
     clu_start_yielding(engine);
+    poll_commands(engine);
     for (struct clu_link *at = engine->busy_streams.next; at != &engine->busy_streams;) {
         struct clu_stream *const stream = CLU_OWNER(at, struct clu_stream, busy);
         poll_stream(engine, stream);
@@ -180,7 +205,7 @@ void clu_wake_submitter(struct clu_engine *engine)
 void clu_hurry(struct clu_engine *engine)
 {
     engine->hurried_at = clu_now();
-    if (!clu_list_empty(&engine->busy_streams))
+    if (needs_polls(engine))
         clu_wake_submitter(engine);
 }
 
@@ -212,7 +237,7 @@ static bool is_over(struct clu_engine *engine, const struct wait *wait)
 static clu_time nap_of(const struct clu_engine *engine, clu_time poll_interval)
 {
     /* With nothing in the driver, whoever makes progress says so. */
-    if (clu_list_empty(&engine->busy_streams))
+    if (!needs_polls(engine))
         return LONGEST_POLL_INTERVAL;
     const clu_time most =
         engine->held_count > 0 ? POLL_INTERVAL_WHILE_HOLDING : LONGEST_POLL_INTERVAL;
@@ -339,7 +364,7 @@ static clu_time submitter_nap(const struct clu_engine *engine)
         return -1;
     if (!clu_list_empty(&engine->yielding))
         return FLUSH_DELAY;
-    if (clu_list_empty(&engine->busy_streams))
+    if (!needs_polls(engine))
         return -1;
     if (engine->held_count > 0)
         return clu_backoff(clu_now() - engine->hurried_at);

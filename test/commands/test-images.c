@@ -19,6 +19,8 @@ static const char source[] =
     "}\n"
     "kernel void sample(global float4 *to, image2d_t from, sampler_t sampler, float x)\n"
     "{ *to = read_imagef(from, sampler, (float2)(x, 0.5f)); }\n"
+    "kernel void spread(write_only image2d_t to, global const int *from)\n"
+    "{ write_imagei(to, XY, from[get_global_id(1) * get_image_width(to) + get_global_id(0)]); }\n"
     "kernel void peek(global int *bytes, image2d_t image) { }\n";
 
 static clutil_kernel *kernel(const char *name)
@@ -152,6 +154,20 @@ START_TEST(images_are_evicted_within_the_budget)
 }
 END_TEST
 
+START_TEST(rows_are_checked_beside_an_image)
+{
+    test_context =
+        clutil_open_with(&(clutil_open_options){sizeof(clutil_open_options), .check = "rows"});
+    test_queue = queue_of(0, CLUTIL_AUTO);
+    clutil_buffer *image = blank_image();
+    ASSERT_OK(clutil_launch(clutil_context_queue(test_context), kernel("spread"),
+                            clutil_grid_2d(WIDTH, HEIGHT, WIDTH, 1), image,
+                            CLUTIL_ROWS(ramp_in(buffer_of(0)), WIDTH * sizeof(int), 0)));
+    expect_ramp(image, 0);
+    ASSERT_OK(clutil_close(test_context));
+}
+END_TEST
+
 /* Of the pixels 0.2 and 1. */
 static const struct {
     unsigned flags;
@@ -267,6 +283,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_graph_replays_launches_on_images);
     tcase_add_test(tests, impossible_images_are_refused_by_name);
     tcase_add_test(tests, wrong_arguments_are_refused);
-    tcase_add_test(test_case(suite, "budget"), images_are_evicted_within_the_budget);
+
+    tests = test_case(suite, "options");
+    tcase_add_test(tests, images_are_evicted_within_the_budget);
+    tcase_add_test(tests, rows_are_checked_beside_an_image);
     return suite;
 }

@@ -1,6 +1,7 @@
 /* A program that has a cl_context, cl_mems, queues and events of its own. */
 #include "support/runtime.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum { MOST_DEVICES = 2 };
@@ -121,6 +122,42 @@ START_TEST(buffers_of_one_cl_mem_see_each_other)
 }
 END_TEST
 
+/* Its last holder is a view, or a bound kernel. */
+START_TEST(no_copy_outlives_the_buffer)
+{
+    cl_mem mem = mem_of(0);
+    clutil_buffer *whole = clutil_buffer_from_cl_mem(own.device, mem);
+    clutil_buffer *half = clutil_buffer_view(whole, 0, HALF);
+    clutil_bound *bound = _i ? clutil_bind(kernel_named("look"), clutil_grid_1d(1, 1), half) : NULL;
+    clutil_buffer_release(whole);
+    ASSERT_OK(add_to(queue_of(1, 0), half, 1));
+    ASSERT_OK(clutil_buffer_wait(half));
+    clutil_buffer_release(half);
+    clutil_bound_release(bound);
+
+    clEnqueueFillBuffer(own.queue, mem, &(int){50}, sizeof(int), 0, BYTES, 0, NULL, NULL);
+    clFinish(own.queue);
+    whole = wrap_and_release(mem);
+    ASSERT_OK(add_to(queue_of(1, 0), whole, 1));
+    ASSERT_HOLDS(whole, 51);
+}
+END_TEST
+
+START_TEST(a_cl_mem_is_outside_the_budget)
+{
+    ASSERT_OK(clutil_close(test_context));
+    const clutil_open_options options = {sizeof options, .memory = "1K"};
+    test_context = clutil_open_cl(&(clutil_cl_device){own.context, own.ids[0]}, 1, &options);
+    own.device = clutil_device_at(test_context, 0);
+    clutil_buffer *buffer = wrap_and_release(mem_of(0));
+    clutil_graph *graph = clutil_graph_create(test_context);
+    ASSERT_OK(add_to(clutil_graph_queue(graph), buffer, 1));
+    ASSERT_OK(clutil_graph_run(graph));
+    ASSERT_OK(add_to(clutil_context_queue(test_context), buffer, 10));
+    ASSERT_HOLDS(buffer, 11);
+}
+END_TEST
+
 START_TEST(events_order_commands_both_ways)
 {
     cl_mem mem = mem_of(0);
@@ -157,6 +194,48 @@ START_TEST(a_user_event_holds_back_only_what_conflicts)
     clSetUserEventStatus(filled, CL_COMPLETE);
     clReleaseEvent(filled);
     ASSERT_HOLDS(buffer, 3);
+}
+END_TEST
+
+static clutil_status do_nothing(void *const *pointers, void *data)
+{
+    (void)pointers, (void)data;
+    return CLUTIL_OK;
+}
+
+START_TEST(pending_events_take_no_threads)
+{
+    cl_event pending = clCreateUserEvent(own.context, NULL);
+    for (int i = 0; i < 100; i++)
+        ASSERT_OK(clutil_after_cl_event(own.device, pending, NULL, 0));
+    ASSERT_OK(clutil_host_call(test_queue, "nothing", NULL, 0, do_nothing, NULL, 0));
+    ASSERT_OK(clutil_future_wait(clutil_last_future(test_context)));
+    clSetUserEventStatus(pending, CL_COMPLETE);
+    clReleaseEvent(pending);
+}
+END_TEST
+
+static clutil_status note_the_call(void *const *pointers, void *data)
+{
+    (void)data;
+    atomic_store((atomic_bool *)pointers[0], true);
+    return CLUTIL_OK;
+}
+
+START_TEST(an_event_is_seen_while_nobody_waits)
+{
+    static atomic_bool called;
+    const clutil_access access = CLUTIL_HOST(&called, sizeof called);
+    cl_event pending = clCreateUserEvent(own.context, NULL);
+    ASSERT_OK(clutil_after_cl_event(own.device, pending, &access, 1));
+    usleep(5000);
+    ASSERT_OK(clutil_host_call(test_queue, "note", &access, 1, note_the_call, NULL, 0));
+    usleep(5000);
+    ck_assert(!called);
+    clSetUserEventStatus(pending, CL_COMPLETE);
+    clReleaseEvent(pending);
+    while (!called)
+        usleep(200);
 }
 END_TEST
 
@@ -221,6 +300,10 @@ START_TEST(objects_that_do_not_fit_are_refused)
                      CLUTIL_ERROR_ARGUMENT, "sub-buffer");
     clReleaseMemObject(mem);
 
+    ASSERT_NO_HANDLE(
+        wrap_and_release(clCreateBuffer(own.context, CL_MEM_HOST_NO_ACCESS, BYTES, NULL, NULL)),
+        CLUTIL_ERROR_UNSUPPORTED, "CL_MEM_HOST_");
+
     const clutil_access plain = CLUTIL_READ(buffer_of(0));
     ASSERT_NO_HANDLE(clutil_cl_event_for(own.device, &plain, 1), CLUTIL_ERROR_ARGUMENT,
                      "wraps no cl_mem");
@@ -279,8 +362,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, what_another_device_writes_comes_back);
     tcase_add_test(tests, a_cl_mem_may_be_wrapped_for_each_call);
     tcase_add_test(tests, buffers_of_one_cl_mem_see_each_other);
+    tcase_add_loop_test(tests, no_copy_outlives_the_buffer, 0, 2);
+    tcase_add_test(tests, a_cl_mem_is_outside_the_budget);
     tcase_add_test(tests, events_order_commands_both_ways);
     tcase_add_test(tests, a_user_event_holds_back_only_what_conflicts);
+    tcase_add_test(tests, pending_events_take_no_threads);
+    tcase_add_test(tests, an_event_is_seen_while_nobody_waits);
     tcase_add_test(tests, failures_cross_both_ways);
     tcase_add_test(tests, a_kernel_can_be_launched_by_hand);
     tcase_add_test(tests, objects_that_do_not_fit_are_refused);

@@ -122,6 +122,24 @@ START_TEST(handles_work_after_those_that_made_them_are_gone)
 }
 END_TEST
 
+START_TEST(c_handles_are_adopted)
+{
+    {
+        const auto cl = clutil::context::adopt(clutil_open(nullptr));
+        const clutil_pixel_format format = {CLUTIL_CHANNELS_R, CLUTIL_INT32, false};
+        const auto image = buffer::adopt(cl, clutil_image_create_2d(cl, format, N, 1));
+        const clutil::program program(
+            cl, "kernel void k(write_only image2d_t to) { write_imagei(to, (int2)(1, 0), 7); }");
+        ints found(N);
+        cl.queue().launch(program.kernel("k"), clutil_grid_1d(1, 1), image);
+        cl.queue().get(image, found);
+        cl.finish();
+        ck_assert(found[0] == 0 && found[1] == 7);
+    }
+    ck_assert_str_eq(strict_leaks(), "");
+}
+END_TEST
+
 START_TEST(failures_throw_the_status_and_the_message)
 {
     ASSERT_THROWS(clutil::context("no such name"), CLUTIL_ERROR_NO_DEVICE, "no such name");
@@ -456,6 +474,7 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "handles");
     tcase_add_loop_test(tests, handles_may_go_in_any_order, 0, 8);
     tcase_add_test(tests, handles_work_after_those_that_made_them_are_gone);
+    tcase_add_test(tests, c_handles_are_adopted);
     tcase_add_test(tests, failures_throw_the_status_and_the_message);
 
     tests = test_case(suite, "ranges");
