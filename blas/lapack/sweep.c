@@ -171,8 +171,7 @@ static clutil_status run_band(clutil_queue *queue, clutil_buffer *const *buffers
     return CLUTIL_OK; /* each worker has its own status */
 }
 
-/* A panel from another device frees the steps of several blocks at once. The earliest goes first.
- */
+/* A panel from another device frees steps of several blocks at once. The earliest goes first. */
 static void compute(struct run *run, size_t end)
 {
     const struct band band = {run, end};
@@ -181,7 +180,7 @@ static void compute(struct run *run, size_t end)
         clutil_task(run->set->workers->queue, "band", NULL, 0, run_band, &band, sizeof band,
                     &options);
     else
-        run_band(NULL, NULL, &band);
+        issue_band(run, run->issued, end);
 }
 
 /* ---- The way back ---------------------------------------------------------------------------- */

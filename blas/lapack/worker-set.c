@@ -97,9 +97,9 @@ static struct clb_worker worker_for(const struct clb_worker_set *set,
     struct clb_worker worker = {state ? &clb_on_device : &clb_on_host, set->type,
                                 set->factors.precision, set->call, .state = state};
     if (state) {
-        const clutil_device_facts *const facts = clutil_device_describe(state->device);
         worker.queue = clutil_device_queue(state->device, set->in_order ? 0 : CLUTIL_AUTO);
-        worker.spins = facts->nvidia_capability >= 70 && !set->avoids_spinning;
+        worker.spins =
+            clutil_device_describe(state->device)->nvidia_capability >= 70 && !set->avoids_spinning;
     }
     return worker;
 }

@@ -130,11 +130,10 @@ static clutil_status fetch(struct run *run, struct job *job)
     return clutil_get(queue, job->result, 0, clutil_buffer_size(job->result), job->staging);
 }
 
-/* The analyzer sees neither cleanups, nor that every job in flight has an owner. */
-/* NOLINTBEGIN(*unix.Malloc,*NullDereference) */
 static bool succeeds(struct run *run, const struct job *job, clutil_status status)
 {
     if (status != CLUTIL_OK)
+        // NOLINTNEXTLINE(*NullDereference): a job in flight has an owner
         clb_device_set_recover(run->set, job->owner->state,
                                CLB_TILES_IN_BUDGET * clb_tiled_result_bytes(&run->tiled), status);
     return status == CLUTIL_OK;
@@ -157,6 +156,7 @@ static bool issue_ahead(struct run *run)
     for (;;) {
         struct job *const unfetched = &run->jobs[run->fetched % run->ring];
         if (run->fetched < run->computed &&
+            // NOLINTNEXTLINE(*NullDereference): a job in flight has an owner
             unfetched->owner->fetched - unfetched->owner->merged < CLB_RESULTS_STAGED) {
             run->fetched++;
             if (!issue(run, unfetched, FETCH))
@@ -192,6 +192,7 @@ static bool merge_oldest(struct run *run)
     const struct clb_block block = job->block;
     const struct clb_problem part =
         clb_problem_part(run->tiled.problem, (struct clb_box){.rect = block.rect});
+    // NOLINTNEXTLINE(*NullDereference): a job in flight has an owner
     struct clb_device_state *const state = job->owner->state;
     struct clb_merge merge;
     clb_merge_start(&merge, state->device, &part, job->staging);
@@ -239,6 +240,7 @@ static clutil_status run_tiles(struct clb_device_set *set, const struct clb_prob
     run.workers = calloc(set->chosen_count, sizeof *run.workers);
     run.strip_owners = calloc(run.tiled.blocking.band, sizeof *run.strip_owners);
     if (!run.jobs || !run.workers || !run.strip_owners)
+        // NOLINTNEXTLINE(*unix.Malloc): it does not see cleanups
         return clb_fail_memory();
     for (size_t i = 0; i < set->chosen_count; i++)
         run.workers[i].state = set->chosen[i];
@@ -267,6 +269,7 @@ clutil_status clb_solve(struct clb_call *call, const struct clb_problem *problem
     if (status != CLUTIL_OK)
         return status;
     struct progress progress = {.reporting = reporting};
+    // NOLINTNEXTLINE(*unix.Malloc): it does not see cleanups
     status = run_tiles(&call->set, problem, &progress);
     if (status != CLUTIL_OK)
         return clb_fall_back(call, problem, status);
@@ -283,4 +286,3 @@ clutil_status clb_solve(struct clb_call *call, const struct clb_problem *problem
     }
     return status;
 }
-/* NOLINTEND(*unix.Malloc,*NullDereference) */

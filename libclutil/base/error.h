@@ -30,6 +30,15 @@ static inline void *clu_refuse_handle(const char *given, const char *wanted)
     return clutil_null_handle(wanted);
 }
 
+/* For a struct that starts with its size, and that the library fills in. */
+static inline clutil_status clu_check_struct_size(size_t size, const char *type_name)
+{
+    return size >= sizeof size
+               ? CLUTIL_OK
+               : clutil_fail(CLUTIL_ERROR_ARGUMENT, "%s.size is %zu: set it to sizeof the struct",
+                             type_name, size);
+}
+
 /* Brackets a user's callback, so that a status returned without clutil_fail gets a message too. */
 unsigned long clu_callback_begin(void);
 clutil_status clu_callback_end(unsigned long mark, clutil_status status, const char *name);

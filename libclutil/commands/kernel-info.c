@@ -9,13 +9,14 @@
 static const struct clu_instance *instance_on(const clutil_kernel *kernel,
                                               const clutil_device *device)
 {
-    if (!kernel || !device)
+    if (!kernel || !device) {
         clutil_refuse_null(kernel ? "device" : "kernel");
-    else if (kernel->program->context != device->context)
-        clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context", kernel->name);
-    else if (clu_kernel_check(kernel, device->hardware) == CLUTIL_OK)
-        return &kernel->instances[device->hardware->index];
-    return NULL;
+        return NULL;
+    }
+    if (clu_kernel_check_context(kernel, device->context) ||
+        clu_kernel_check(kernel, device->hardware))
+        return NULL;
+    return &kernel->instances[device->hardware->index];
 }
 
 /* A cl_kernel holds one set of arguments, so the library's own cannot be lent. */
@@ -35,10 +36,8 @@ clutil_status clutil_kernel_describe(const clutil_kernel *kernel, const clutil_d
     const struct clu_instance *const instance = instance_on(kernel, device);
     if (!instance || !facts)
         return instance ? clutil_refuse_null("facts") : clutil_last_status();
-    if (facts->size < sizeof facts->size)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "clutil_kernel_facts.size is %zu: set it to sizeof the struct",
-                           facts->size);
+    if (clu_check_struct_size(facts->size, "clutil_kernel_facts") != CLUTIL_OK)
+        return clutil_last_status();
     clutil_kernel_facts known = {facts->size, .local_memory = instance->local_memory};
     memcpy(known.required_group, instance->required_group, sizeof known.required_group);
     cl_int code =

@@ -137,9 +137,8 @@ static clutil_status issue_whole(clutil_queue *queue, const struct clu_call *cal
 
 static clutil_status issue(clutil_queue *queue, const struct clu_call *call)
 {
-    if (call->kernel->program->context != queue->context)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context",
-                           call->label);
+    if (clu_kernel_check_context(call->kernel, queue->context) != CLUTIL_OK)
+        return clutil_last_status();
     if (queue->divert)
         return clu_launch_check(call, queue->device) ? clutil_last_status()
                                                      : queue->divert(queue, call);

@@ -48,6 +48,15 @@ void clu_program_free(clutil_program *program);
 /* The extension that arithmetic in a type needs, or NULL. */
 const char *clu_type_extension(clutil_type type);
 
+static inline clutil_status clu_kernel_check_context(const clutil_kernel *kernel,
+                                                     const clutil_context *context)
+{
+    return kernel->program->context == context
+               ? CLUTIL_OK
+               : clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context",
+                             kernel->name);
+}
+
 /* Refuses a device that the kernel was not built for. */
 clutil_status clu_kernel_check(const clutil_kernel *kernel, const struct clu_hardware *device);
 

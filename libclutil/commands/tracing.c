@@ -32,10 +32,8 @@ clutil_status clutil_trace_measure(clutil_context *context, const clutil_device 
         return clutil_last_status();
     if (!figures)
         return clutil_refuse_null("struct for the figures");
-    if (figures->size < sizeof figures->size)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT,
-                           "clutil_trace_figures.size is %zu: set it to sizeof the struct",
-                           figures->size);
+    if (clu_check_struct_size(figures->size, "clutil_trace_figures") != CLUTIL_OK)
+        return clutil_last_status();
     if (device && device->context != context)
         return clutil_fail(CLUTIL_ERROR_ARGUMENT, "the device belongs to another context");
 

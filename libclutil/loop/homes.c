@@ -52,9 +52,8 @@ clutil_status clu_homes_begin(struct clu_homes *homes, const struct clu_loop *lo
                               const struct clu_call *given)
 {
     clutil_context *const context = loop->context;
-    if (given->kernel->program->context != context)
-        return clutil_fail(CLUTIL_ERROR_ARGUMENT, "kernel %s belongs to another context",
-                           given->label);
+    if (clu_kernel_check_context(given->kernel, context) != CLUTIL_OK)
+        return clutil_last_status();
     homes->shares = calloc(context->device_count, sizeof *homes->shares);
     if (!homes->shares)
         return clu_fail_memory();

@@ -30,7 +30,7 @@ static clutil_status evict(struct clu_batch *batch, clutil_buffer *view, clutil_
     (void)unused;
     const clutil_region range = clu_row(view->offset, view->size);
     struct clu_replica *const backing =
-        view->storage->home ? view->storage->home : clu_backing_replica(view->storage);
+        view->storage->home ? view->storage->home : clu_replica_on_host(view->storage);
     if (!backing || clu_bring(batch, backing, view, &range) != CLUTIL_OK)
         return clutil_last_status();
     struct clu_journal journal = {0};

@@ -16,10 +16,11 @@ static clutil_status bind_to_replica(struct clu_batch *batch, struct clu_use *us
     const bool direct = access->through_parent || access->binding == CLU_BIND_SHIFTED;
     const clutil_buffer *const view = direct ? NULL : access->buffer;
     const clutil_region region = clu_in_storage(access);
-    const clutil_status status = use->reads ? clu_bring(batch, replica, view, &region)
-                                 : clu_region_bytes(&region) < replica->storage->whole.size
-                                     ? clu_save_image(batch, replica->storage)
-                                     : CLUTIL_OK;
+    clutil_status status = CLUTIL_OK;
+    if (use->reads)
+        status = clu_bring(batch, replica, view, &region);
+    else if (clu_region_bytes(&region) < replica->storage->whole.size)
+        status = clu_save_image(batch, replica->storage);
     use->view_origin = access->buffer->offset - replica->extent.begin;
     use->was_stale = use->writes && !use->reads && !clu_set_covers(&replica->valid, &region);
     return status == CLUTIL_OK ? clu_bind_buffer(use, replica, view, region) : status;

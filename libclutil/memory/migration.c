@@ -29,8 +29,7 @@ clutil_status clu_commit_migration(struct clu_batch *batch, struct clu_command *
     return status;
 }
 
-/* In the program's host memory. */
-static bool is_home(const struct clu_replica *replica)
+static bool is_host_home(const struct clu_replica *replica)
 {
     return replica == replica->storage->home && !replica->device;
 }
@@ -46,8 +45,8 @@ static bool move_part(const clutil_region *part, void *user)
     const struct migration *const migration = user;
     struct clu_replica *const from = migration->ends[CLU_FROM], *const to = migration->ends[CLU_TO];
     const struct clu_storage *const storage = to->storage;
-    const bool home = is_home(from) || is_home(to);
-    const enum clu_side home_side = is_home(from) ? CLU_FROM : CLU_TO;
+    const bool home = is_host_home(from) || is_host_home(to);
+    const enum clu_side home_side = is_host_home(from) ? CLU_FROM : CLU_TO;
     const clutil_region there =
         home ? clu_region_repitch(part, rows_at_home(storage), storage->home_pitch) : *part;
     struct clu_rows rows = {part->width, part->rows, {part->pitch, part->pitch}};
@@ -70,8 +69,8 @@ static bool move_part(const clutil_region *part, void *user)
     if (status == CLUTIL_OK)
         status = clu_bind_buffer(&uses[CLU_TO], to, view, region);
     if (home) {
-        uses[CLU_HOME].reads = is_home(from);
-        uses[CLU_HOME].writes = is_home(to);
+        uses[CLU_HOME].reads = is_host_home(from);
+        uses[CLU_HOME].writes = is_host_home(to);
         clu_bind_host(&uses[CLU_HOME], storage->context, device, storage->home->block->host,
                       clu_region_tidy(there));
         uses[home_side].host = uses[CLU_HOME].host;
@@ -90,7 +89,7 @@ static clutil_status move(struct migration migration, const clutil_region *part)
             return clutil_last_status();
         return move((struct migration){migration.batch, {host, to}, migration.view}, part);
     }
-    const bool moved = is_home(from) || is_home(to)
+    const bool moved = is_host_home(from) || is_host_home(to)
                            ? clu_region_cut(part, rows_at_home(to->storage), move_part, &migration)
                            : move_part(part, &migration);
     return moved ? CLUTIL_OK : clutil_last_status();

@@ -73,14 +73,18 @@ struct clu_block *clu_pool_allocate(struct clu_pool *pool, size_t size,
     return block ? own(pool, block) : NULL;
 }
 
+/* It counts against the budget until its commands have ended. */
+static void let_leave(struct clu_engine *engine, struct clu_block *block)
+{
+    block->pool->leaving += block->size;
+    clu_resource_release(&block->resource, engine);
+}
+
 bool clu_pool_shed(struct clu_engine *engine, struct clu_pool *pool)
 {
     if (pool->free_count == 0)
         return false;
-    struct clu_block *const block =
-        unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link));
-    pool->leaving += block->size;
-    clu_resource_release(&block->resource, engine);
+    let_leave(engine, unlist(pool, CLU_OWNER(pool->free_by_age.next, struct clu_block, job.link)));
     return true;
 }
 
@@ -101,13 +105,14 @@ static size_t bytes_worth_keeping(const struct clu_pool *pool)
 void clu_pool_give(struct clu_engine *engine, struct clu_block *block)
 {
     struct clu_pool *const pool = block->pool;
-    block->home_of = NULL;
-    if (pool)
-        pool->owned -= block->size;
-    if (block->is_image && pool)
-        pool->leaving += block->size;
-    if (block->is_image || !pool) {
+    if (!pool) {
+        block->home_of = NULL;
         clu_resource_release(&block->resource, engine);
+        return;
+    }
+    pool->owned -= block->size;
+    if (block->is_image) {
+        let_leave(engine, block);
         return;
     }
     clu_sub_buffers_trim(engine, &block->sub_buffers, 0);
