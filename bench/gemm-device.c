@@ -9,14 +9,15 @@
 static const char usage[] =
     "usage: gemm-device [OPTION]... SHAPE...     a shape is N or MxNxK\n"
     "  --types s,d,c,z                   (s)\n"
-    "  --modes auto,strict,clblast,tf32  (auto)\n"
+    "  --modes auto,strict,clblast,tf32,residue  (auto)\n"
     "  --transposes nn,nt,tn,tt,mixed    (nn) mixed gives each shape the next of the four\n"
+    "  --data uniform|normal|sparse      (uniform) residues refuse the sparse, of which half is 0\n"
     "  --beta 0|1                        (0)\n"
     "  --csv FILE                        also write the figures there, for bench/map\n"
     "  --repeats N                       the most warm runs to take the median of (5)\n"
     "It uses the first device of $CLUTIL_DEVICES.\n";
 
-enum option_index { TYPES, MODES, TRANSPOSES, BETA, CSV, REPEATS, OPTIONS };
+enum option_index { TYPES, MODES, TRANSPOSES, DATA, BETA, CSV, REPEATS, OPTIONS };
 
 struct bench {
     char *options[OPTIONS];
@@ -140,7 +141,8 @@ static void measure(struct bench *bench, const char *shape, const char *transpos
     static const char *const modes[] = {[CLUTIL_GEMM_AUTO] = "auto",
                                         [CLUTIL_GEMM_STRICT] = "strict",
                                         [CLUTIL_GEMM_CLBLAST] = "clblast",
-                                        [CLUTIL_GEMM_TF32] = "tf32"};
+                                        [CLUTIL_GEMM_TF32] = "tf32",
+                                        [CLUTIL_GEMM_RESIDUE] = "residue"};
     const struct multiply sizes = multiply_parse(shape);
     struct multiply *const copies[] = {&bench->host, &bench->cuda};
     for (size_t i = 0; i < BENCH_LENGTH(copies); i++) {
@@ -157,7 +159,7 @@ static void measure(struct bench *bench, const char *shape, const char *transpos
 
     const struct multiply_samples samples = multiply_sample(&bench->host);
     const double peer = peer_seconds(bench, &samples);
-    for (clutil_gemm_mode mode = CLUTIL_GEMM_AUTO; mode <= CLUTIL_GEMM_TF32; mode++) {
+    for (clutil_gemm_mode mode = CLUTIL_GEMM_AUTO; mode <= CLUTIL_GEMM_RESIDUE; mode++) {
         if (!multiply_listed(bench->options[MODES], modes[mode]))
             continue;
         bench_check(clutil_gemm_set_mode(bench->context, mode));
@@ -168,6 +170,26 @@ static void measure(struct bench *bench, const char *shape, const char *transpos
             fprintf(bench->csv, "%c,%zu,%zu,%zu,%s,%s,%.4g,%.4g\n",
                     "sdcz"[bench->host.doubles + 2 * bench->host.complexes], sizes.m, sizes.n,
                     sizes.k, transposes, modes[mode], own, peer);
+    }
+}
+
+struct redrawing {
+    void *reals;
+    bool doubles, sparse;
+};
+
+/* From uniform values, by Box and Muller's method. */
+static void redraw(size_t begin, size_t end, void *user)
+{
+    const struct redrawing *const r = user;
+    for (size_t i = begin; i < end; i++) {
+        const double x = r->doubles ? ((double *)r->reals)[i] : (double)((float *)r->reals)[i];
+        const double lot = bench_random_at(3, i);
+        const double y = r->sparse ? x * (lot < 0) : sqrt(-2 * log((1 - lot) / 2)) * cos(M_PI * x);
+        if (r->doubles)
+            ((double *)r->reals)[i] = y;
+        else
+            ((float *)r->reals)[i] = (float)y;
     }
 }
 
@@ -195,6 +217,11 @@ static void measure_type(struct bench *bench, char type, char *const *shapes, si
     }
     multiply_randomize(&bench->host, room);
     for (size_t i = 0; i < 2; i++) {
+        if (!multiply_listed(bench->options[DATA], "uniform"))
+            bench_on_all_cores(
+                bytes[i] / (bench->host.doubles ? sizeof(double) : sizeof(float)), redraw,
+                &(struct redrawing){*host[i], bench->host.doubles,
+                                    multiply_listed(bench->options[DATA], "sparse")});
         bench_check(clutil_put(bench->queue, *buffers[i], 0, bytes[i], *host[i]));
         if (with_cuda)
             cuda_copy(*cuda[i], *host[i], bytes[i]);
@@ -220,15 +247,16 @@ static void measure_type(struct bench *bench, char type, char *const *shapes, si
 
 int main(int argc, char **argv)
 {
-    static const char *const names[OPTIONS] = {"types", "modes", "transposes",
+    static const char *const names[OPTIONS] = {"types", "modes", "transposes", "data",
                                                "beta",  "csv",   "repeats"};
-    struct bench bench = {.options = {"s", "auto", "nn", "0", NULL, "5"}};
+    struct bench bench = {.options = {"s", "auto", "nn", "uniform", "0", NULL, "5"}};
     char *const *const shapes =
         multiply_read_options(argc, argv, names, bench.options, OPTIONS, usage);
     const size_t count = (size_t)(argv + argc - shapes);
     multiply_check_list(bench.options[TYPES], "s,d,c,z");
-    multiply_check_list(bench.options[MODES], "auto,strict,clblast,tf32");
+    multiply_check_list(bench.options[MODES], "auto,strict,clblast,tf32,residue");
     multiply_check_list(bench.options[TRANSPOSES], "nn,nt,tn,tt,mixed");
+    multiply_check_list(bench.options[DATA], "uniform,normal,sparse");
     multiply_check_list(bench.options[BETA], "0,1");
     bench.repeats = bench_argument(OPTIONS, bench.options, REPEATS, 0);
     if (bench.options[CSV])

@@ -19,15 +19,19 @@ blas_libgemm_la_SOURCES = \
 	blas/backends/clblast/guard.c blas/backends/clblast/guard.h \
 	blas/backends/helpers.c blas/backends/helpers.h \
 	blas/backends/operands.c blas/backends/operands.h \
-	blas/backends/packed/config.h \
+	blas/backends/packed/config.c blas/backends/packed/config.h \
 	blas/backends/packed/configs.c \
 	blas/backends/packed/hopper.c blas/backends/packed/hopper.h \
 	blas/backends/packed/shape.c blas/backends/packed/shape.h \
 	blas/backends/packed/packed-kernel.c \
+	blas/backends/residue/configs.c \
+	blas/backends/residue/moduli.c blas/backends/residue/moduli.h \
+	blas/backends/residue/residue-kernel.c blas/backends/residue/residue-kernel.h \
 	blas/backends/selection/choice.c blas/backends/selection/choice.h \
 	blas/backends/selection/known-data.c blas/backends/selection/known-data.h \
 	blas/backends/selection/known-product.c blas/backends/selection/known-product.h \
 	blas/backends/selection/registry.c blas/backends/selection/registry.h \
+	blas/backends/selection/residues.c blas/backends/selection/residues.h \
 	blas/backends/selection/self-test.c blas/backends/selection/self-test.h \
 	blas/backends/selection/traits.c blas/backends/selection/traits.h \
 	blas/backends/selection/tuning-file.c blas/backends/selection/tuning-file.h \

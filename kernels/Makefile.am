@@ -11,6 +11,8 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/gpu/direct.cl \
 	$(srcdir)/kernels/gpu/gpu.cl \
 	$(srcdir)/kernels/gpu/portable.cl \
+	$(srcdir)/kernels/gpu/residue.cl \
+	$(srcdir)/kernels/gpu/residue-portable.cl \
 	$(srcdir)/kernels/gpu/shallow.cl \
 	$(srcdir)/kernels/gpu/vector.cl \
 	$(srcdir)/kernels/lapack/moves.cl \
@@ -19,7 +21,10 @@ KERNEL_FILES = \
 	$(srcdir)/kernels/nvidia/direct-mma.cl \
 	$(srcdir)/kernels/nvidia/fp64.cl \
 	$(srcdir)/kernels/nvidia/fp64-mma.cl \
+	$(srcdir)/kernels/nvidia/hopper.cl \
 	$(srcdir)/kernels/nvidia/ptx.cl \
+	$(srcdir)/kernels/nvidia/residue-mma.cl \
+	$(srcdir)/kernels/nvidia/residue-wgmma.cl \
 	$(srcdir)/kernels/nvidia/split-mma.cl \
 	$(srcdir)/kernels/nvidia/split-wgmma.cl \
 	$(srcdir)/kernels/nvidia/split.cl

@@ -55,6 +55,7 @@ CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) \
 # take one at a time.
 ONCE_TESTS = test/base/test-bulk-copy test/base/test-byte-set \
 	test/blas/backends/test-clblast test/blas/backends/test-packed test/blas/backends/test-tuning \
+	test/blas/backends/test-residues \
 	test/blas/gemm/test-gemm-loss test/blas/gemm/test-gemm-pipeline test/blas/gemm/test-gemm-plan \
 	test/blas/gemm/test-gemm-rates test/blas/preload/test-offload-policy \
 	test/graph/test-graph-growth test/loop/test-schedules test/memory/test-region-growth \

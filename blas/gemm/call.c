@@ -112,7 +112,17 @@ static clutil_status scale(struct clb_call *call, const struct clb_problem *prob
     return status;
 }
 
-static void report(const struct clb_call *call)
+/* It may include work that a failure lost, or the unwanted half of a block. */
+static double residue_flops(const struct clb_device_state *state)
+{
+    cl_ulong terms = 0;
+    const bool is_known =
+        state->residue_terms && clb_read_now(clutil_device_queue(state->device, CLUTIL_AUTO),
+                                             state->residue_terms, sizeof terms, &terms);
+    return is_known ? 2 * (double)terms : 0;
+}
+
+static void report(const struct clb_call *call, clutil_status status)
 {
     const struct clb_device_set *const set = &call->set;
     double flops = call->fallback_flops;
@@ -121,8 +131,12 @@ static void report(const struct clb_call *call)
     for (size_t i = 0; i < clutil_device_count(set->context); i++) {
         clutil_gemm_stats *const stats = &call->options.stats[i];
         *stats = i < set->count ? set->devices[i].stats : (clutil_gemm_stats){0};
-        if (flops > 0)
+        if (stats->share > 0) {
+            /* Asking the device would replace a failure's message. */
+            stats->residue_share =
+                status ? 0 : fmin(residue_flops(&set->devices[i]), stats->share) / flops;
             stats->share /= flops;
+        }
     }
 }
 
@@ -164,9 +178,11 @@ clutil_status clb_call_conclude(struct clb_call *call, clutil_status status, con
 {
     if (call->options.largest && call->fallback_flops > 0)
         *call->options.largest = INFINITY;
+    if (status)
+        clutil_fail(status, "%s: %s", function, clutil_last_error());
     if (call->options.stats)
-        report(call);
-    return status ? clutil_fail(status, "%s: %s", function, clutil_last_error()) : clutil_succeed();
+        report(call, status);
+    return status ? status : clutil_succeed();
 }
 
 void clb_call_destroy(struct clb_call *call)

@@ -25,9 +25,7 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     const size_t count = clutil_device_count(context);
     *set = (struct clb_device_set){.context = context,
                                    .precision = problem->precision,
-                                   .m = problem->m,
-                                   .n = problem->n,
-                                   .k = problem->k,
+                                   .shape = {problem->m, problem->n, problem->k, false},
                                    .work = clb_work_of(context, problem->precision),
                                    .devices = calloc(count, sizeof *set->devices),
                                    .chosen = calloc(count, sizeof *set->chosen)};
@@ -52,6 +50,8 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
 
 void clb_device_set_destroy(struct clb_device_set *set)
 {
+    for (size_t i = 0; i < set->count; i++)
+        clb_release(&set->devices[i].residue_terms, 1);
     free(set->devices);
     free(set->chosen);
     free(set->message);
@@ -139,8 +139,8 @@ static bool ready_kernels(struct clb_device_set *set, const struct clb_problem *
             return false;
         }
         if (!state->kernel)
-            state->kernel =
-                clb_tile_kernel_for(state->device, set->precision, set->m, set->n, set->k);
+            state->kernel = clb_tile_kernel_for(state->device, set->precision, set->shape,
+                                                set->is_planned ? state->budget : 0, false);
         if (!state->kernel) {
             drop_out(set, state, clutil_last_status());
             return false;
@@ -283,6 +283,7 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
 bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
                          struct clb_plan *plan)
 {
+    set->is_planned = true;
     for (size_t partitions = clb_device_set_choose(set, problem); partitions > 0;
          partitions = clb_device_set_choose(set, problem)) {
         if (!plan_for_chosen(set, problem, partitions, plan))

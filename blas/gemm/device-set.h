@@ -13,12 +13,15 @@ struct clb_device_state {
     size_t budget;
     unsigned allocation_failures; /* how often it has run out of memory */
     clutil_gemm_stats stats;
+    clutil_buffer *residue_terms; /* see clb_product */
 };
 
 struct clb_device_set {
     clutil_context *context;
     enum clb_precision precision;
-    size_t m, n, k; /* of the whole call */
+    struct clb_shape shape; /* of the whole call */
+    bool is_planned; /* the devices' kernels multiply its tiles; if not, each product picks its own
+                      */
     struct clb_work work;
     struct clb_device_state *devices; /* by device index */
     size_t count;

@@ -165,14 +165,15 @@ clutil_status clb_enqueue_join(clutil_queue *queue, const struct clb_matrix *c)
 
 static clutil_status multiply(struct task *task)
 {
-    task->kernel =
-        clb_whole_kernel_for(clutil_queue_device(task->queue), task->problem.precision,
-                             (struct clb_shape){task->problem.m, task->problem.n, task->problem.k,
-                                                !clb_scalar_is(task->problem.beta, 0)});
+    const struct clb_problem *const problem = &task->problem;
+    const struct clb_shape shape = {problem->m, problem->n, problem->k,
+                                    !clb_scalar_is(problem->beta, 0)};
+    const size_t spare = spare_bytes(task);
+    task->kernel = clb_tile_kernel_for(clutil_queue_device(task->queue), problem->precision, shape,
+                                       spare, true);
     if (!task->kernel)
         return clutil_last_status();
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */
-    const size_t spare = spare_bytes(task);
     const bool fits = choose_panel(task, spare / 2) || choose_panel(task, spare);
     if (!fits || (is_cut(task) && clb_problem_needs_more_than(&task->problem, spare)))
         return clutil_fail(CLUTIL_ERROR_DEVICE_MEMORY,

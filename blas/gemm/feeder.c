@@ -150,6 +150,7 @@ clutil_status clb_feeder_k_block(struct clb_feeder *feeder, struct clb_assignmen
     const struct clb_problem part = clb_problem_part(feeder->problem, box);
     struct clb_product product = clb_problem_product(&part);
     product.beta = next.k_block == 0 ? CLB_ZERO : CLB_ONE;
+    product.residue_terms = &feeder->state->residue_terms;
 
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);
     if (supply(feeder, &product.a, job.index[0], box.k_begin, &part.operands[0].matrix) ||
@@ -183,16 +184,11 @@ double clb_feeder_largest(const struct clb_feeder *feeder)
 {
     if (!feeder->largest)
         return 0;
-    clutil_future *const future = clutil_future_begin(clutil_device_context(feeder->state->device));
-    if (!future)
-        return INFINITY;
     uint32_t words[CLB_COMPUTE_QUEUES];
-    const clutil_status issued =
-        clutil_get(queue_of(feeder, DOWNLOAD_QUEUE), feeder->largest, 0, sizeof words, words);
-    clutil_future_end(future);
-    clutil_future_handle_failure(future);
-    double largest = clutil_future_wait(future) || issued ? INFINITY : 0;
-    clutil_future_release(future);
+    double largest =
+        clb_read_now(queue_of(feeder, DOWNLOAD_QUEUE), feeder->largest, sizeof words, words)
+            ? 0
+            : INFINITY;
     for (size_t i = 0; i < CLB_COMPUTE_QUEUES && isfinite(largest); i++)
         largest = fmax(largest, clb_magnitude_of(feeder->problem->precision, words[i]));
     return largest;

@@ -124,5 +124,6 @@ struct clb_product clb_problem_product(const struct clb_problem *problem)
                                 .b = factor_of(problem, CLB_SIDE_B),
                                 .alpha = problem->alpha,
                                 .beta = problem->beta,
-                                .c.ld = problem->m};
+                                .c.ld = problem->m,
+                                .residue_terms = problem->residue_terms};
 }

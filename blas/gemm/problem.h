@@ -37,6 +37,7 @@ struct clb_problem {
     struct clb_matrix c;
     clutil_triangle triangle; /* of C */
     struct clb_square square;
+    clutil_buffer **residue_terms; /* see clb_product */
 };
 
 /* A block of C, and a range of k. */

@@ -108,6 +108,7 @@ struct clb_rates clb_guess_rates(const struct clb_tile_kernel *kernel, bool pack
     rates.flops = clb_guess_peak(facts, kernel->precision) * efficiency(facts, packs);
     rates.compute_units = clb_max(facts->compute_units, 1);
     rates.packs = packs;
+    rates.extra_depth = kernel->extra_depth;
     return rates;
 }
 

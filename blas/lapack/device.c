@@ -125,9 +125,12 @@ clutil_status clb_fetch_verdict(const struct clb_worker *worker, const struct cl
 
 static clutil_status level3(const struct clb_worker *worker, const struct clb_problem *problem)
 {
-    if (worker->state)
+    struct clb_problem counted = *problem;
+    if (worker->state) {
         worker->state->stats.share += clb_problem_flops(problem);
-    return clb_enqueue_parts(worker->queue, problem);
+        counted.residue_terms = &worker->state->residue_terms;
+    }
+    return clb_enqueue_parts(worker->queue, &counted);
 }
 
 static clutil_status swap_rows(const struct clb_worker *worker, const struct clb_matrix *a,

@@ -98,9 +98,8 @@ static clutil_status compute(struct run *run, struct job *job)
 {
     const struct clb_matrix tile = clb_submatrix(&run->tiled.problem->c, job->block.rect);
     job->result = clutil_buffer_create(run->set->context, clb_matrix_bytes(&tile));
-    return job->result
-               ? clb_tiled_compute(&run->tiled, &job->block, job->owner->state->device, job->result)
-               : clutil_last_status();
+    return job->result ? clb_tiled_compute(&run->tiled, &job->block, job->owner->state, job->result)
+                       : clutil_last_status();
 }
 
 static clutil_status scan(const struct run *run, struct job *job, clutil_queue *queue)

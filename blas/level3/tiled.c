@@ -162,12 +162,14 @@ static clutil_status pass_on(const struct clb_tiled *tiled, const struct clb_blo
 }
 
 clutil_status clb_tiled_compute(struct clb_tiled *tiled, const struct clb_block *block,
-                                clutil_device *owner, clutil_buffer *result)
+                                struct clb_device_state *state, clutil_buffer *result)
 {
+    clutil_device *const owner = state->device;
     const bool in_place = clb_is_in_place(tiled->problem->routine);
     const struct clb_matrix tile = clb_submatrix(&tiled->problem->c, block->rect);
     struct clb_problem product = *tiled->problem;
     product.beta = CLB_ZERO;
+    product.residue_terms = &state->residue_terms;
     if (in_place) {
         clutil_buffer *const old = bring(tiled, &tile, owner);
         if (!old || clutil_copy(clutil_device_queue(owner, CLUTIL_AUTO), result, 0, old, 0,

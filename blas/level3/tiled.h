@@ -38,6 +38,6 @@ size_t clb_tiled_result_bytes(const struct clb_tiled *tiled);
 /* Issues the tasks that leave a block's result, but for beta C, in a buffer of its size. Blocks
  * come in the order of clb_next_block. */
 clutil_status clb_tiled_compute(struct clb_tiled *tiled, const struct clb_block *block,
-                                clutil_device *owner, clutil_buffer *result);
+                                struct clb_device_state *state, clutil_buffer *result);
 
 #endif

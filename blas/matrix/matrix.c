@@ -128,6 +128,19 @@ clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_
     return *buffer ? CLUTIL_OK : clutil_last_status();
 }
 
+bool clb_read_now(clutil_queue *queue, clutil_buffer *buffer, size_t bytes, void *host)
+{
+    clutil_future *const future = clutil_future_begin(clutil_queue_context(queue));
+    if (!future)
+        return false;
+    const clutil_status issued = clutil_get(queue, buffer, 0, bytes, host);
+    clutil_future_end(future);
+    clutil_future_handle_failure(future);
+    const bool arrived = clutil_future_wait(future) == CLUTIL_OK && issued == CLUTIL_OK;
+    clutil_future_release(future);
+    return arrived;
+}
+
 void clb_release(clutil_buffer *const *buffers, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -68,5 +68,7 @@ clutil_status clb_await_host(clutil_context *context, const clutil_access *acces
 clutil_status clb_reserve(clutil_context *context, clutil_buffer **buffer, size_t bytes);
 /* Passes over those that are NULL. */
 void clb_release(clutil_buffer *const *buffers, size_t count);
+/* Gets a buffer's first bytes, and waits for them. A failure does not reach clutil_finish. */
+bool clb_read_now(clutil_queue *queue, clutil_buffer *buffer, size_t bytes, void *host);
 
 #endif

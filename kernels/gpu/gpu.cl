@@ -31,18 +31,35 @@ typedef struct {
     ulong ldc;
     uint m, n; /* what is left of C from here on */
     REAL alpha, beta;
+    bool is_by_residues; /* so this kernel leaves it alone */
 } block_task;
+
+/* A GUARDED kernel makes the blocks that the guard refuses to residue.cl. The verdicts follow a
+ * factor's chunks, eight bytes for each GUARD_LINES rows of A or columns of B. */
+#if GUARDED && (GUARD_LINES % BLOCK_M || GUARD_LINES % BLOCK_N)
+#error "a block would have two verdicts"
+#endif
+
+INLINE bool is_accepted(global const uchar *verdicts, uint line)
+{
+    return ((global const ulong *)verdicts)[line / GUARD_LINES] == 0;
+}
 
 /* Blocks go in bands of this many rows, so that those that run together form a square and share
  * their panels in the cache. */
 #define BAND 12
 
-/* This group's row and column, in blocks. */
+/* Its row and column, in blocks. */
+INLINE uint2 place_of_block(uint m, uint n, uint block)
+{
+    const uint in_band = BAND * pieces_of(n, BLOCK_N);
+    const uint top = block / in_band * BAND, height = min(pieces_of(m, BLOCK_M) - top, (uint)BAND);
+    return (uint2)(top + block % in_band % height, block % in_band / height);
+}
+
 INLINE uint2 find_place(uint m, uint n)
 {
-    const uint in_band = BAND * pieces_of(n, BLOCK_N), group = get_group_id(0);
-    const uint top = group / in_band * BAND, height = min(pieces_of(m, BLOCK_M) - top, (uint)BAND);
-    return (uint2)(top + group % in_band % height, group % in_band / height);
+    return place_of_block(m, n, get_group_id(0));
 }
 
 INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uchar *a,
@@ -51,6 +68,10 @@ INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uc
     const uint2 place = find_place(m, n);
     const uint row = place.x, column = place.y, steps = pieces_of(k, BLOCK_K);
     const uint2 slice = find_slice(steps);
+    const bool is_by_residues =
+        GUARDED &&
+        is_accepted(a + (ulong)pieces_of(m, BLOCK_M) * steps * A_CHUNK_BYTES, row * BLOCK_M / PARTS) &&
+        is_accepted(b + (ulong)pieces_of(n, BLOCK_N) * steps * B_CHUNK_BYTES, column * BLOCK_N);
     const block_task task = {a + ((ulong)row * steps + slice.x) * A_CHUNK_BYTES,
                              b + ((ulong)column * steps + slice.x) * B_CHUNK_BYTES,
                              slice.y,
@@ -59,7 +80,8 @@ INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uc
                              m - row * BLOCK_M,
                              n - column * BLOCK_N,
                              alpha,
-                             beta};
+                             beta,
+                             is_by_residues};
     return task;
 }
 

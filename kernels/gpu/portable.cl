@@ -108,6 +108,8 @@ MULTIPLY_KERNEL
 {
     local quad stages[2][A_QUADS + B_QUADS];
     const block_task task = THIS_BLOCK;
+    if (task.is_by_residues)
+        return;
     /* A warp covers 8 x 4 quads, so that it reads only 12 distinct ones from local memory. */
     const uint item = get_local_id(0), warp = item / 32;
     const uint x = warp % (ITEMS_M / 8) * 8 + item / 2 % 8;

@@ -47,6 +47,8 @@ MULTIPLY_KERNEL
 {
     DECLARE_STAGES;
     const block_task task = THIS_BLOCK;
+    if (task.is_by_residues)
+        return;
     const uint top = WARP_TOP, left = WARP_LEFT;
     double sum[STRIPS][STRIP_SUMS] = {{0}};
 

@@ -20,6 +20,23 @@ INLINE uint this_lane(void)
     return (uint)get_local_id(0) % WARP;
 }
 
+/* Four 8 x 16-byte matrices. Each lane names one row: lanes 0 to 7 the first matrix's, and so on. */
+INLINE uint4 load_matrices(local const uchar *row)
+{
+    uint x, y, z, w;
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "r"(shared_address(row))
+                     : "memory");
+    return (uint4)(x, y, z, w);
+}
+
+INLINE uint add_dot(uint a, uint b, uint sum)
+{
+    __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
 /* ---- A ring of stages, filled by all threads ---- */
 
 INLINE void copy_async(uint to, global const uchar *from, uint bytes)

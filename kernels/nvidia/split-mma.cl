@@ -52,6 +52,8 @@ MULTIPLY_KERNEL
 {
     DECLARE_STAGES;
     const block_task task = THIS_BLOCK;
+    if (task.is_by_residues)
+        return;
     const uint top = this_warp() % 4 * 16 * STRIPS, left = this_warp() / 4 * 8 * TILES;
     float sum[STRIPS][STRIP_SUMS] = {{0}};
 

@@ -37,17 +37,6 @@ INLINE uint read_unit(float values[SLAB_DEPTH], factor chunk, uint pass)
     return slab * SLAB_BYTES + row * 16;
 }
 
-/* Four 8 x 16-byte matrices. Each lane names one row: lanes 0 to 7 the first matrix's, and so on. */
-INLINE uint4 load_matrices(local const uchar *row)
-{
-    uint x, y, z, w;
-    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                     : "r"(shared_address(row))
-                     : "memory");
-    return (uint4)(x, y, z, w);
-}
-
 /* This thread's share of 16 rows of A. */
 INLINE void load_strip(uint4 strip[PIECES][SLICES], local const uchar *chunk, uint top)
 {

@@ -1,7 +1,8 @@
 /* Compiles every GPU kernel without a GPU: with clang and ptxas for NVIDIA's targets, and the
  * portable ones with clang for AMD's. Nothing runs, and OpenCL's built-in functions stay
  * unresolved. */
-#include "backends/packed/config.h"
+#include "backends/residue/moduli.h"
+#include "backends/residue/residue-kernel.h"
 #include "backends/selection/traits.h"
 #include "support/support.h"
 
@@ -83,13 +84,9 @@ static void compile_for_amd(void)
     }
 }
 
-START_TEST(a_config_compiles)
+static void compile(const struct clb_kernel_config *config, enum clb_precision precision)
 {
-    const struct clb_kernel_config *const config = &clb_built_in_configs().rows[_i / 2];
     char *const source = clb_config_source(config);
-    static const enum clb_precision types[][2] = {{CLB_DOUBLE, CLB_COMPLEX_DOUBLE},
-                                                  {CLB_SINGLE, CLB_COMPLEX_SINGLE}};
-    const enum clb_precision precision = types[config->precisions & CLB_FOR_SINGLE][_i % 2];
     char *const options = clb_config_options(config, precision);
     ck_assert(source && options);
     char *const for_the_driver = strstr(options, "-cl-nv-");
@@ -101,6 +98,27 @@ START_TEST(a_config_compiles)
         compile_for_amd();
     free(options);
     free(source);
+}
+
+/* The complex form is guarded, if it can be. */
+START_TEST(a_config_compiles)
+{
+    static const enum clb_precision types[][2] = {{CLB_DOUBLE, CLB_COMPLEX_DOUBLE},
+                                                  {CLB_SINGLE, CLB_COMPLEX_SINGLE}};
+    struct clb_kernel_config config = clb_built_in_configs().rows[_i / 2];
+    config.is_guarded = _i % 2 && !config.direct;
+    compile(&config, types[config.precisions & CLB_FOR_SINGLE][_i % 2]);
+}
+
+START_TEST(a_residue_config_compiles)
+{
+    const enum clb_precision precision = _i % 2 ? CLB_DOUBLE : CLB_COMPLEX_SINGLE;
+    struct clb_kernel_config config = clb_residue_configs().rows[_i / 2];
+    char *const options = clb_residue_options(&config, precision);
+    ck_assert_ptr_nonnull(options);
+    config.options = options;
+    compile(&config, precision);
+    free(options);
 }
 
 static const char *const helpers[][2] = {
@@ -149,6 +167,8 @@ Suite *test_suite(void)
         if (table.rows[i].suits.family != CLB_ANY_CPU)
             tcase_add_loop_test(kernels, a_config_compiles, 2 * i,
                                 2 * i + (table.rows[i].accuracy == CLB_TF32 ? 1 : 2));
+    tcase_add_loop_test(kernels, a_residue_config_compiles, 0,
+                        2 * (int)clb_residue_configs().count);
     tcase_add_loop_test(kernels, a_helper_kernel_compiles, 0, sizeof helpers / sizeof *helpers);
     tcase_add_loop_test(kernels, the_lapack_kernels_compile, 0, 2);
     return suite;

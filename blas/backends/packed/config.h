@@ -4,7 +4,7 @@
  * The source is compiled with these, and then the config's own options:
  *
  *   REAL (float or double)  REAL_BYTES  PARTS (2 if elements are complex)  BLOCK_M  BLOCK_N BLOCK_K
- *   THREADS  PACK_THREADS  A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR
+ *   THREADS  PACK_THREADS  A_CHUNK_BYTES  B_CHUNK_BYTES  MR  NR  GUARDED  GUARD_LINES
  *
  * It follows kernels/factor.cl, which presents any factor as a real one, and kernels/product.cl.
  * All sizes here count reals. It has three kernels, each on a 1-D grid.
@@ -31,6 +31,7 @@
 #define CLB_CONFIG_H
 
 #include "backends/tile-kernel.h"
+#include "matrix/sizes.h"
 
 enum clb_accuracy {
     CLB_STRICT,   /* IEEE multiply-add only */
@@ -63,7 +64,9 @@ struct clb_speed {
 enum {
     CLB_FOR_SINGLE = 1 << CLB_SINGLE,
     CLB_FOR_DOUBLE = 1 << CLB_DOUBLE,
-    CLB_MAX_SOURCES = 4,
+    CLB_MAX_SOURCES = 5,
+    CLB_GUARD_LINES =
+        128, /* rows of A or columns of B that the guard accepts or refuses together */
 };
 
 struct clb_kernel_config {
@@ -79,6 +82,7 @@ struct clb_kernel_config {
     /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
     bool is_default;
     bool direct;      /* it is chosen by a product's shape, and never by tuning */
+    bool is_guarded;  /* it makes only the blocks that a residue kernel's guard refuses */
     size_t min_depth; /* shorter sums go to the next kernel */
 
     size_t block_m, block_n, block_k;
@@ -97,9 +101,21 @@ struct clb_config_table {
 
 struct clb_config_table clb_built_in_configs(void);
 
+/* A guarded config's packed factor ends with these, which the residue kernel writes. */
+static inline size_t clb_verdict_bytes(const struct clb_factor *factor)
+{
+    return clb_divide_up(factor->extent, CLB_GUARD_LINES) * sizeof(cl_ulong);
+}
+
+size_t clb_chunk_bytes(const struct clb_kernel_config *config, enum clb_precision precision,
+                       enum clb_side side);
+
 /* What the compiler gets, from malloc; NULL if memory ran out. */
 char *clb_config_source(const struct clb_kernel_config *config);
 char *clb_config_options(const struct clb_kernel_config *config, enum clb_precision precision);
+/* NULL on failure. */
+clutil_program *clb_config_build(const struct clb_kernel_config *config, clutil_device *device,
+                                 enum clb_precision precision);
 
 /* Compiles it, whether or not it suits the device, and checks nothing. NULL on failure. */
 struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,

@@ -51,8 +51,8 @@
                .sources = {clb_thin_cl}, .options = "-w -DLANES=" #lanes,                          \
                .suits.family = CLB_ANY_CPU, .threads = 1, .speed = {(lanes) / 2, 32, 0})
 
-#define FLOAT_TENSOR(source)                                                                       \
-    .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, source}, .precisions = CLB_FOR_SINGLE,       \
+#define FLOAT_TENSOR(...)                                                                          \
+    .sources = {clb_gpu_cl, clb_ptx_cl, clb_split_cl, __VA_ARGS__}, .precisions = CLB_FOR_SINGLE,  \
     .block_m = 128, .block_n = 128, .block_k = 32, .threads = 256, .pack_threads = 256,            \
     .groups_per_unit = 1
 
@@ -70,13 +70,13 @@
 enum { SPLIT_CHUNK_BYTES = 3 * 128 * 32 * 2 + 128 };
 
 static const struct clb_kernel_config rows[] = {
-    {"tf32-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), .accuracy = CLB_TF32,
+    {"tf32-wgmma", FLOAT_TENSOR(clb_hopper_cl, clb_split_wgmma_cl), .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=16 -DSTAGES=6", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true, .speed = {520, 150, 0}},
     {"tf32-mma", FLOAT_TENSOR(clb_split_mma_cl), .speed = {300, 100, 0}, .accuracy = CLB_TF32,
      .options = "-DPIECES=1 -DTILES=8 -DSTAGES=3", .suits = {CLB_NVIDIA, 80, 0, 0},
      .is_default = true},
-    {"split-wgmma", FLOAT_TENSOR(clb_split_wgmma_cl), SPLIT, .speed = {245, 60, 0},
+    {"split-wgmma", FLOAT_TENSOR(clb_hopper_cl, clb_split_wgmma_cl), SPLIT, .speed = {245, 60, 0},
      .options = "-DPIECES=3 -DTILES=16 -DSTAGES=4", .filter = clb_enable_sm_90a,
      .suits = {CLB_NVIDIA, 90, 90, 0}, .is_default = true},
     /* A default only where tensor cores do six products faster than FP32 units do one. */

@@ -1,12 +1,9 @@
 /* The tile kernel that runs any config. */
 #include "backends/operands.h"
 #include "backends/packed/shape.h"
-#include "embedded.h"
 #include "matrix/sizes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LEAST_GROUP = 64 };
 
@@ -56,7 +53,8 @@ static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct cl
     if (extended(kernel)->config->direct)
         return 0;
     if (side->width == 0)
-        return chunk_count(extended(kernel), factor) * side->chunk_bytes;
+        return chunk_count(extended(kernel), factor) * side->chunk_bytes +
+               (extended(kernel)->config->is_guarded ? clb_verdict_bytes(factor) : 0);
     return clb_round_up(real_extent(kernel, factor), side->width) * real_depth(kernel, factor) *
            real_bytes(kernel);
 }
@@ -208,69 +206,6 @@ static size_t granule_of(const struct clb_kernel_config *config)
     return common_multiple(common_multiple(config->block_m, config->block_n), config->block_k);
 }
 
-char *clb_config_source(const struct clb_kernel_config *config)
-{
-    size_t count = 0, length = strlen(clb_factor_cl) + strlen(clb_product_cl);
-    while (count < CLB_MAX_SOURCES && config->sources[count])
-        length += strlen(config->sources[count++]);
-
-    char *const text = calloc(length + 1, 1);
-    char *end = text ? stpcpy(stpcpy(text, clb_factor_cl), clb_product_cl) : NULL;
-    for (size_t i = 0; text && i < count; i++)
-        end = stpcpy(end, config->sources[i]);
-    return text;
-}
-
-static size_t chunk_bytes_of(const struct clb_kernel_config *config, enum clb_precision precision,
-                             enum clb_side side)
-{
-    const size_t given = side == CLB_SIDE_A ? config->a_chunk_bytes : config->b_chunk_bytes;
-    const size_t block = side == CLB_SIDE_A ? config->block_m : config->block_n;
-    return given ? given
-                 : block * config->block_k * clb_element_size(clb_real_precision(precision));
-}
-
-char *clb_config_options(const struct clb_kernel_config *config, enum clb_precision precision)
-{
-    const enum clb_precision real = clb_real_precision(precision);
-    char *options = NULL;
-    const int length =
-        asprintf(&options,
-                 "-DREAL=%s -DREAL_BYTES=%zu -DPARTS=%zu -DBLOCK_M=%zu -DBLOCK_N=%zu -DBLOCK_K=%zu "
-                 "-DTHREADS=%zu "
-                 "-DPACK_THREADS=%zu -DA_CHUNK_BYTES=%zu -DB_CHUNK_BYTES=%zu -DMR=%zu -DNR=%zu "
-                 "%s",
-                 clb_precision_name(real), clb_element_size(real), clb_parts(precision),
-                 config->block_m, config->block_n, config->block_k, config->threads,
-                 config->pack_threads, chunk_bytes_of(config, precision, CLB_SIDE_A),
-                 chunk_bytes_of(config, precision, CLB_SIDE_B), config->mr, config->nr,
-                 config->options ? config->options : "");
-    return length < 0 ? NULL : options;
-}
-
-static clutil_program *build(const struct packed_kernel *self)
-{
-    char *const source = clb_config_source(self->config);
-    char *const flags = clb_config_options(self->config, self->base.precision);
-    const clutil_program_options options = {
-        .size = sizeof options,
-        .name = self->config->name,
-        .options = flags,
-        .device = self->base.device,
-        .filter = self->config->filter,
-        .no_division_by_zero = true,
-    };
-
-    clutil_program *program = NULL;
-    if (source && flags)
-        program = clutil_program_build(clutil_device_context(self->base.device), source, &options);
-    else
-        clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for the source of %s", options.name);
-    free(flags);
-    free(source);
-    return program;
-}
-
 static bool find_kernels(struct packed_kernel *self)
 {
     const struct {
@@ -308,11 +243,11 @@ struct clb_tile_kernel *clb_packed_open(const struct clb_kernel_config *config,
                  .any_tiling = true},
         .config = config,
         .sides = {{NULL, config->block_m, config->mr,
-                   chunk_bytes_of(config, precision, CLB_SIDE_A)},
+                   clb_chunk_bytes(config, precision, CLB_SIDE_A)},
                   {NULL, config->block_n, config->nr,
-                   chunk_bytes_of(config, precision, CLB_SIDE_B)}},
+                   clb_chunk_bytes(config, precision, CLB_SIDE_B)}},
     };
-    self->program = build(self);
+    self->program = clb_config_build(config, device, precision);
     if (self->program && find_kernels(self))
         return &self->base;
     close_kernel(&self->base);

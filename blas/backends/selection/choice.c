@@ -2,6 +2,7 @@
 
 #include "backends/operands.h"
 #include "backends/selection/ranking.h"
+#include "backends/selection/residues.h"
 #include "backends/selection/tuning-file.h"
 #include "backends/selection/words.h"
 #include "matrix/callback.h"
@@ -13,10 +14,9 @@
 #include <string.h>
 
 static const char *const mode_names[] = {
-    [CLUTIL_GEMM_AUTO] = "auto",
-    [CLUTIL_GEMM_STRICT] = "strict",
-    [CLUTIL_GEMM_CLBLAST] = "clblast",
-    [CLUTIL_GEMM_TF32] = "tf32",
+    [CLUTIL_GEMM_AUTO] = "auto",       [CLUTIL_GEMM_STRICT] = "strict",
+    [CLUTIL_GEMM_CLBLAST] = "clblast", [CLUTIL_GEMM_TF32] = "tf32",
+    [CLUTIL_GEMM_RESIDUE] = "residue",
 };
 
 enum { MODES = sizeof mode_names / sizeof mode_names[0] };
@@ -30,11 +30,13 @@ struct slot {
     /* Then large products get an order of their own, so that small ones keep their bits. */
     char *ranking;
     struct clb_registry *measured;
+    bool has_gain;
+    double gain; /* of residues */
 };
 
 struct choice {
     struct clb_tuning tuning;  /* read once, so that like devices choose alike */
-    pthread_mutex_t measuring; /* for the slots' `ranking` and `measured` */
+    pthread_mutex_t measuring; /* for the slots' `ranking`, `measured` and gain */
     pthread_mutex_t lock;      /* for all else below */
     bool has_mode;
     clutil_gemm_mode mode;
@@ -98,7 +100,8 @@ static clutil_status read_mode_variable(clutil_gemm_mode *mode)
         }
     }
     return clutil_fail(CLUTIL_ERROR_SETTING,
-                       "CLUTIL_GEMM is \"%s\", and must be auto, strict, clblast or tf32", value);
+                       "CLUTIL_GEMM is \"%s\", and must be auto, strict, clblast, tf32 or residue",
+                       value);
 }
 
 static clutil_status current_mode(clutil_context *context, clutil_gemm_mode *mode)
@@ -179,16 +182,24 @@ struct clb_registry *clb_registry_for(clutil_device *device, enum clb_precision 
     return registry;
 }
 
-/* Like devices share one measurement, so that they choose alike. NULL on failure. */
+/* Like devices share one measurement, so that they choose alike. */
+static clutil_device *first_like(const clutil_device *device)
+{
+    clutil_context *const context = clutil_device_context(device);
+    const char *const name = clutil_device_describe(device)->name;
+    size_t first = 0;
+    while (strcmp(clutil_device_describe(clutil_device_at(context, first))->name, name) != 0)
+        first++;
+    return clutil_device_at(context, first);
+}
+
+/* NULL on failure. */
 static const char *measure_ranking(struct choice *choice, clutil_device *device,
                                    enum clb_precision real)
 {
     clutil_context *const context = clutil_device_context(device);
     const clutil_device_facts *const facts = clutil_device_describe(device);
-    size_t first = 0;
-    while (strcmp(clutil_device_describe(clutil_device_at(context, first))->name, facts->name) != 0)
-        first++;
-    char **const ranking = &slot_of(choice, clutil_device_at(context, first), real)->ranking;
+    char **const ranking = &slot_of(choice, first_like(device), real)->ranking;
     struct clb_registry *const registry = clb_registry_for(device, real);
     if (*ranking || !registry || !(*ranking = clb_rank_kernels(registry, TIMED_EDGE, NULL, NULL)))
         return *ranking;
@@ -232,25 +243,51 @@ ready_kernel(struct clb_registry *registry, clutil_gemm_mode mode, size_t depth,
     return !kernel || clb_registry_ready_for(registry, kernel, volume) ? NULL : kernel;
 }
 
-const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
-                                                  enum clb_precision precision, size_t m, size_t n,
-                                                  size_t k)
+static double residue_gain(clutil_device *device, enum clb_precision precision)
 {
-    const double volume = (double)m * (double)n * (double)k;
-    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
-    struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
-    return ready_kernel(registry, mode, k, volume);
+    struct choice *const choice = choice_of(clutil_device_context(device));
+    struct clb_registry *const registry = clb_registry_for(device, precision);
+    struct slot *const slot = slot_of(choice, device, precision);
+    pthread_mutex_lock(&choice->measuring);
+    if (!slot->has_gain && registry)
+        slot->gain = clb_residue_gain(registry, device, precision);
+    slot->has_gain = true;
+    const double gain = slot->gain;
+    pthread_mutex_unlock(&choice->measuring);
+    return gain;
 }
 
-const struct clb_tile_kernel *
-clb_whole_kernel_for(clutil_device *device, enum clb_precision precision, struct clb_shape shape)
+/* NULL if the product is better off without. */
+static const struct clb_tile_kernel *residue_kernel(struct clb_registry *registry,
+                                                    clutil_gemm_mode mode, clutil_device *device,
+                                                    enum clb_precision precision,
+                                                    struct clb_shape shape, size_t room)
+{
+    if (!registry || room == 0 || !clb_registry_allows_residues(registry, mode, shape.k))
+        return NULL;
+    const struct clb_residue_pair pair = clb_registry_residue_pair(registry);
+    /* Measuring takes a compile, so it waits for a product that could gain. */
+    const bool pays = mode == CLUTIL_GEMM_RESIDUE ||
+                      (clb_residues_pay(pair, device, precision, shape, room,
+                                        clb_most_residue_gain(pair, precision)) &&
+                       clb_residues_pay(pair, device, precision, shape, room,
+                                        residue_gain(first_like(device), precision)));
+    return pays ? clb_registry_pick_residues(registry) : NULL;
+}
+
+const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
+                                                  enum clb_precision precision,
+                                                  struct clb_shape shape, size_t room,
+                                                  bool is_whole)
 {
     const double volume = (double)shape.m * (double)shape.n * (double)shape.k;
     clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
     struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
-    const struct clb_tile_kernel *const direct =
-        registry ? clb_registry_pick_direct(registry, mode, shape) : NULL;
-    return direct ? direct : ready_kernel(registry, mode, shape.k, volume);
+    const struct clb_tile_kernel *kernel =
+        residue_kernel(registry, mode, device, precision, shape, room);
+    if (!kernel && registry && is_whole)
+        kernel = clb_registry_pick_direct(registry, mode, shape);
+    return kernel ? kernel : ready_kernel(registry, mode, shape.k, volume);
 }
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
@@ -263,7 +300,9 @@ const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
     struct clb_registry *const registry = registry_for_volume(device, precision, 0, &mode);
     /* On a CPU the self-test for large products takes seconds, so it waits for the first. */
     const bool on_cpu = registry && clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU;
-    const struct clb_tile_kernel *const kernel =
-        ready_kernel(registry, mode, SIZE_MAX, on_cpu ? 0 : INFINITY);
+    const struct clb_tile_kernel *kernel =
+        registry && mode == CLUTIL_GEMM_RESIDUE ? clb_registry_pick_residues(registry) : NULL;
+    if (!kernel)
+        kernel = ready_kernel(registry, mode, SIZE_MAX, on_cpu ? 0 : INFINITY);
     return kernel ? kernel->name : NULL;
 }

@@ -133,6 +133,10 @@ static void issue_and_wait(struct test *test, clutil_status (*issue)(const struc
     clutil_future_handle_failure(future);
     note(test, issue(test));
     note(test, clutil_future_end(future));
+    /* A GPU's product may take less time than a wait's sleep. */
+    if (test->data.plan.repeats > 0 &&
+        clutil_device_describe(test->kernel->device)->kind != CLUTIL_DEVICE_CPU)
+        note(test, clutil_future_wait_any(&future, 1, 0, &(size_t){0}));
     note(test, clutil_future_wait(future));
     clutil_future_release(future);
 }

@@ -3,6 +3,7 @@
 #include "backends/clblast/clblast-kernel.h"
 #include "backends/operands.h"
 #include "backends/packed/shape.h"
+#include "backends/residue/residue-kernel.h"
 #include "backends/selection/self-test.h"
 #include "matrix/fp-state.h"
 
@@ -26,8 +27,10 @@ struct clb_registry {
     enum clb_precision precision;
     pthread_mutex_t opening;   /* an entry that has a kernel or a fault is read without it */
     atomic_bool large_is_safe; /* CLBlast's indirect kernel has passed, or is switched off */
-    size_t count, direct_count;
-    struct entry entries[]; /* those that are ranked, and then the direct ones */
+    const struct clb_kernel_config *fallback; /* of the residue kernels */
+    /* The entries are those that tuning ranks, then the residue kernels, then the direct ones. */
+    size_t count, first_direct, end;
+    struct entry entries[];
 };
 
 static const char *name_of(const struct clb_kernel_config *config)
@@ -70,7 +73,7 @@ static void log_unknown_names(const struct clb_registry *registry, const char *r
 {
     for (const char *word = ranking + strspn(ranking, " "); *word; word += strspn(word, " ")) {
         bool known = false;
-        for (size_t i = 0; i < registry->count; i++)
+        for (size_t i = 0; i < registry->first_direct; i++)
             known |= rank_of(clb_registry_name(registry, i), word) == 0;
         const size_t length = strcspn(word, " ");
         if (!known)
@@ -96,22 +99,48 @@ static size_t place_of(const struct clb_kernel_config *config, const struct clb_
     return rank_of(name_of(config), ranking) * GROUPS + group;
 }
 
-static void insert(struct clb_registry *registry, const struct clb_kernel_config *config,
-                   const struct clb_traits *traits, const char *ranking)
+/* Among the entries from `first` on. */
+static void insert(struct clb_registry *registry, size_t first,
+                   const struct clb_kernel_config *config, const struct clb_traits *traits,
+                   const char *ranking)
 {
     const size_t place = place_of(config, traits, ranking);
-    size_t i = registry->count++;
-    for (; i > 0 && place_of(registry->entries[i - 1].config, traits, ranking) > place; i--)
+    size_t i = registry->end++;
+    for (; i > first && place_of(registry->entries[i - 1].config, traits, ranking) > place; i--)
         registry->entries[i].config = registry->entries[i - 1].config;
     registry->entries[i].config = config;
+}
+
+static bool can_be_guarded(const struct clb_kernel_config *config)
+{
+    return config && !config->direct && config->accuracy != CLB_TF32 &&
+           config->suits.family != CLB_ANY_CPU;
+}
+
+/* A CPU has no kernel of its own that can be guarded, and gets any GPU's. */
+static void add_residue_kernels(struct clb_registry *registry, struct clb_traits traits,
+                                struct clb_config_table configs, const char *ranking)
+{
+    traits.kind = CLUTIL_DEVICE_GPU;
+    for (size_t i = 0; !registry->fallback && i < registry->count + configs.count; i++) {
+        const struct clb_kernel_config *const config =
+            i < registry->count ? registry->entries[i].config : &configs.rows[i - registry->count];
+        if (can_be_guarded(config) && clb_config_suits(config, &traits, registry->precision))
+            registry->fallback = config;
+    }
+    const struct clb_config_table residues = clb_residue_configs();
+    for (size_t i = 0; registry->fallback && i < residues.count; i++)
+        if (clb_config_suits(&residues.rows[i], &traits, registry->precision))
+            insert(registry, registry->count, &residues.rows[i], &traits, ranking);
 }
 
 struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precision precision,
                                          const struct clb_traits *traits,
                                          struct clb_config_table configs, const char *ranking)
 {
+    const size_t most = configs.count + clb_residue_configs().count + 1;
     struct clb_registry *const registry =
-        calloc(1, sizeof *registry + (configs.count + 1) * sizeof registry->entries[0]);
+        calloc(1, sizeof *registry + most * sizeof registry->entries[0]);
     if (!registry || pthread_mutex_init(&registry->opening, NULL) != 0) {
         free(registry);
         clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a device's gemm kernels");
@@ -122,14 +151,17 @@ struct clb_registry *clb_registry_create(clutil_device *device, enum clb_precisi
 
     if (!ranking)
         ranking = "";
-    insert(registry, NULL, traits, ranking);
+    insert(registry, 0, NULL, traits, ranking);
     for (size_t i = 0; i < configs.count; i++)
         if (!configs.rows[i].direct && clb_config_suits(&configs.rows[i], traits, precision))
-            insert(registry, &configs.rows[i], traits, ranking);
+            insert(registry, 0, &configs.rows[i], traits, ranking);
+    registry->count = registry->end;
+    add_residue_kernels(registry, *traits, configs, ranking);
+    registry->first_direct = registry->end;
     for (const struct clb_kernel_config *row = configs.rows; row < configs.rows + configs.count;
          row++)
         if (row->direct && clb_config_suits(row, traits, precision))
-            registry->entries[registry->count + registry->direct_count++].config = row;
+            registry->entries[registry->end++].config = row;
     log_unknown_names(registry, ranking);
     return registry;
 }
@@ -138,7 +170,7 @@ void clb_registry_destroy(struct clb_registry *registry)
 {
     if (!registry)
         return;
-    for (size_t i = 0; i < registry->count + registry->direct_count; i++) {
+    for (size_t i = 0; i < registry->end; i++) {
         struct clb_tile_kernel *const kernel = registry->entries[i].kernel;
         if (kernel)
             kernel->functions->close(kernel);
@@ -151,11 +183,16 @@ void clb_registry_destroy(struct clb_registry *registry)
 /* ---- Opening --------------------------------------------------------------------------------- */
 
 static struct clb_tile_kernel *open_checked(const struct clb_registry *registry,
-                                            const struct clb_kernel_config *config)
+                                            const struct entry *entry)
 {
+    const struct clb_kernel_config *const config = entry->config;
+    const bool has_residues =
+        config && !config->direct && entry >= registry->entries + registry->count;
     struct clb_tile_kernel *const kernel =
-        config ? clb_packed_open(config, registry->device, registry->precision)
-               : clb_clblast_open(registry->device, registry->precision);
+        has_residues
+            ? clb_residue_open(config, registry->fallback, registry->device, registry->precision)
+        : config ? clb_packed_open(config, registry->device, registry->precision)
+                 : clb_clblast_open(registry->device, registry->precision);
     if (!kernel || clb_self_test(kernel, config) == CLUTIL_OK)
         return kernel;
     const clutil_status status = clutil_last_status();
@@ -190,7 +227,7 @@ static void open_entry(const struct clb_registry *registry, struct entry *entry)
     const char *const type = clb_precision_name(registry->precision);
 
     const fenv_t callers = clb_use_default_fp_state(); /* a driver may compile on this thread */
-    entry->kernel = open_checked(registry, entry->config);
+    entry->kernel = open_checked(registry, entry);
     fesetenv(&callers);
     if (entry->kernel) {
         clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is ready for %s", index,
@@ -259,7 +296,22 @@ static bool allows(clutil_gemm_mode mode, size_t depth, const struct clb_kernel_
     if (depth < config->min_depth || mode == CLUTIL_GEMM_CLBLAST)
         return false;
     return config->accuracy == CLB_STRICT || mode == CLUTIL_GEMM_TF32 ||
-           (config->accuracy == CLB_ACCURATE && mode == CLUTIL_GEMM_AUTO);
+           (config->accuracy == CLB_ACCURATE && mode != CLUTIL_GEMM_STRICT);
+}
+
+static size_t real_depth(const struct clb_registry *registry, size_t depth)
+{
+    return clb_multiply(depth, clb_parts(registry->precision));
+}
+
+static size_t first_allowed(const struct clb_registry *registry, clutil_gemm_mode mode,
+                            size_t depth)
+{
+    size_t first = 0;
+    while (first + 1 < registry->count &&
+           !allows(mode, real_depth(registry, depth), registry->entries[first].config))
+        first++;
+    return first;
 }
 
 const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
@@ -269,8 +321,7 @@ const struct clb_tile_kernel *clb_registry_pick(struct clb_registry *registry,
     for (size_t i = 0; i < registry->count; i++) {
         if (!registry->entries[i].config)
             clblast = i;
-        if (!allows(mode, depth > SIZE_MAX / 2 ? depth : depth * clb_parts(registry->precision),
-                    registry->entries[i].config))
+        if (!allows(mode, real_depth(registry, depth), registry->entries[i].config))
             continue;
         const struct clb_tile_kernel *const kernel = clb_registry_kernel(registry, i);
         if (kernel || is_transient(clutil_last_status()))
@@ -293,15 +344,12 @@ const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *regi
                                                        clutil_gemm_mode mode,
                                                        struct clb_shape shape)
 {
-    size_t best = 0;
-    while (best + 1 < registry->count &&
-           !allows(mode, shape.k * clb_parts(registry->precision), registry->entries[best].config))
-        best++;
+    size_t best = first_allowed(registry, mode, shape.k);
     /* Where CLBlast comes first, nothing of ours is known to be faster. */
     if (!registry->entries[best].config || mode == CLUTIL_GEMM_CLBLAST)
         return NULL;
     double least = cycles_of(registry, best, shape);
-    for (size_t i = registry->count; i < registry->count + registry->direct_count; i++) {
+    for (size_t i = registry->first_direct; i < registry->end; i++) {
         const double cycles = registry->entries[i].fault ? least : cycles_of(registry, i, shape);
         if (cycles < least) {
             best = i;
@@ -309,4 +357,30 @@ const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *regi
         }
     }
     return best >= registry->count ? clb_registry_kernel(registry, best) : NULL;
+}
+
+bool clb_registry_allows_residues(const struct clb_registry *registry, clutil_gemm_mode mode,
+                                  size_t depth)
+{
+    if (!registry->fallback || mode == CLUTIL_GEMM_STRICT ||
+        !allows(mode, real_depth(registry, depth), registry->fallback))
+        return false;
+    return mode == CLUTIL_GEMM_RESIDUE ||
+           (clb_registry_residue_pair(registry).residues->is_default &&
+            registry->entries[first_allowed(registry, mode, depth)].config == registry->fallback);
+}
+
+struct clb_residue_pair clb_registry_residue_pair(const struct clb_registry *registry)
+{
+    return (struct clb_residue_pair){registry->entries[registry->count].config, registry->fallback};
+}
+
+const struct clb_tile_kernel *clb_registry_pick_residues(struct clb_registry *registry)
+{
+    /* The portable one is slow, so it stands in for no other. */
+    const struct clb_tile_kernel *kernel = clb_registry_kernel(registry, registry->count);
+    for (size_t i = registry->count + 1; !kernel && i < registry->first_direct; i++)
+        if (registry->entries[i].config->is_default)
+            kernel = clb_registry_kernel(registry, i);
+    return kernel;
 }

@@ -35,4 +35,17 @@ const struct clb_tile_kernel *clb_registry_pick_direct(struct clb_registry *regi
                                                        clutil_gemm_mode mode,
                                                        struct clb_shape shape);
 
+/* A residue kernel's config, and that of the kernel for what its guard refuses. */
+struct clb_residue_pair {
+    const struct clb_kernel_config *residues, *fallback;
+};
+
+/* Whether the mode lets residues take the place of the kernel that this depth would get. */
+bool clb_registry_allows_residues(const struct clb_registry *registry, clutil_gemm_mode mode,
+                                  size_t depth);
+/* These two only if it does. The pair has the first choice, and the kernel is the first that works,
+ * or NULL. */
+struct clb_residue_pair clb_registry_residue_pair(const struct clb_registry *registry);
+const struct clb_tile_kernel *clb_registry_pick_residues(struct clb_registry *registry);
+
 #endif

@@ -22,3 +22,7 @@ test_blas_backends_test_tuning_LDADD = $(TILE_SUITE_LIBS)
 
 SUITES += test/blas/backends/test-accuracy
 test_blas_backends_test_accuracy_LDADD = bench/librounding.la blas/libclutil-blas.la $(SUITE_LIBS) -lm
+
+SUITES += test/blas/backends/test-residues
+test_blas_backends_test_residues_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_blas_backends_test_residues_LDADD = bench/librounding.la $(TILE_SUITE_LIBS)
