@@ -8,14 +8,14 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { AUTO, STRICT, TF32, MODES };
+enum { AUTO, STRICT, TF32, RESIDUE, MODES };
 
 static const clutil_gemm_mode modes[MODES] = {CLUTIL_GEMM_AUTO, CLUTIL_GEMM_STRICT,
-                                              CLUTIL_GEMM_TF32};
+                                              CLUTIL_GEMM_TF32, CLUTIL_GEMM_RESIDUE};
 
 static void print_heading(clutil_context *context)
 {
-    static const char *const names[MODES] = {"auto", "strict", "tf32"};
+    static const char *const names[MODES] = {"auto", "strict", "tf32", "residue"};
     bench_print_devices(context);
     for (size_t i = 0; i < MODES; i++) {
         bench_check(clutil_gemm_set_mode(context, modes[i]));
@@ -27,17 +27,18 @@ static void print_heading(clutil_context *context)
 
     printf("\n%d x %d, errors in units of 2^-23; ! where auto is worse than both strict and 2\n",
            ROUNDING_M, ROUNDING_N);
-    printf("%19s %26s  %26s\n%-12s %6s", "", "norm-wise", "element-wise", "inputs", "k");
+    printf("%19s %35s  %35s\n%-12s %6s", "", "norm-wise", "element-wise", "inputs", "k");
     for (int measure = 0; measure < 2; measure++)
-        printf(" %8s %8s %8s ", names[AUTO], names[STRICT], names[TF32]);
+        printf(" %8s %8s %8s %8s ", names[AUTO], names[STRICT], names[TF32], names[RESIDUE]);
     printf("\n");
 }
 
-static void print_errors(double automatic, double strict, double tf32)
+static void print_errors(double automatic, double strict, double tf32, double residue)
 {
     const double unit = FLT_EPSILON;
-    printf(" %8.2f%c%8.2f %8.1f ", automatic / unit,
-           automatic <= fmax(strict, 2 * unit) ? ' ' : '!', strict / unit, tf32 / unit);
+    printf(" %8.2f%c%8.2f %8.1f %8.2f ", automatic / unit,
+           automatic <= fmax(strict, 2 * unit) ? ' ' : '!', strict / unit, tf32 / unit,
+           residue / unit);
 }
 
 int main(int argc, char **argv)
@@ -53,8 +54,10 @@ int main(int argc, char **argv)
             struct rounding_errors errors[MODES];
             bench_check(rounding_measure(context, CLUTIL_FLOAT, inputs, k, modes, MODES, errors));
             printf("%-12s %6zu", rounding_name(inputs), k);
-            print_errors(errors[AUTO].norm, errors[STRICT].norm, errors[TF32].norm);
-            print_errors(errors[AUTO].element, errors[STRICT].element, errors[TF32].element);
+            print_errors(errors[AUTO].norm, errors[STRICT].norm, errors[TF32].norm,
+                         errors[RESIDUE].norm);
+            print_errors(errors[AUTO].element, errors[STRICT].element, errors[TF32].element,
+                         errors[RESIDUE].element);
             printf("\n");
         }
     bench_check(clutil_close(context));

@@ -62,6 +62,8 @@ static int print_devices(clutil_context *context, const clutil_gemm_stats *stats
         printf("%5.1f%%  %5zu  %6.0f%%  %-24s  %zu %s", 100 * stats[i].share, stats[i].tiles,
                100 * figures.hidden_share, stats[i].kernel ? stats[i].kernel : "-", i,
                clutil_device_describe(device)->name);
+        if (stats[i].residue_share > 0)
+            printf(" (%.1f%% by residues)", 100 * stats[i].residue_share);
         if (stats[i].failure != CLUTIL_OK)
             printf(" (dropped out: %s)", clutil_status_text(stats[i].failure));
         putchar('\n');

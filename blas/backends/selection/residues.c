@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#define LEAST_SPEED_UP 1.05 /* the estimate's error, and what refused data loses */
-enum { GAIN_STEPS = 32 };   /* a gain is a whole number of these fractions */
+#define LEAST_SPEED_UP 1.1 /* the estimate's error, and what refused data loses */
+enum { GAIN_STEPS = 32 };  /* a gain is a whole number of these fractions */
 
 static double overhead_of(struct clb_residue_pair pair, const clutil_device *device,
                           enum clb_precision precision, struct clb_shape shape, size_t room)
@@ -58,7 +58,7 @@ double clb_residue_gain(struct clb_registry *registry, clutil_device *device,
 double clb_most_residue_gain(struct clb_residue_pair pair, enum clb_precision precision)
 {
     const bool has_fast_fp64 = pair.fallback->suits.family == CLB_NVIDIA_DATA_CENTRE;
-    const double real = !clb_is_double(precision) ? 1.6 : has_fast_fp64 ? 2 : 32;
+    const double real = !clb_is_double(precision) ? 2.0 : has_fast_fp64 ? 2.5 : 32.0;
     return real * (double)clb_parts(precision);
 }
 

@@ -76,22 +76,17 @@ static const char *kernel_in(clutil_gemm_mode mode, size_t device)
     return name;
 }
 
-static bool modes_differ(void)
+static bool differs_from_strict(clutil_gemm_mode mode)
 {
     for (size_t i = 0; i < clutil_device_count(test_context); i++)
-        if (strcmp(kernel_in(CLUTIL_GEMM_AUTO, i), kernel_in(CLUTIL_GEMM_STRICT, i)) != 0)
+        if (strcmp(kernel_in(mode, i), kernel_in(CLUTIL_GEMM_STRICT, i)) != 0)
             return true;
     return false;
 }
 
-START_TEST(auto_is_as_accurate_as_strict)
+static void expect_as_accurate_as_strict(clutil_gemm_mode mode, enum rounding_inputs inputs)
 {
-    static const clutil_gemm_mode modes[] = {CLUTIL_GEMM_AUTO, CLUTIL_GEMM_STRICT};
-    const enum rounding_inputs inputs = (enum rounding_inputs)(_i / TYPES);
-    CHOOSE_TYPE();
-    if (!modes_differ())
-        SKIP("auto and strict are one kernel on these devices");
-
+    const clutil_gemm_mode modes[] = {mode, CLUTIL_GEMM_STRICT};
     char report[2048] = "";
     for (size_t i = 0; is_tried(i, inputs); i++) {
         struct rounding_errors errors[2];
@@ -103,8 +98,26 @@ START_TEST(auto_is_as_accurate_as_strict)
                      "\n  k = %zu: norm-wise %.2e, strict %.2e; element-wise %.2e, strict %.2e",
                      depths[i], automatic.norm, strict.norm, automatic.element, strict.element);
     }
-    ck_assert_msg(report[0] == '\0', "on %s inputs, auto's errors are:%s", rounding_name(inputs),
+    ck_assert_msg(report[0] == '\0', "on %s inputs, the errors are:%s", rounding_name(inputs),
                   report);
+}
+
+START_TEST(auto_is_as_accurate_as_strict)
+{
+    CHOOSE_TYPE();
+    if (!differs_from_strict(CLUTIL_GEMM_AUTO))
+        SKIP("auto and strict are one kernel on these devices");
+    expect_as_accurate_as_strict(CLUTIL_GEMM_AUTO, (enum rounding_inputs)(_i / TYPES));
+}
+END_TEST
+
+/* Auto would take residues only for larger products than these. */
+START_TEST(residues_are_as_accurate_as_strict)
+{
+    CHOOSE_TYPE();
+    if (clutil_device_describe(clutil_device_at(test_context, 0))->nvidia_capability < 80)
+        SKIP("auto never takes residues on this device");
+    expect_as_accurate_as_strict(CLUTIL_GEMM_RESIDUE, (enum rounding_inputs)(_i / TYPES));
 }
 END_TEST
 
@@ -114,11 +127,10 @@ END_TEST
 static const struct shape {
     size_t m, n, k;
     bool in_buffers;
-} shapes[] = {{131, 133, 5, false},
-              {131, 133, 300, false},
-              {131, 133, 1100, false},
-              {131, 3, 1100, true},
-              {13, 131, 300, true}};
+    clutil_gemm_mode mode;
+} shapes[] = {{131, 133, 5, .in_buffers = false},    {131, 133, 300, .in_buffers = false},
+              {131, 133, 1100, .in_buffers = false}, {131, 3, 1100, .in_buffers = true},
+              {13, 131, 300, .in_buffers = true},    {259, 133, 520, .mode = CLUTIL_GEMM_RESIDUE}};
 
 /* A has m lines of k elements, and B has n. */
 struct product {
@@ -164,7 +176,7 @@ static void multiply_in_buffers(clutil_context *context, const struct product *p
 
 static void multiply(clutil_context *context, const struct product *p)
 {
-    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_AUTO));
+    ASSERT_OK(clutil_gemm_set_mode(context, p->shape.mode));
     if (p->shape.in_buffers)
         multiply_in_buffers(context, p);
     else
@@ -307,11 +319,15 @@ START_TEST(like_devices_give_the_same_bits_each_time)
 {
     CHOOSE_TYPE();
     const char *const devices = devices_are_alike(test_context) ? NULL : "0,0";
-    const struct shape shape = {700 / kind.parts, 600 / kind.parts, 2100,
-                                .in_buffers = _i >= TYPES};
+    const struct shape shapes_by_case[] = {
+        {700 / kind.parts, 600 / kind.parts, 2100, .in_buffers = false},
+        {700 / kind.parts, 600 / kind.parts, 2100, .in_buffers = true},
+        {260, 130, 520, .mode = CLUTIL_GEMM_RESIDUE}};
+    const struct shape shape = shapes_by_case[_i / TYPES];
     const struct product p = product_of(shape), first = product_of(shape);
-    fill_finite(p.a, shape.m * p.line, -7, 3);
-    fill_finite(p.b, shape.n * p.line, -7, 3);
+    const int lowest = shape.mode == CLUTIL_GEMM_RESIDUE ? 0 : -7; /* that the guard accepts */
+    fill_finite(p.a, shape.m * p.line, lowest, 3);
+    fill_finite(p.b, shape.n * p.line, lowest, 3);
 
     const size_t bytes = shape.m * shape.n * clutil_type_size(type);
     for (int round = 0; round < 2; round++) {
@@ -336,6 +352,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(rounding, strict_stays_within_twice_a_random_walk, 0,
                         TYPES * ROUNDING_INPUT_KINDS);
     tcase_add_loop_test(rounding, auto_is_as_accurate_as_strict, 0, TYPES * ROUNDING_INPUT_KINDS);
+    tcase_add_loop_test(rounding, residues_are_as_accurate_as_strict, 0,
+                        TYPES * ROUNDING_INPUT_KINDS);
 
     TCase *const exact = test_case_with_context(suite, "exact");
     const int count = TYPES * LENGTH(shapes);
@@ -343,6 +361,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(exact, small_integers_are_exact, 0, count);
     tcase_add_loop_test(exact, results_at_both_ends_of_the_range_are_exact, 0, count);
     tcase_add_loop_test(exact, inf_and_nan_reach_what_they_should_and_no_more, 0, count);
-    tcase_add_loop_test(exact, like_devices_give_the_same_bits_each_time, 0, 2 * TYPES);
+    tcase_add_loop_test(exact, like_devices_give_the_same_bits_each_time, 0, 3 * TYPES);
     return suite;
 }

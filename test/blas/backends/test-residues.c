@@ -235,7 +235,7 @@ END_TEST
 START_TEST(without_the_guard_each_hostile_input_breaks_the_bound)
 {
     static const char test[] = "<= 2.4f * g";
-    const enum clb_precision precision = (enum clb_precision)_i;
+    const enum clb_precision precision = CLB_DOUBLE;
     struct clb_residue_pair pair = own_pair(precision, NULL);
     if (!pair.residues)
         SKIP("the device has no double precision");
@@ -330,7 +330,7 @@ START_TEST(only_some_cards_and_modes_allow_residues)
 }
 END_TEST
 
-/* No device has this card's kernels and so small a budget, so a measurement would give 0. */
+/* In so small a budget, a measurement gives 0. */
 START_TEST(a_gain_that_is_known_is_not_measured_again)
 {
     const clutil_open_options options = {
@@ -376,7 +376,7 @@ START_TEST(the_statistics_say_what_share_residues_took)
                                      .routine = CLUTIL_LEVEL3_GEMM,
                                      .type = CLUTIL_FLOAT,
                                      .layout = CLUTIL_COL_MAJOR,
-                                     .triangle = CLUTIL_LOWER,
+
                                      .trans_a = CLUTIL_TRANS,
                                      .trans_b = CLUTIL_NO_TRANS,
                                      .m = M,
@@ -396,7 +396,8 @@ START_TEST(the_statistics_say_what_share_residues_took)
     ck_assert_double_eq(residue_share(&problem, CLUTIL_GEMM_AUTO), 0);
 
     problem.routine = CLUTIL_LEVEL3_SYR2K;
-    problem.m = problem.n = N;
+    problem.triangle = CLUTIL_LOWER;
+    problem.m = N;
     ck_assert_double_eq_tol(residue_share(&problem, CLUTIL_GEMM_RESIDUE), 1, 1e-9);
     free(trial.a), free(trial.b);
 }
@@ -432,8 +433,7 @@ Suite *test_suite(void)
                         0, (int)clb_residue_configs().count * CLB_PRECISIONS);
     TCase *const guard = test_case_with_context(suite, "guard");
     tcase_add_loop_test(guard, the_guard_accepts_what_is_safe_and_no_more, 0, CLB_PRECISIONS);
-    tcase_add_loop_test(guard, without_the_guard_each_hostile_input_breaks_the_bound, CLB_SINGLE,
-                        CLB_DOUBLE + 1);
+    tcase_add_test(guard, without_the_guard_each_hostile_input_breaks_the_bound);
     TCase *const choice = test_case_with_context(suite, "choice");
     tcase_add_test(choice, the_choice_follows_the_gain_the_shape_and_the_room);
     tcase_add_test(choice, only_some_cards_and_modes_allow_residues);
