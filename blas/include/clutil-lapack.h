@@ -241,6 +241,9 @@ typedef struct clutil_lapack_problem {
     size_t lda, ldb;
     int *pivots;
     size_t *info;
+    /* For gesv: A is only read, and its factors are not returned. Where they fit the devices, that
+     * saves their way back and the caller's copy. Elsewhere clutil makes the copy. */
+    bool preserves_a;
 } clutil_lapack_problem;
 
 /* `options` may be NULL. Their tiles are blocks of columns, and `largest` is always infinite.

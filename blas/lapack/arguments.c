@@ -44,6 +44,8 @@ static clutil_status check_flags(const clutil_lapack_problem *given, bool is_com
         (routine == CLUTIL_LAPACK_TRTRS && clb_check_diagonal(given->diagonal)) ||
         (routine == CLUTIL_LAPACK_ORMQR && clb_check_side(given->side)))
         return CLUTIL_ERROR_ARGUMENT;
+    if (given->preserves_a && routine != CLUTIL_LAPACK_GESV && (signatures[routine] & WRITES_A))
+        return REFUSE("preserves_a is set, but only gesv can do without writing a");
     if (routine >= CLUTIL_LAPACK_ORMQR && is_complex && given->trans == CLUTIL_TRANS)
         return REFUSE("trans is CLUTIL_TRANS, not CLUTIL_NO_TRANS or CLUTIL_CONJ_TRANS");
     return CLUTIL_OK;
@@ -152,6 +154,7 @@ clutil_status clb_lapack_read(struct clb_lapack *problem, const clutil_lapack_pr
         read_matrices(problem, given, buffer) || read_scalars(problem, given))
         return REFUSE("%s: %s", function, clutil_last_error());
     problem->writes_a = signatures[given->routine] & WRITES_A;
+    problem->preserves_a = given->preserves_a;
     normalise(problem, given);
     return CLUTIL_OK;
 }
@@ -163,8 +166,9 @@ size_t clb_lapack_accesses(const struct clb_lapack *problem, clutil_access acces
     size_t count = 0;
     for (size_t i = 0; i < 3; i++)
         if (matrices[i]->data && clb_matrix_bytes(matrices[i]) > 0)
-            accesses[count++] = clb_matrix_access(matrices[i], i == 1 || problem->writes_a
-                                                                   ? CLUTIL_ACCESS_READ_WRITE
-                                                                   : CLUTIL_ACCESS_READ);
+            accesses[count++] = clb_matrix_access(
+                matrices[i], i == 1 || (problem->writes_a && (i == 2 || !problem->preserves_a))
+                                 ? CLUTIL_ACCESS_READ_WRITE
+                                 : CLUTIL_ACCESS_READ);
     return count;
 }

@@ -11,10 +11,10 @@ struct clb_lapack {
     clutil_lapack_routine routine;
     clutil_type type;
     enum clb_precision precision;
-    struct clb_view a, b; /* b is empty if the routine has none */
-    bool writes_a;
-    size_t count;              /* of pivots, of reflectors, or of a triangle's columns */
-    struct clb_matrix scalars; /* a row of pivots, or of tau */
+    struct clb_view a, b;       /* b is empty if the routine has none */
+    bool writes_a, preserves_a; /* if both, its factors go elsewhere */
+    size_t count;               /* of pivots, of reflectors, or of a triangle's columns */
+    struct clb_matrix scalars;  /* a row of pivots, or of tau */
     clutil_transpose trans;
     clutil_triangle triangle;
     bool unit;

@@ -39,7 +39,8 @@ static struct clb_step reflect(clutil_transpose trans)
 
 static void sweep(struct driver *driver, struct clb_sweep sweep)
 {
-    if (!driver->status && !driver->info && clb_matrix_bytes(&sweep.target.stored) > 0)
+    if (!driver->status && !driver->info && !driver->set.needs_copy &&
+        clb_matrix_bytes(&sweep.target.stored) > 0)
         driver->status = clb_sweep(&driver->set, &sweep);
 }
 
@@ -57,23 +58,92 @@ static void check_diagonal(struct driver *driver, enum clb_fault fault)
 static void factor(struct driver *driver, enum clb_factorisation kind)
 {
     driver->set.factorisation = kind;
-    sweep(driver, (struct clb_sweep){driver->problem->a,
+    sweep(driver, (struct clb_sweep){driver->set.factors.a,
                                      {{clb_update_of(kind), CLB_BEFORE}},
                                      kind,
                                      .is_lower = kind == CLB_CHOLESKY});
 }
 
+static void copy_strip(size_t index, const void *user)
+{
+    const struct driver *const driver = user;
+    const struct clb_matrix *const from = &driver->problem->a.stored;
+    const size_t first = index * STRIP, end = clb_min(first + STRIP, from->rect.columns);
+    const struct clb_matrix to = clb_columns(driver->set.factors.a.stored, first, end);
+    clb_on_host.load(NULL, &to, &(struct clb_view){.stored = clb_columns(*from, first, end)});
+}
+
+/* From now on, the factors are in a copy of A. */
+static void copy_a(struct driver *driver)
+{
+    struct clb_matrix *const copy = &driver->set.factors.a.stored;
+    *copy = clb_dense_like(copy, NULL);
+    driver->allocated = copy->data = malloc(clb_matrix_bytes(copy));
+    if (!copy->data) {
+        driver->status =
+            clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a copy of the factors");
+        return;
+    }
+    clb_in_parallel(driver->set.call->set.context, "copy", CLB_ALL_THREADS,
+                    clb_divide_up(copy->rect.columns, STRIP), copy_strip, driver);
+}
+
 /* ---- LU -------------------------------------------------------------------------------------- */
+
+static void factor_and_solve(struct driver *driver, struct clb_view b)
+{
+    const struct clb_worker_set *const set = &driver->set;
+    factor(driver, CLB_LU);
+    if (driver->status || set->needs_copy)
+        return;
+    const struct clb_view u =
+        set->diagonal.data ? (struct clb_view){.stored = set->diagonal} : set->factors.a;
+    driver->info =
+        clb_find_on_diagonal(set->factors.precision, &u, set->factors.count, CLB_IS_ZERO);
+    sweep(driver, (struct clb_sweep){b, .passes = {{clb_update_of(CLB_LU), CLB_ALL},
+                                                   {solve(CLUTIL_UPPER, PLAIN, false), CLB_ALL}}});
+}
+
+/* If the factors do not fit the devices, or are lost with one, it starts again on a copy of A, for
+ * the columns of B that are left. */
+static void gesv_preserving_a(struct driver *driver)
+{
+    struct clb_worker_set *const set = &driver->set;
+    const size_t n = set->factors.count, size = clb_element_size(set->factors.precision);
+    set->diagonal =
+        (struct clb_matrix){.data = malloc(n * size), .element_size = size, .rect = {0, 0, n, n}};
+    if (!set->diagonal.data) {
+        driver->status = clb_fail_memory();
+        return;
+    }
+    factor_and_solve(driver, driver->problem->b);
+    if (driver->status || !set->needs_copy)
+        return;
+
+    const size_t solved = clb_max(set->columns_done, n) - n;
+    struct clb_rect rest = clb_shape_of(&driver->problem->b);
+    rest.column = solved;
+    rest.columns -= solved;
+    clb_worker_set_clear(set);
+    free(set->diagonal.data);
+    set->diagonal.data = NULL;
+    set->needs_copy = false;
+    set->columns -= solved;
+    set->columns_done = 0;
+    copy_a(driver);
+    factor_and_solve(driver, clb_subview(driver->problem->b, rest));
+}
 
 static void gesv(struct driver *driver)
 {
     struct clb_factors *const factors = &driver->set.factors;
-    factor(driver, CLB_LU);
-    if (driver->status != CLUTIL_OK)
+    if (driver->problem->preserves_a) {
+        gesv_preserving_a(driver);
         return;
-    check_diagonal(driver, CLB_IS_ZERO);
-    ON_B(driver, {clb_update_of(CLB_LU), CLB_ALL}, {solve(CLUTIL_UPPER, PLAIN, false), CLB_ALL});
-    clb_swap_stored(driver->set.call->set.context, factors, factors->count, CLB_ALL_THREADS);
+    }
+    factor_and_solve(driver, driver->problem->b);
+    if (driver->set.columns_done >= clb_shape_of(&factors->a).columns)
+        clb_swap_stored(driver->set.call->set.context, factors, factors->count, CLB_ALL_THREADS);
 }
 
 static void getrs(struct driver *driver)
@@ -87,31 +157,13 @@ static void getrs(struct driver *driver)
         ON_B(driver, {u, CLB_ALL}, {l, CLB_ALL}, {swap(trans), CLB_ALL});
 }
 
-static void copy_strip(size_t index, const void *user)
-{
-    const struct driver *const driver = user;
-    const struct clb_matrix *const from = &driver->problem->a.stored;
-    const size_t first = index * STRIP, end = clb_min(first + STRIP, from->rect.columns);
-    const struct clb_matrix to = clb_columns(driver->set.factors.a.stored, first, end);
-    clb_on_host.load(NULL, &to, &(struct clb_view){.stored = clb_columns(*from, first, end)});
-}
-
 /* Solves X A = I, as LAPACK does. Every row of X needs all of the factors, hence the copy. */
 static void getri(struct driver *driver)
 {
     check_diagonal(driver, CLB_IS_ZERO);
     if (driver->info)
         return;
-    struct clb_matrix *const copy = &driver->set.factors.a.stored;
-    *copy = clb_dense_like(copy, NULL);
-    driver->allocated = copy->data = malloc(clb_matrix_bytes(copy));
-    if (!copy->data) {
-        driver->status =
-            clutil_fail(CLUTIL_ERROR_HOST_MEMORY, "no memory for a copy of the factors");
-        return;
-    }
-    clb_in_parallel(driver->set.call->set.context, "copy", CLB_ALL_THREADS,
-                    clb_divide_up(copy->rect.columns, STRIP), copy_strip, driver);
+    copy_a(driver);
     struct clb_view x = driver->problem->a;
     x.transposed = !x.transposed;
     sweep(driver, (struct clb_sweep){x,
@@ -218,6 +270,7 @@ static clutil_status check_pivots(const int *pivots, size_t n)
 static void end_driver(struct driver *driver)
 {
     clb_worker_set_clear(&driver->set);
+    free(driver->set.diagonal.data);
     free(driver->allocated);
 }
 

@@ -48,6 +48,20 @@ static struct clb_rect rect_of(const struct run *run, size_t block)
     return (struct clb_rect){top, first, whole.rows - top, clb_min(width, whole.columns - first)};
 }
 
+static bool returns_only_diagonal(const struct run *run)
+{
+    return run->sweep->factorisation && run->set->diagonal.data;
+}
+
+/* The part of it that comes back. */
+static struct clb_rect fetched_rect(const struct run *run, size_t block)
+{
+    const struct clb_rect rect = rect_of(run, block);
+    return returns_only_diagonal(run)
+               ? (struct clb_rect){rect.column, rect.column, rect.columns, rect.columns}
+               : rect;
+}
+
 static size_t factored_columns(const struct run *run, struct clb_rect rect)
 {
     const size_t count = run->sweep->factorisation ? run->set->factors.count : 0;
@@ -224,7 +238,7 @@ static void issue(struct run *run, size_t index, enum stage stage)
     else if (stage == COMPUTE)
         compute(run, index + 1);
     else if (!on_host)
-        job->block.worker->status = fetch(run, job, rect_of(run, block_of(run, index)));
+        job->block.worker->status = fetch(run, job, fetched_rect(run, block_of(run, index)));
     if (future) {
         clutil_future_end(future);
         clutil_future_handle_failure(future);
@@ -280,12 +294,21 @@ static void report(struct run *run, struct clb_worker *worker, struct clb_rect r
                                     set->call->options.progress_user);
 }
 
+static void store_diagonal(const struct clb_matrix *diagonal, struct clb_rect square,
+                           const char *staged)
+{
+    const size_t size = diagonal->element_size;
+    for (size_t i = 0; i < square.rows; i++)
+        memcpy(diagonal->data + (square.row + i) * size, staged + i * (square.rows + 1) * size,
+               size);
+}
+
 static void store_oldest(struct run *run)
 {
     struct clb_worker_set *const set = run->set;
     struct job *const job = &run->jobs[run->stored];
     struct clb_worker *const worker = job->block.worker;
-    const struct clb_rect rect = rect_of(run, block_of(run, run->stored));
+    const struct clb_rect rect = fetched_rect(run, block_of(run, run->stored));
     const struct clb_view target = clb_subview(run->sweep->target, rect);
     const size_t factored = factored_columns(run, rect);
     const char *scalars = job->block.panel.scalars.data;
@@ -296,9 +319,12 @@ static void store_oldest(struct run *run)
                 clutil_fail(CLUTIL_ERROR_DRIVER, "the work-groups of a panel did not run together");
         if (!is_sound(run))
             return;
-        clb_store_staged(set->call->set.context, &target, job->staged.block, run->sweep->is_lower,
-                         set->keeps && run->stored + 1 < run->count ? CLB_SOME_THREADS
-                                                                    : CLB_ALL_THREADS);
+        if (returns_only_diagonal(run))
+            store_diagonal(&set->diagonal, rect, job->staged.block);
+        else
+            clb_store_staged(
+                set->call->set.context, &target, job->staged.block, run->sweep->is_lower,
+                set->keeps && run->stored + 1 < run->count ? CLB_SOME_THREADS : CLB_ALL_THREADS);
         scalars = job->staged.scalars;
     } else {
         clb_store(worker, &target, clb_rows(job->block.panel.a, rect.row, rect.row + rect.rows),
@@ -325,7 +351,8 @@ static void swap_early(const struct run *run)
 {
     struct clb_worker_set *const set = run->set;
     const size_t left = run->count - run->stored;
-    if (run->sweep->factorisation == CLB_LU && set->held[0].worker && (left == 5 || left == 2))
+    if (run->sweep->factorisation == CLB_LU && !set->diagonal.data && set->held[0].worker &&
+        (left == 5 || left == 2))
         clb_swap_stored(set->call->set.context, &set->factors,
                         clb_min(run->stored * set->factors.width, set->factors.count),
                         CLB_SOME_THREADS);
@@ -376,11 +403,14 @@ clutil_status clb_sweep(struct clb_worker_set *set, const struct clb_sweep *swee
     for (size_t stored = 0;;) {
         struct clb_worker *failed = NULL;
         clutil_status status = set->workers ? CLUTIL_OK : clb_worker_set_choose(set);
-        status = status ? status : run_jobs(set, sweep, &stored, &failed);
+        set->needs_copy = set->diagonal.data && !set->keeps;
+        if (!status && !set->needs_copy)
+            status = run_jobs(set, sweep, &stored, &failed);
         if (status || !failed)
             return status;
         status = clb_worker_set_recover(set, failed, failed->status);
-        if (status != CLUTIL_OK)
+        set->needs_copy = set->diagonal.data;
+        if (status || set->needs_copy)
             return status;
     }
 }

@@ -14,6 +14,11 @@ struct clb_worker_set {
     size_t columns_done, columns;         /* of all the sweeps */
     enum clb_factorisation factorisation; /* of the first sweep */
     bool avoids_spinning;
+    /* If it has data, A may not be written: the factors stay with the workers, and only their
+     * diagonal comes here. Its ld is 0, so it takes one column. A sweep gives up if they cannot
+     * stay. */
+    struct clb_matrix diagonal;
+    bool needs_copy;
 
     struct clb_worker *workers; /* NULL until they are chosen */
     size_t size;

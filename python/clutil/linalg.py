@@ -35,8 +35,10 @@ def _square(a: ArrayLike) -> tuple[Array, int]:
 
 def _solve_in_place(context: Context, a: Array, b: Array) -> Array:
     """One gesv, in b's order, so that the factors stay on the devices for the solve."""
-    factors = _copies.copy(a, b.dtype)
-    if lapack(context, "gesv", factors, b, nrhs=b.shape[1], pivots=np.empty(len(a), np.intc)):
+    as_it_is = a.dtype == b.dtype and a.flags.forc and a.flags.aligned
+    a = a if as_it_is else _copies.copy(a, b.dtype)
+    pivots = np.empty(len(a), np.intc)
+    if lapack(context, "gesv", a, b, nrhs=b.shape[1], pivots=pivots, preserves_a=as_it_is):
         raise LinAlgError("Singular matrix")
     return b
 

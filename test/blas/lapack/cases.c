@@ -216,6 +216,7 @@ struct lapack_data *lapack_create(clutil_context *context, struct lapack_case wa
     ck_assert_ptr_nonnull(data);
     *data = (struct lapack_data){wanted, .problem = problem_for(wanted)};
     clutil_lapack_problem *const x = &data->problem;
+    x->preserves_a = wanted.preserves_a;
     draw(data);
 
     const size_t size = clutil_type_size(x->type), a = GAP * size;
@@ -261,7 +262,7 @@ void lapack_restore(struct lapack_data *data)
     const clutil_lapack_problem *const x = &data->problem;
     const size_t size = clutil_type_size(x->type);
     EACH_ELEMENT (i, j, data->a)
-        if (!has(x->routine, READS_A) && is_in_triangle(x->triangle, i, j))
+        if (!has(x->routine, READS_A) && !x->preserves_a && is_in_triangle(x->triangle, i, j))
             undo(data, element_of_a(x, i, j), size);
     EACH_ELEMENT (i, j, data->b)
         if (data->info == 0)
@@ -276,8 +277,8 @@ void lapack_restore(struct lapack_data *data)
 void lapack_check(clutil_context *context, struct lapack_data *data,
                   const clutil_gemm_options *options)
 {
-    ASSERT_OK(options ? clutil_lapack(context, &data->problem, options)
-                      : lapack_call(context, &data->problem));
+    ASSERT_OK(options || data->problem.preserves_a ? clutil_lapack(context, &data->problem, options)
+                                                   : lapack_call(context, &data->problem));
     ck_assert_uint_eq(data->info, 0);
     lapack_judge(data);
     lapack_restore(data);

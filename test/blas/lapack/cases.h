@@ -26,6 +26,7 @@ struct lapack_case {
     size_t other;     /* B's columns; by default 3 */
     double condition; /* 0 for a matrix of random elements */
     int exponent;     /* for geqrf and gels, A and B are stored times 2 to this power */
+    bool preserves_a;
 };
 
 /* How many combinations of layout, triangle, side, diagonal, shape and transpose a routine has.

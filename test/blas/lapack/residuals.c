@@ -163,6 +163,6 @@ void lapack_judge(const struct lapack_data *data)
         [ROUTINE(ORMQR)] = {judge_reflection},
         [ROUTINE(GELS)] = {judge_least_squares},
     };
-    for (size_t i = 0; i < 2 && judges[data->problem.routine][i]; i++)
+    for (size_t i = data->problem.preserves_a; i < 2 && judges[data->problem.routine][i]; i++)
         judges[data->problem.routine][i](data);
 }

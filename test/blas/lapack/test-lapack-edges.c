@@ -62,6 +62,22 @@ START_TEST(info_is_the_first_column_of_zeros)
     }
 }
 
+START_TEST(a_matrix_that_is_preserved_gets_info_too)
+{
+    struct lapack_data *const data = create(ROUTINE(GESV), (size_t)_i);
+    clear_column(data, places[_i]);
+    data->problem.preserves_a = true;
+    clutil_gemm_stats stats[2];
+    ASSERT_OK(clutil_lapack(
+        context, &data->problem,
+        &(clutil_gemm_options){sizeof(clutil_gemm_options), .stats = stats, .stats_count = 2}));
+    ck_assert_uint_eq(data->info, places[_i] + 1);
+    ck_assert_uint_le(stats[0].bytes_from_device + stats[1].bytes_from_device,
+                      sizeof(float[ORDER][NARROW][2]));
+    lapack_restore(data);
+    lapack_free(data);
+}
+
 START_TEST(info_is_the_first_minor_that_is_not_positive)
 {
     const double pivots[] = {-1, 0, NAN};
@@ -174,6 +190,7 @@ START_TEST(wrong_flags_are_refused)
 {
     ASSERT_REFUSED(GESV, x.routine = ROUTINE(GELS) + 1, "routine is 13, not a");
     ASSERT_REFUSED(GESV, x.type = CLUTIL_INT8, "not CLUTIL_FLOAT, CLUTIL_DOUBLE or a complex");
+    ASSERT_REFUSED(GETRF, x.preserves_a = true, "only gesv");
     ASSERT_REFUSED(GESV, x.layout = 0, "layout is 0");
     ASSERT_REFUSED(GETRS, x.trans = 0, "trans is 0");
     ASSERT_REFUSED(POTRF, x.triangle = 0, "triangle is 0");
@@ -229,6 +246,7 @@ Suite *test_suite(void)
     TCase *const edges = test_case(suite, "edges");
     tcase_add_checked_fixture(edges, open_with_narrow_panels, close_context);
     tcase_add_loop_test(edges, info_is_the_first_column_of_zeros, 0, 3);
+    tcase_add_loop_test(edges, a_matrix_that_is_preserved_gets_info_too, 0, 3);
     tcase_add_loop_test(edges, info_is_the_first_minor_that_is_not_positive, 0, 3);
     tcase_add_loop_test(edges, a_singular_triangle_is_left_alone, 0, 3);
     tcase_add_loop_test(edges, a_column_of_zeros_needs_no_reflector, 0, 3);

@@ -13,6 +13,7 @@ static const struct lapack_case cases[] = {
     {ROUTINE(POTRI), CLUTIL_FLOAT, .form = 0, .order = ORDER},
     {ROUTINE(GELS), CLUTIL_COMPLEX_FLOAT, 2, ORDER, .other = 14},
     {ROUTINE(ORGQR), CLUTIL_FLOAT, .form = 1, .order = ORDER},
+    {ROUTINE(GESV), CLUTIL_FLOAT, 1, ORDER, .other = 40, .preserves_a = true},
 };
 /* A test takes each with room for its factors, and then each without. */
 enum { KINDS = sizeof cases / sizeof *cases, CASES = 2 * KINDS };
