@@ -20,22 +20,26 @@ typedef union {
 #define COLUMNS (BLOCK_N / ITEMS_N)
 #define AT_ONCE 4 /* columns whose old values are loaded before any is stored */
 
-#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || THREADS % BLOCK_M ||             \
-    THREADS % BLOCK_N
+#define PITCH(block) ((block) + WIDTH) /* spreads a line's terms over the banks */
+
+#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || BLOCK_M * BLOCK_K % THREADS ||   \
+    BLOCK_N * BLOCK_K % THREADS
 #error "the block does not divide among the work-items"
 #endif
 
-/* As [depth][extent]. */
+/* As [depth][extent]. Neighbours read along whichever way the source runs. */
 INLINE void load_panel(local REAL *panel, uint block, global const REAL *source, ulong ld,
                        uint along_extent, uint extent, REAL sign, uint first, uint depth,
                        uint terms)
 {
-    const uint own = get_local_id(0) % block, e = first + own;
-    source += along_extent ? e + depth * ld : e / PARTS * ld + e % PARTS + depth * PARTS;
-    _Pragma("unroll 4") for (uint d = get_local_id(0) / block; d < terms; d += THREADS / block)
-    {
-        const REAL value = e < extent ? source[along_extent ? d * ld : d * PARTS] : 0;
-        panel[d * block + own] = e % PARTS ? sign * value : value;
+    source += along_extent ? first + depth * ld : first / PARTS * ld + depth * PARTS;
+    UNROLLED (uint pass = 0; pass < block * BLOCK_K / THREADS; pass++) {
+        const uint at = pass * THREADS + (uint)get_local_id(0);
+        const uint e = along_extent ? at % block : at / (PARTS * BLOCK_K) * PARTS + at % PARTS;
+        const uint d = along_extent ? at / block : at / PARTS % BLOCK_K;
+        const ulong place = along_extent ? e + d * ld : e / PARTS * ld + d * PARTS + e % PARTS;
+        const REAL value = first + e < extent && d < terms ? source[place] : 0;
+        panel[d * PITCH(block) + e] = e % PARTS ? sign * value : value;
     }
 }
 
@@ -75,7 +79,8 @@ INLINE void store(global REAL *c, uint rows, parts value)
 
 DIRECT_KERNEL
 {
-    local vector panel_a[BLOCK_K * ITEMS_M], panel_b[BLOCK_K * BLOCK_N / WIDTH];
+    local vector panel_a[BLOCK_K * PITCH(BLOCK_M) / WIDTH];
+    local vector panel_b[BLOCK_K * PITCH(BLOCK_N) / WIDTH];
     const uint down = pieces_of(m, BLOCK_M), group = get_group_id(0);
     const uint top = group % down * BLOCK_M, left = group / down * BLOCK_N;
     const uint x = get_local_id(0) % ITEMS_M, y = get_local_id(0) / ITEMS_M * COLUMNS;
@@ -93,10 +98,10 @@ DIRECT_KERNEL
         barrier(CLK_LOCAL_MEM_FENCE);
         _Pragma("unroll 2") for (uint d = 0; d < terms; d++)
         {
-            const vector column = panel_a[d * ITEMS_M + x];
+            const vector column = panel_a[d * PITCH(BLOCK_M) / WIDTH + x];
             UNROLLED(uint first = 0; first < COLUMNS; first += WIDTH)
             {
-                const parts row = {panel_b[(d * BLOCK_N + y + first) / WIDTH]};
+                const parts row = {panel_b[(d * PITCH(BLOCK_N) + y + first) / WIDTH]};
                 UNROLLED(uint j = 0; j < WIDTH; j++)
                 sum[(first + j) / PARTS] = fma(j % PARTS ? times_i(column) : column, row.reals[j],
                                                sum[(first + j) / PARTS]);

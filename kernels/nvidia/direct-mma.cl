@@ -10,10 +10,17 @@
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define CHUNK_REALS(block) GREATER(BLOCK_K *EXTENT_PITCH(block), (block) / PARTS * DEPTH_PITCH)
 #define STAGE_REALS (CHUNK_REALS(BLOCK_M) + CHUNK_REALS(BLOCK_N))
+#define STRIP_RESULTS (STRIP_SUMS / (PARTS * PARTS))
 #define WIDE (16 / REAL_BYTES)
 
 #if THREADS % BLOCK_M || THREADS % BLOCK_N || THREADS % (BLOCK_K * PARTS)
 #error "a line does not divide among the threads"
+#endif
+
+#if PARTS == 1
+typedef REAL number;
+#else
+typedef REAL number __attribute__((ext_vector_type(2)));
 #endif
 
 /* ---- From global memory ---- */
@@ -103,8 +110,7 @@ INLINE double2 upper_and_lower(local const REAL *upper, uint stride)
 #if PARTS == 1
     return (double2)(upper[0], upper[8 * stride]);
 #else
-    typedef REAL pair __attribute__((ext_vector_type(2)));
-    return convert_double2(*(local const pair *)upper);
+    return convert_double2(*(local const number *)upper);
 #endif
 }
 
@@ -186,25 +192,24 @@ DIRECT_KERNEL
     const uint rows = max(m / PARTS, i) - i, columns = max(n / PARTS, j) - j;
     c += c_offset + (ulong)get_group_id(1) * m * n / PARTS + i * c_down + j * c_across;
 #define ROW(s) (PARTS == 1 ? 16 * strip + (s) / 2 % 2 * 8 : 8 * strip)
-#define COLUMN(s) (PARTS == 1 ? (s) / 4 * 8 + (s) % 2 : (s) / 2 * 4)
+#define COLUMN(s) (PARTS == 1 ? (s) / 4 * 8 + (s) % 2 : (s) * 4)
 #define IS_INSIDE(s) (ROW(s) < rows && COLUMN(s) < columns)
-#define RESULT(s) c[ROW(s) * c_down + COLUMN(s) * c_across + (s) % PARTS]
-    UNROLLED(int strip = 0; strip < STRIPS; strip++)
-    {
-        REAL old[STRIP_SUMS / PARTS];
-        UNROLLED(int s = 0; s < STRIP_SUMS / PARTS; s++)
-        old[s] = beta != 0 && IS_INSIDE(s) ? beta * RESULT(s) : 0;
-        UNROLLED(int s = 0; s < STRIP_SUMS / PARTS; s++)
-        {
+#define RESULT(s) (*(global number *)(c + ROW(s) * c_down + COLUMN(s) * c_across))
+    UNROLLED (int strip = 0; strip < STRIPS; strip++) {
+        number old[STRIP_RESULTS];
+        UNROLLED (int s = 0; s < STRIP_RESULTS; s++)
+            old[s] = beta != 0 && IS_INSIDE(s) ? beta * RESULT(s) : 0;
+        UNROLLED (int s = 0; s < STRIP_RESULTS; s++) {
 #if PARTS == 1
-            const REAL z = sum[strip][s], iz = 0;
+            const number z = updated(alpha, 0, sum[strip][s], 0, old[s]);
 #else
-            const double *const p = &sum[strip][s / 2 * 4];
+            const double *const p = &sum[strip][4 * s];
             const REAL re = p[0] - a_sign * b_sign * p[3], im = b_sign * p[1] + a_sign * p[2];
-            const REAL z = s % 2 ? im : re, iz = s % 2 ? re : -im;
+            const number z = {updated(alpha, alpha_im, re, -im, old[s].x),
+                              updated(alpha, alpha_im, im, re, old[s].y)};
 #endif
             if (IS_INSIDE(s))
-                RESULT(s) = updated(alpha, alpha_im, z, iz, old[s]);
+                RESULT(s) = z;
         }
     }
 }

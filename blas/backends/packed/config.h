@@ -23,7 +23,7 @@
  * is c[c_offset + i + j * ldc], and none outside m x n may be touched. With beta = 0, C must not be
  * read.
  *
- * `a`, `b` and `packed` are aligned as a buffer is. Factors and `c` are aligned to one REAL.
+ * `a`, `b` and `packed` are aligned as a buffer is. Factors and `c` are aligned to one element.
  *
  * A config that has `groups_per_unit` can also be given slices of k, and one that is `direct` packs
  * nothing. kernels/product.cl has both. */

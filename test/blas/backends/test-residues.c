@@ -391,7 +391,9 @@ START_TEST(the_statistics_say_what_share_residues_took)
                                      .ldb = K,
                                      .ldc = M};
     const double share = residue_share(&problem, CLUTIL_GEMM_RESIDUE);
-    ck_assert_msg(share >= 0.99 * CLB_GUARD_LINES / M && share < 1, "the share is %g", share);
+    /* The sparse row takes the rest of its panel with it, which is half of A if two devices share
+     * that. */
+    ck_assert_msg(share > 0.45 && share < 1, "the share is %g", share);
     ck_assert_double_eq(residue_share(&problem, CLUTIL_GEMM_STRICT), 0);
     ck_assert_double_eq(residue_share(&problem, CLUTIL_GEMM_AUTO), 0);
 
