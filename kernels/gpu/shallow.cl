@@ -1,7 +1,7 @@
 /* gemm for short sums, where nearly all the time goes into writing C. Follows gpu.cl.
  *
- * A work-item makes 16 bytes of each of COLUMNS columns, so that neighbours store side by side.
- * The block is square: `a` is always A. */
+ * A work-item makes VECTORS runs of 16 bytes in each of COLUMNS columns, so that neighbours store
+ * side by side. The block is not tall: `a` is always A. */
 #define JOINED(a, b) a##b
 #define VECTOR_OF(type, width) JOINED(type, width)
 #if REAL_BYTES == 4
@@ -15,31 +15,27 @@ typedef union {
     REAL reals[WIDTH];
 } parts;
 
-#define ITEMS_M (BLOCK_M / WIDTH)
+#define ITEMS_M (BLOCK_M / WIDTH / VECTORS)
 #define ITEMS_N (THREADS / ITEMS_M)
 #define COLUMNS (BLOCK_N / ITEMS_N)
 #define AT_ONCE 4 /* columns whose old values are loaded before any is stored */
 
-#define PITCH(block) ((block) + WIDTH) /* spreads a line's terms over the banks */
-
-#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || BLOCK_M * BLOCK_K % THREADS ||   \
-    BLOCK_N * BLOCK_K % THREADS
+#if THREADS % ITEMS_M || BLOCK_N % (ITEMS_N * AT_ONCE * PARTS) || THREADS % BLOCK_M ||             \
+    THREADS % BLOCK_N
 #error "the block does not divide among the work-items"
 #endif
 
-/* As [depth][extent]. Neighbours read along whichever way the source runs. */
+/* As [depth][extent]. */
 INLINE void load_panel(local REAL *panel, uint block, global const REAL *source, ulong ld,
                        uint along_extent, uint extent, REAL sign, uint first, uint depth,
                        uint terms)
 {
-    source += along_extent ? first + depth * ld : first / PARTS * ld + depth * PARTS;
-    UNROLLED (uint pass = 0; pass < block * BLOCK_K / THREADS; pass++) {
-        const uint at = pass * THREADS + (uint)get_local_id(0);
-        const uint e = along_extent ? at % block : at / (PARTS * BLOCK_K) * PARTS + at % PARTS;
-        const uint d = along_extent ? at / block : at / PARTS % BLOCK_K;
-        const ulong place = along_extent ? e + d * ld : e / PARTS * ld + d * PARTS + e % PARTS;
-        const REAL value = first + e < extent && d < terms ? source[place] : 0;
-        panel[d * PITCH(block) + e] = e % PARTS ? sign * value : value;
+    const uint own = get_local_id(0) % block, e = first + own;
+    source += along_extent ? e + depth * ld : e / PARTS * ld + e % PARTS + depth * PARTS;
+    _Pragma("unroll 4") for (uint d = get_local_id(0) / block; d < terms; d += THREADS / block)
+    {
+        const REAL value = e < extent ? source[along_extent ? d * ld : d * PARTS] : 0;
+        panel[d * block + own] = e % PARTS ? sign * value : value;
     }
 }
 
@@ -77,15 +73,47 @@ INLINE void store(global REAL *c, uint rows, parts value)
         c[i] = value.reals[i];
 }
 
+/* One term. The pointers are to this work-item's first vectors. */
+INLINE void accumulate(vector sum[VECTORS][COLUMNS / PARTS], local const vector *a,
+                       local const vector *b)
+{
+    vector runs[VECTORS];
+    UNROLLED (uint run = 0; run < VECTORS; run++)
+        runs[run] = a[run * ITEMS_M];
+    UNROLLED (uint first = 0; first < COLUMNS; first += WIDTH) {
+        const parts row = {b[first / WIDTH]};
+        UNROLLED (uint j = 0; j < WIDTH; j++)
+            UNROLLED (uint run = 0; run < VECTORS; run++) {
+                vector *const z = &sum[run][(first + j) / PARTS];
+                *z = fma(j % PARTS ? times_i(runs[run]) : runs[run], row.reals[j], *z);
+            }
+    }
+}
+
+INLINE void update(global REAL *c, ulong ldc, uint rows, uint columns,
+                   const vector sum[COLUMNS / PARTS], REAL alpha, REAL alpha_im, REAL beta)
+{
+    UNROLLED (uint first = 0; first < COLUMNS / PARTS; first += AT_ONCE) {
+        vector old[AT_ONCE];
+        UNROLLED (uint at = first; at < first + AT_ONCE; at++)
+            old[at - first] = beta != 0 && at < columns ? beta * load(c + at * ldc, rows) : 0;
+        UNROLLED (uint at = first; at < first + AT_ONCE; at++) {
+            if (PARTS == 2 && alpha_im != 0)
+                old[at - first] = fma(times_i(sum[at]), alpha_im, old[at - first]);
+            if (at < columns)
+                store(c + at * ldc, rows, (parts){fma(sum[at], alpha, old[at - first])});
+        }
+    }
+}
+
 DIRECT_KERNEL
 {
-    local vector panel_a[BLOCK_K * PITCH(BLOCK_M) / WIDTH];
-    local vector panel_b[BLOCK_K * PITCH(BLOCK_N) / WIDTH];
+    local vector panel_a[BLOCK_K * BLOCK_M / WIDTH], panel_b[BLOCK_K * BLOCK_N / WIDTH];
     const uint down = pieces_of(m, BLOCK_M), group = get_group_id(0);
     const uint top = group % down * BLOCK_M, left = group / down * BLOCK_N;
     const uint x = get_local_id(0) % ITEMS_M, y = get_local_id(0) / ITEMS_M * COLUMNS;
 
-    vector sum[COLUMNS / PARTS] = {0};
+    vector sum[VECTORS][COLUMNS / PARTS] = {{0}};
     ROLLED(uint depth = 0; depth < k; depth += BLOCK_K)
     {
         const uint terms = min(k - depth, (uint)BLOCK_K);
@@ -97,32 +125,13 @@ DIRECT_KERNEL
                    left, depth, terms);
         barrier(CLK_LOCAL_MEM_FENCE);
         _Pragma("unroll 2") for (uint d = 0; d < terms; d++)
-        {
-            const vector column = panel_a[d * PITCH(BLOCK_M) / WIDTH + x];
-            UNROLLED(uint first = 0; first < COLUMNS; first += WIDTH)
-            {
-                const parts row = {panel_b[(d * PITCH(BLOCK_N) + y + first) / WIDTH]};
-                UNROLLED(uint j = 0; j < WIDTH; j++)
-                sum[(first + j) / PARTS] = fma(j % PARTS ? times_i(column) : column, row.reals[j],
-                                               sum[(first + j) / PARTS]);
-            }
-        }
+            accumulate(sum, panel_a + d * BLOCK_M / WIDTH + x, panel_b + (d * BLOCK_N + y) / WIDTH);
     }
 
-    const uint i = top + x * WIDTH, j = (left + y) / PARTS;
-    const uint rows = max(m, i) - i, columns = max(n / PARTS, j) - j;
-    c += c_offset + i + j * c_across;
-    UNROLLED(uint first = 0; first < COLUMNS / PARTS; first += AT_ONCE)
-    {
-        vector old[AT_ONCE];
-        UNROLLED(uint at = first; at < first + AT_ONCE; at++)
-        old[at - first] = beta != 0 && at < columns ? beta * load(c + at * c_across, rows) : 0;
-        UNROLLED(uint at = first; at < first + AT_ONCE; at++)
-        {
-            if (PARTS == 2 && alpha_im != 0)
-                old[at - first] = fma(times_i(sum[at]), alpha_im, old[at - first]);
-            if (at < columns)
-                store(c + at * c_across, rows, (parts){fma(sum[at], alpha, old[at - first])});
-        }
+    const uint j = (left + y) / PARTS, columns = max(n / PARTS, j) - j;
+    UNROLLED (uint run = 0; run < VECTORS; run++) {
+        const uint i = top + (run * ITEMS_M + x) * WIDTH;
+        update(c + c_offset + i + j * c_across, c_across, max(m, i) - i, columns, sum[run], alpha,
+               alpha_im, beta);
     }
 }

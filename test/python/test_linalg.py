@@ -121,7 +121,7 @@ def test_no_needless_copy(tmp_path, order):
     n = 256
     np.save(tmp_path / "a.npy", np.array(definite(n), order=order))
     a = np.load(tmp_path / "a.npy", mmap_mode="r")
-    calls = [("matmul", [a, a], 1), ("solve", [a, a[0]], 1), ("cholesky", [a], 1), ("inv", [a], 2)]
+    calls = [("matmul", [a, a], 1), ("solve", [a, a[0]], 0), ("cholesky", [a], 1), ("inv", [a], 1)]
     for name, operands, matrices in calls:
         compare(name, *operands)
         tracemalloc.start()

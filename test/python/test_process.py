@@ -163,7 +163,8 @@ def test_the_benchmark_notices_wrong_results(python):
     source = f"""
         import runpy, clutil
         from clutil import _copies
-        assign, triangle = _copies.assign, _copies.triangle
+        assign, identity, triangle = _copies.assign, _copies.identity, _copies.triangle
+        _copies.identity = lambda n, dtype, order: 1.001 * identity(n, dtype, order)
         _copies.assign = lambda to, source: assign(to, source + 0.001)
         _copies.triangle = lambda a, dtype, upper: triangle(1.001 * a, dtype, upper=upper)
         clutil.matmul = lambda a, b: b @ a

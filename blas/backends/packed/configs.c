@@ -32,9 +32,9 @@
                .sources = {clb_gpu_cl, clb_direct_cl}, .options = "", .suits.family = CLB_ANY_GPU, \
                .threads = 256, .speed = __VA_ARGS__)
 
-#define SHALLOW(precision, edge, ...)                                                              \
-    ANY_DIRECT(precision, edge, edge, 16, 0, .name = "shallow",                                    \
-               .sources = {clb_gpu_cl, clb_shallow_cl}, .options = "",                             \
+#define SHALLOW(precision, m, vectors, ...)                                                        \
+    ANY_DIRECT(precision, m, 128, 16, 0, .name = "shallow",                                        \
+               .sources = {clb_gpu_cl, clb_shallow_cl}, .options = "-DVECTORS=" #vectors,          \
                .suits.family = CLB_ANY_GPU, .threads = 256, .speed = __VA_ARGS__)
 
 /* A warp takes `strips` x 16 rows and `tiles` x 8 columns. */
@@ -114,8 +114,8 @@ static const struct clb_kernel_config rows[] = {
     DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1, {51, 55, 0}),
     DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1, {16, 20, 0}),
     DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2, {58, 30, 0}),
-    SHALLOW(CLB_FOR_SINGLE, 128, {63, 5, 0}),
-    SHALLOW(CLB_FOR_DOUBLE, 64, {38, 3, 0}),
+    SHALLOW(CLB_FOR_SINGLE, 128, 1, {63, 5, 0}),
+    SHALLOW(CLB_FOR_DOUBLE, 64, 2, {38, 3, 0}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 128, 16, 32, 2, 2, 3, 168, {90, 32, 70}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 32, 16, 2, 2, 4, 128, {117, 40, 70}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 64, 32, 2, 4, 4, 128, {111, 20, 70}),
