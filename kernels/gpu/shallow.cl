@@ -1,7 +1,7 @@
 /* gemm for short sums, where nearly all the time goes into writing C. Follows gpu.cl.
  *
  * A work-item makes VECTORS runs of 16 bytes in each of COLUMNS columns, so that neighbours store
- * side by side. The block is not tall: `a` is always A. */
+ * side by side. The block is square: `a` is always A. */
 #define JOINED(a, b) a##b
 #define VECTOR_OF(type, width) JOINED(type, width)
 #if REAL_BYTES == 4

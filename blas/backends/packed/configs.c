@@ -32,10 +32,10 @@
                .sources = {clb_gpu_cl, clb_direct_cl}, .options = "", .suits.family = CLB_ANY_GPU, \
                .threads = 256, .speed = __VA_ARGS__)
 
-#define SHALLOW(precision, m, vectors, ...)                                                        \
-    ANY_DIRECT(precision, m, 128, 16, 0, .name = "shallow",                                        \
+#define SHALLOW(precision, edge, vectors, ...)                                                     \
+    ANY_DIRECT(precision, edge, edge, 16, 0, .name = "shallow",                                    \
                .sources = {clb_gpu_cl, clb_shallow_cl}, .options = "-DVECTORS=" #vectors,          \
-               .suits.family = CLB_ANY_GPU, .threads = 256, .speed = __VA_ARGS__)
+               .suits.family = CLB_ANY_GPU, .threads = 256 / (vectors), .speed = __VA_ARGS__)
 
 /* A warp takes `strips` x 16 rows and `tiles` x 8 columns. */
 #define DIRECT_TENSOR(precision, m, n, depth, strips, tiles, groups, registers, ...)               \
