@@ -41,6 +41,8 @@ struct clb_product {
     struct clb_stored c;
     clutil_buffer *scratch; /* at least scratch_bytes long; NULL if that is 0 */
     bool may_slice; /* k may be cut to fill the device, so that the bits depend on m and n too */
+    /* Instead, a residue kernel's fallback adds so many terms at a time to C, if this is not 0. */
+    size_t k_block;
     /* If not NULL, a kernel that multiplies terms by residues adds their number to the ulong in
      * this buffer, and first creates it if need be. */
     clutil_buffer **residue_terms;
@@ -59,12 +61,12 @@ struct clb_tile_kernel {
     bool any_tiling;
     /* Products of this edge cubed or more run other code, which needs a test of its own; or 0. */
     size_t large_edge;
+    size_t max_depth;   /* 0 if there is no limit; else a multiple of the granule */
     size_t extra_depth; /* each product costs so many terms more than a packed kernel's does */
 };
 
 struct clb_tile_functions {
-    /* These two look at shapes and leading dimensions, and not at buffers. A factor that is too
-     * deep for the kernel takes SIZE_MAX. */
+    /* These two look at shapes and leading dimensions, and not at buffers. */
     size_t (*packed_bytes)(const struct clb_tile_kernel *kernel, const struct clb_factor *factor);
     size_t (*scratch_bytes)(const struct clb_tile_kernel *kernel,
                             const struct clb_product *product);

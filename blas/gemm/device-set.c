@@ -25,7 +25,9 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     const size_t count = clutil_device_count(context);
     *set = (struct clb_device_set){.context = context,
                                    .precision = problem->precision,
-                                   .shape = {problem->m, problem->n, problem->k, false},
+                                   .m = problem->m,
+                                   .n = problem->n,
+                                   .k = problem->k,
                                    .work = clb_work_of(context, problem->precision),
                                    .devices = calloc(count, sizeof *set->devices),
                                    .chosen = calloc(count, sizeof *set->chosen)};
@@ -139,8 +141,8 @@ static bool ready_kernels(struct clb_device_set *set, const struct clb_problem *
             return false;
         }
         if (!state->kernel)
-            state->kernel = clb_tile_kernel_for(state->device, set->precision, set->shape,
-                                                set->is_planned ? state->budget : 0, false);
+            state->kernel =
+                clb_tile_kernel_for(state->device, set->precision, set->m, set->n, set->k);
         if (!state->kernel) {
             drop_out(set, state, clutil_last_status());
             return false;
@@ -188,7 +190,7 @@ static struct clb_k_block_sizes measure_k_block(size_t m, size_t n, size_t k, co
     make_room(&sizes.raw[CLB_SIDE_B], n * k * size);
     make_room(&sizes.c, m * n * size);
     for (size_t i = 0; i < sizing->set->chosen_count; i++) {
-        const struct clb_tile_kernel *const kernel = sizing->set->chosen[i]->kernel;
+        const struct clb_tile_kernel *const kernel = sizing->set->chosen[i]->planned;
         make_room(&sizes.packed[CLB_SIDE_A], kernel->functions->packed_bytes(kernel, &whole.a));
         make_room(&sizes.packed[CLB_SIDE_B], kernel->functions->packed_bytes(kernel, &whole.b));
         make_room(&sizes.scratch, kernel->functions->scratch_bytes(kernel, &whole));
@@ -209,6 +211,43 @@ static size_t count_gpus(clutil_context *context)
     return count;
 }
 
+static bool is_compute_bound(const struct clb_plan *plan, const struct clb_rates *rates)
+{
+    const double flops =
+        (double)plan->jobs * clb_box_flops(clb_plan_job_box(plan, (struct clb_job){0}));
+    return flops / (double)plan->devices / rates->flops >= COMPUTE_BOUND_SHARE * plan->seconds;
+}
+
+static void plan_without_residues(const struct clb_device_set *set)
+{
+    for (size_t i = 0; i < set->chosen_count; i++)
+        set->chosen[i]->planned = set->chosen[i]->kernel;
+}
+
+/* Changes the plan and the request for residue kernels, if any device should use one. */
+static void consider_residues(const struct clb_device_set *set, const struct clb_problem *problem,
+                              struct clb_plan_request *request, struct clb_plan *plan)
+{
+    const struct clb_shape shape = {problem->m, problem->n, problem->k, false};
+    const struct clb_tile_kernel *residues = NULL;
+    for (size_t i = 0; i < set->chosen_count; i++) {
+        const struct clb_tile_kernel *const kernel =
+            clb_residue_kernel_for(set->chosen[i]->device, set->precision, shape, request->budget,
+                                   is_compute_bound(plan, &request->rates));
+        if (kernel)
+            set->chosen[i]->planned = residues = kernel;
+    }
+    if (!residues)
+        return;
+    struct clb_plan_request changed = *request;
+    changed.granule = residues->granule;
+    clb_rates_for_residues(&changed.rates, residues);
+    if (clb_plan_deepen(plan, &changed, residues->max_depth))
+        *request = changed;
+    else
+        plan_without_residues(set);
+}
+
 /* The order of each sum comes from the first guess alone, so that neither timing nor what earlier
  * processes measured can change a bit of the result. Measurements may change the rest. */
 static bool make_plan(struct clb_device_set *set, struct clb_plan_request *request,
@@ -219,11 +258,13 @@ static bool make_plan(struct clb_device_set *set, struct clb_plan_request *reque
     const bool packs = lead->kernel->functions->packed_bytes(lead->kernel, &product.a) != 0;
     const bool pinned = is_pinned(set->context, &problem->operands[CLB_SIDE_A].matrix) &&
                         is_pinned(set->context, &problem->operands[CLB_SIDE_B].matrix);
-    const struct clb_rates guess = clb_guess_rates(lead->kernel, packs, pinned, request->devices);
-    request->rates = guess;
+    request->rates = clb_guess_rates(lead->kernel, packs, pinned, request->devices);
+    plan_without_residues(set);
     if (!clb_plan_make(plan, request))
         return false;
+    consider_residues(set, problem, request, plan);
 
+    const struct clb_rates guess = request->rates;
     struct clb_rates *const rates = &request->rates;
     if (!pinned && !clutil_device_describe(lead->device)->shares_host_memory)
         clb_rates_limit_to_cores(rates, (size_t)sysconf(_SC_NPROCESSORS_ONLN),
@@ -231,11 +272,7 @@ static bool make_plan(struct clb_device_set *set, struct clb_plan_request *reque
     clb_rates_correct(rates, lead->measured_flops, clb_measured_link(lead->device, pinned));
     if (rates->flops != guess.flops || rates->link != guess.link || rates->host != guess.host)
         clb_plan_refine(plan, request);
-
-    const double flops =
-        (double)plan->jobs * clb_box_flops(clb_plan_job_box(plan, (struct clb_job){0}));
-    set->compute_bound =
-        flops / (double)plan->devices / rates->flops >= COMPUTE_BOUND_SHARE * plan->seconds;
+    set->compute_bound = is_compute_bound(plan, rates);
     return true;
 }
 
@@ -283,7 +320,6 @@ static bool plan_for_chosen(struct clb_device_set *set, const struct clb_problem
 bool clb_device_set_plan(struct clb_device_set *set, const struct clb_problem *problem,
                          struct clb_plan *plan)
 {
-    set->is_planned = true;
     for (size_t partitions = clb_device_set_choose(set, problem); partitions > 0;
          partitions = clb_device_set_choose(set, problem)) {
         if (!plan_for_chosen(set, problem, partitions, plan))

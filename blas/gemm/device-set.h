@@ -7,9 +7,10 @@
 
 struct clb_device_state {
     clutil_device *device;
-    const struct clb_tile_kernel *kernel; /* NULL until it is needed */
-    double measured_flops;                /* or 0 */
-    double flops;                         /* that, or else a guess */
+    const struct clb_tile_kernel *kernel;  /* NULL until it is needed */
+    const struct clb_tile_kernel *planned; /* for the latest plan: that, or a residue kernel */
+    double measured_flops;                 /* or 0 */
+    double flops;                          /* that, or else a guess */
     size_t budget;
     unsigned allocation_failures; /* how often it has run out of memory */
     clutil_gemm_stats stats;
@@ -19,9 +20,7 @@ struct clb_device_state {
 struct clb_device_set {
     clutil_context *context;
     enum clb_precision precision;
-    struct clb_shape shape; /* of the whole call */
-    bool is_planned; /* the devices' kernels multiply its tiles; if not, each product picks its own
-                      */
+    size_t m, n, k; /* of the whole call */
     struct clb_work work;
     struct clb_device_state *devices; /* by device index */
     size_t count;

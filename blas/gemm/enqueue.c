@@ -75,6 +75,10 @@ static bool choose_panel(struct task *task, size_t room)
 {
     struct clb_box *const panel = &task->panel;
     *panel = (struct clb_box){{0, 0, task->problem.m, task->problem.n}, 0, task->problem.k};
+    if (task->kernel->max_depth != 0)
+        panel->depth =
+            clb_piece_length(panel->depth, clb_divide_up(panel->depth, task->kernel->max_depth),
+                             task->kernel->granule);
     task->may_slice = true;
     if (panel_fits(task, room))
         return true;
@@ -169,8 +173,10 @@ static clutil_status multiply(struct task *task)
     const struct clb_shape shape = {problem->m, problem->n, problem->k,
                                     !clb_scalar_is(problem->beta, 0)};
     const size_t spare = spare_bytes(task);
-    task->kernel = clb_tile_kernel_for(clutil_queue_device(task->queue), problem->precision, shape,
-                                       spare, true);
+    clutil_device *const device = clutil_queue_device(task->queue);
+    task->kernel = clb_residue_kernel_for(device, problem->precision, shape, spare, true);
+    if (!task->kernel)
+        task->kernel = clb_whole_kernel_for(device, problem->precision, shape);
     if (!task->kernel)
         return clutil_last_status();
     /* Half of what is spare leaves room for the next multiply to be issued while this one runs. */

@@ -123,7 +123,7 @@ static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor
     const bool held = clb_lru_find(&cache->lru, panel, k_begin, &line);
     clutil_buffer **const entry = &cache->tiles[line];
 
-    const struct clb_tile_kernel *const kernel = feeder->state->kernel;
+    const struct clb_tile_kernel *const kernel = feeder->state->planned;
     const size_t packed_bytes = kernel->functions->packed_bytes(kernel, factor);
     if (packed_bytes == 0) {
         const clutil_status status = held ? CLUTIL_OK : upload(feeder, entry, tile);
@@ -145,11 +145,12 @@ static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor
 clutil_status clb_feeder_k_block(struct clb_feeder *feeder, struct clb_assignment next, size_t slot)
 {
     const struct clb_job job = next.job;
-    const struct clb_tile_kernel *const kernel = feeder->state->kernel;
+    const struct clb_tile_kernel *const kernel = feeder->state->planned;
     const struct clb_box box = clb_plan_k_block_box(feeder->plan, job, next.k_block);
     const struct clb_problem part = clb_problem_part(feeder->problem, box);
     struct clb_product product = clb_problem_product(&part);
     product.beta = next.k_block == 0 ? CLB_ZERO : CLB_ONE;
+    product.k_block = feeder->plan->fallback_kc;
     product.residue_terms = &feeder->state->residue_terms;
 
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);

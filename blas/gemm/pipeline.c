@@ -182,7 +182,7 @@ static void complete(struct pipeline *pipeline, struct worker *worker, struct sl
     struct clb_device_state *const state = worker->feeder.state;
     state->stats.tiles++;
     state->stats.share += clb_box_flops(clb_plan_job_box(pipeline->plan, slot->job));
-    state->stats.kernel = state->kernel->name;
+    state->stats.kernel = state->planned->name;
     ++*slices_done(pipeline, slot->job);
     slot->state = FREE;
 

@@ -18,6 +18,7 @@ struct search {
     const struct clb_plan_request *request;
     size_t slices, partitions, strips; /* partitions in each slice */
     const struct clb_plan *original;   /* a plan whose results must not change; or NULL */
+    bool is_deepening;                 /* then only its k-blocks count, and any tiles will do */
     struct clb_plan best;
 };
 
@@ -204,7 +205,8 @@ static bool is_aligned(const struct clb_plan *plan, size_t granule)
 
 static bool may_retile(const struct search *search)
 {
-    return search->request->any_tiling && is_aligned(search->original, search->request->granule);
+    return search->is_deepening ||
+           (search->request->any_tiling && is_aligned(search->original, search->request->granule));
 }
 
 /* False if smaller tiles cannot win either. */
@@ -217,6 +219,7 @@ static bool try_tile(struct search *search, size_t rows, size_t columns)
     struct clb_plan plan = initial;
     if (search->original) {
         plan.kc = search->original->kc;
+        plan.fallback_kc = search->original->fallback_kc;
         if (clb_plan_least_seconds(&plan, request) >= search->best.seconds)
             return false;
         if (!may_retile(search) || is_aligned(&plan, request->granule))
@@ -299,6 +302,27 @@ bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request
     for (search.slices = 1; search.slices <= clb_min(request->devices, request->k); search.slices++)
         try_layouts(&search);
     *plan = search.best;
+    return found(&search);
+}
+
+bool clb_plan_deepen(struct clb_plan *plan, const struct clb_plan_request *request,
+                     size_t max_depth)
+{
+    struct clb_plan deeper = *plan;
+    deeper.fallback_kc =
+        clb_piece_length(plan->kc, clb_divide_up(plan->kc, max_depth), request->granule);
+    struct search search = {.request = request,
+                            .slices = plan->slices,
+                            .original = &deeper,
+                            .is_deepening = true,
+                            .best.seconds = INFINITY};
+    for (size_t joined = deeper.fallback_kc; joined / 2 < plan->slice_depth; joined *= 2) {
+        deeper.kc = clb_min(joined, plan->slice_depth);
+        if (deeper.kc <= max_depth)
+            try_layouts(&search);
+    }
+    if (found(&search))
+        *plan = search.best;
     return found(&search);
 }
 

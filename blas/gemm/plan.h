@@ -53,6 +53,7 @@ struct clb_plan_request {
 struct clb_plan {
     size_t extent[2], tile[2], tiles[2]; /* by side: rows of C for A, and columns for B */
     size_t k, slice_depth, slices, kc;
+    size_t fallback_kc; /* see clb_plan_deepen; or 0 */
     clutil_triangle triangle;
     size_t jobs;
 
@@ -86,6 +87,12 @@ struct clb_job {
 
 /* False if no plan fits the budget. */
 bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request);
+
+/* Makes the plan suit a residue kernel, which wants deep k-blocks, if it fits. Each joins several
+ * of the old ones, which the kernel's fallback still adds one by one. So what the guard refuses
+ * gets the bits that it would have had. */
+bool clb_plan_deepen(struct clb_plan *plan, const struct clb_plan_request *request,
+                     size_t max_depth);
 
 /* Makes the plan suit the request's new rates, if that is clearly faster. The result has the same
  * bits: slices and k-blocks stay, and so do the tiles where their size could matter. */

@@ -108,8 +108,16 @@ struct clb_rates clb_guess_rates(const struct clb_tile_kernel *kernel, bool pack
     rates.flops = clb_guess_peak(facts, kernel->precision) * efficiency(facts, packs);
     rates.compute_units = clb_max(facts->compute_units, 1);
     rates.packs = packs;
-    rates.extra_depth = kernel->extra_depth;
     return rates;
+}
+
+/* As on Hopper. A card with slow FP64 gains more, but is bound by its arithmetic either way. */
+void clb_rates_for_residues(struct clb_rates *rates, const struct clb_tile_kernel *kernel)
+{
+    rates->flops *= 1.5 * (double)clb_parts(kernel->precision);
+    rates->packing *= 2.5;
+    rates->extra_depth = kernel->extra_depth;
+    memcpy(rates->block, kernel->block, sizeof rates->block);
 }
 
 void clb_rates_limit_to_cores(struct clb_rates *rates, size_t cores, size_t gpus)

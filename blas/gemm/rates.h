@@ -14,6 +14,8 @@ struct clb_rates clb_gpu_rates(bool pinned, size_t devices);
 /* For so many devices like the kernel's. */
 struct clb_rates clb_guess_rates(const struct clb_tile_kernel *kernel, bool packs, bool pinned,
                                  size_t devices);
+/* From such a guess to that for a residue kernel. */
+void clb_rates_for_residues(struct clb_rates *rates, const struct clb_tile_kernel *kernel);
 
 /* Lowers the rates of staged transfers to what the copy threads of a host with so many cores give,
  * when it has so many GPUs. */

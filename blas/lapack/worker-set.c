@@ -107,8 +107,7 @@ static struct clb_worker worker_for(const struct clb_worker_set *set,
 clutil_status clb_worker_set_choose(struct clb_worker_set *set)
 {
     struct clb_device_set *const devices = &set->call->set;
-    const struct clb_shape shape = devices->shape;
-    const struct clb_problem like = {.m = shape.m, .n = shape.n, .k = shape.k};
+    const struct clb_problem like = {.m = devices->m, .n = devices->n, .k = devices->k};
     /* Each block waits for the one before it, so a much slower device would only hold the others
      * up. */
     do

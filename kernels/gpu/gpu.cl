@@ -17,11 +17,25 @@ INLINE factor find_chunk(factor whole, uint block)
 
 /* ---- Multiplying ---- */
 
+/* A GUARDED kernel makes the blocks that the guard refuses to residue.cl, and may be given only some
+ * steps of their sums. The verdicts follow a factor's chunks, eight bytes for each GUARD_LINES rows
+ * of A or columns of B. */
+#if !GUARDED
+#define RANGE_PARAMETERS
+#define STEP_RANGE (uint2)(0, pieces_of(k, BLOCK_K))
+#elif GUARD_LINES % BLOCK_M == 0 && GUARD_LINES % BLOCK_N == 0
+#define RANGE_PARAMETERS , uint first_step, uint step_count
+#define STEP_RANGE (uint2)(first_step, step_count)
+#else
+#error "a block would have two verdicts"
+#endif
+
 #define MULTIPLY_KERNEL                                                                            \
     kernel GROUP_OF(THREADS) void multiply(uint m, uint n, uint k, REAL alpha,                     \
                                            global const uchar *restrict a,                         \
                                            global const uchar *restrict b, REAL beta,              \
-                                           global REAL *restrict c, ulong c_offset, ulong ldc)
+                                           global REAL *restrict c, ulong c_offset,                \
+                                           ulong ldc RANGE_PARAMETERS)
 
 /* This group's block of C, and the two panels that make it. */
 typedef struct {
@@ -33,12 +47,6 @@ typedef struct {
     REAL alpha, beta;
     bool is_by_residues; /* so this kernel leaves it alone */
 } block_task;
-
-/* A GUARDED kernel makes the blocks that the guard refuses to residue.cl. The verdicts follow a
- * factor's chunks, eight bytes for each GUARD_LINES rows of A or columns of B. */
-#if GUARDED && (GUARD_LINES % BLOCK_M || GUARD_LINES % BLOCK_N)
-#error "a block would have two verdicts"
-#endif
 
 INLINE bool is_accepted(global const uchar *verdicts, uint line)
 {
@@ -63,11 +71,12 @@ INLINE uint2 find_place(uint m, uint n)
 }
 
 INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uchar *a,
-                             global const uchar *b, REAL beta, global REAL *c, ulong ldc)
+                             global const uchar *b, REAL beta, global REAL *c, ulong ldc,
+                             uint2 range)
 {
     const uint2 place = find_place(m, n);
     const uint row = place.x, column = place.y, steps = pieces_of(k, BLOCK_K);
-    const uint2 slice = find_slice(steps);
+    const uint2 slice = find_slice(range.y) + (uint2)(range.x, 0);
     const bool is_by_residues =
         GUARDED &&
         is_accepted(a + (ulong)pieces_of(m, BLOCK_M) * steps * A_CHUNK_BYTES, row * BLOCK_M / PARTS) &&
@@ -85,7 +94,7 @@ INLINE block_task find_block(uint m, uint n, uint k, REAL alpha, global const uc
     return task;
 }
 
-#define THIS_BLOCK find_block(m, n, k, alpha, a, b, beta, c + c_offset, ldc)
+#define THIS_BLOCK find_block(m, n, k, alpha, a, b, beta, c + c_offset, ldc, STEP_RANGE)
 
 /* Beta times an element of the block. A kernel loads many of these before it stores any, or each
  * load would wait for the store before it. */

@@ -81,8 +81,10 @@ struct clb_kernel_config {
     struct clb_speed speed;
     /* Comes before CLBlast untuned, on the devices that we have figures for: CPUs and NVIDIA's. */
     bool is_default;
-    bool direct;      /* it is chosen by a product's shape, and never by tuning */
-    bool is_guarded;  /* it makes only the blocks that a residue kernel's guard refuses */
+    bool direct; /* it is chosen by a product's shape, and never by tuning */
+    /* It adds only to the blocks that a residue kernel's guard refuses. If it slices k, it
+     * multiplies the others by beta. */
+    bool is_guarded;
     size_t min_depth; /* shorter sums go to the next kernel */
 
     size_t block_m, block_n, block_k;

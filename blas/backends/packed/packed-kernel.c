@@ -138,6 +138,29 @@ static clutil_status sum_directly(const struct packed_kernel *self, clutil_queue
                          mirrored ? c.ld : parts, mirrored ? parts : c.ld);
 }
 
+/* It leaves some blocks as they are. */
+static clutil_status sum_guarded(const struct packed_kernel *self, clutil_queue *queue,
+                                 const struct clb_product *product, clutil_grid grid,
+                                 struct target c)
+{
+    const struct clb_tile_kernel *const kernel = &self->base;
+    const struct clb_shape shape = shape_of(kernel, product);
+    const size_t block_k = self->config->block_k, steps = clb_divide_up(shape.k, block_k);
+    const size_t each =
+        product->k_block ? clb_divide_up(product->k_block * clb_parts(kernel->precision), block_k)
+                         : steps;
+    for (size_t first = 0; first < steps; first += each) {
+        if (clutil_launch(queue, self->multiply, grid, shape.m, shape.n, shape.k, c.alpha,
+                          CLUTIL_READ(packed_part(kernel, &product->a)),
+                          CLUTIL_READ(packed_part(kernel, &product->b)), c.beta, c.access, c.offset,
+                          c.ld, first, clb_min(each, steps - first)))
+            return clutil_last_status();
+        c.beta = 1;
+        c.access = clutil_access_as(c.access, CLUTIL_ACCESS_READ_WRITE);
+    }
+    return CLUTIL_OK;
+}
+
 static clutil_status sum(const struct packed_kernel *self, clutil_queue *queue,
                          const struct clb_product *product, size_t slices, struct target c)
 {
@@ -148,6 +171,8 @@ static clutil_status sum(const struct packed_kernel *self, clutil_queue *queue,
         clutil_grid_2d(clb_block_count(self->config, shape) * threads, slices, threads, 1);
     if (self->config->direct)
         return sum_directly(self, queue, product, grid, c);
+    if (self->config->is_guarded)
+        return sum_guarded(self, queue, product, grid, c);
     return clutil_launch(queue, self->multiply, grid, shape.m, shape.n, shape.k, c.alpha,
                          CLUTIL_READ(packed_part(kernel, &product->a)),
                          CLUTIL_READ(packed_part(kernel, &product->b)), c.beta, c.access, c.offset,
@@ -168,9 +193,13 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
         return sum(self, queue, product, 1, c);
 
     const size_t m = product->a.extent * parts, n = product->b.extent;
-    const clutil_access sums =
-        CLUTIL_PART(product->scratch, 0, bytes_of_sums(kernel, product, slices));
-    if (sum(self, queue, product, slices, (struct target){1, 0, CLUTIL_OVERWRITE(sums), 0, m}))
+    const size_t bytes = bytes_of_sums(kernel, product, slices);
+    const clutil_access sums = CLUTIL_PART(product->scratch, 0, bytes);
+    const bool is_guarded = self->config->is_guarded;
+    if ((is_guarded &&
+         clutil_fill(queue, product->scratch, 0, bytes, &(cl_uint){0}, sizeof(cl_uint))) ||
+        sum(self, queue, product, slices,
+            (struct target){1, 0, is_guarded ? sums : CLUTIL_OVERWRITE(sums), 0, m}))
         return clutil_last_status();
     return clutil_launch(queue, self->add_slices,
                          clutil_grid_1d(m * n, clb_max(self->config->pack_threads, LEAST_GROUP)), m,

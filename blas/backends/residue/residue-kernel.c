@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_DEPTH = 32768, /* so that a sum of bytes' products stays under 2^31 */
+    MAX_DEPTH = 32768, /* so that a sum of bytes' products stays under 2^31 */
     ALIGNMENT = 128,
     WAVES_WANTED = 24, /* a group takes several planes if that leaves so many */
 };
@@ -69,7 +69,7 @@ static struct layout layout_of(const struct residue_kernel *self, const struct c
 
 static size_t packed_bytes(const struct clb_tile_kernel *kernel, const struct clb_factor *factor)
 {
-    return factor->depth > MOST_DEPTH ? SIZE_MAX : layout_of(extended(kernel), factor).end;
+    return layout_of(extended(kernel), factor).end;
 }
 
 static clutil_status read_factor(const struct residue_kernel *self, clutil_queue *queue,
@@ -125,7 +125,9 @@ static size_t blocks_at_once(const struct residue_kernel *self, const struct clb
 
 static size_t scratch_bytes(const struct clb_tile_kernel *kernel, const struct clb_product *product)
 {
-    return blocks_at_once(extended(kernel), product) * block_bytes(extended(kernel));
+    const struct residue_kernel *const self = extended(kernel);
+    return clb_max(blocks_at_once(self, product) * block_bytes(self),
+                   self->fallback->functions->scratch_bytes(self->fallback, product));
 }
 
 /* How many groups share a block's planes. */
@@ -156,13 +158,16 @@ static clutil_status multiply_blocks(const struct residue_kernel *self, clutil_q
     const struct clb_operand c = clb_result_operand(&self->base, product);
     const size_t parts = clb_parts(self->base.precision);
     const size_t words = count * config->block_m * config->block_n / sizeof(cl_uint);
-    /* An alpha that is not real is in the sums already. */
-    return clutil_launch(queue, self->kernels[RECONSTRUCT],
-                         clutil_grid_1d(words, config->pack_threads), a->extent, b->extent, first,
-                         PACKED(CLUTIL_READ, a, in_a), PACKED(CLUTIL_READ, b, in_b),
-                         CLUTIL_READ(sums), product->alpha.imaginary != 0 ? 1 : product->alpha.real,
-                         product->beta.real, clutil_access_as(c.access, CLUTIL_ACCESS_READ_WRITE),
-                         c.offset * parts, product->c.ld * parts);
+    /* An alpha that is not real is in the sums already, and a fallback that slices applies beta. */
+    const double alpha = product->alpha.imaginary != 0 ? 1 : product->alpha.real;
+    const double beta = self->fallback->functions->scratch_bytes(self->fallback, product) != 0
+                            ? 1
+                            : product->beta.real;
+    return clutil_launch(
+        queue, self->kernels[RECONSTRUCT], clutil_grid_1d(words, config->pack_threads), a->extent,
+        b->extent, first, PACKED(CLUTIL_READ, a, in_a), PACKED(CLUTIL_READ, b, in_b),
+        CLUTIL_READ(sums), alpha, beta, clutil_access_as(c.access, CLUTIL_ACCESS_READ_WRITE),
+        c.offset * parts, product->c.ld * parts);
 }
 
 static clutil_status count_terms(const struct residue_kernel *self, clutil_queue *queue,
@@ -181,10 +186,8 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
                               const struct clb_product *product)
 {
     const struct residue_kernel *const self = extended(kernel);
-    struct clb_product unsliced = *product;
-    unsliced.may_slice = false;
     if ((product->residue_terms && count_terms(self, queue, product)) ||
-        self->fallback->functions->multiply(self->fallback, queue, &unsliced))
+        self->fallback->functions->multiply(self->fallback, queue, product))
         return clutil_last_status();
 
     const size_t all = block_count(self->config, product), step = blocks_at_once(self, product);
@@ -266,6 +269,7 @@ struct clb_tile_kernel *clb_residue_open(const struct clb_kernel_config *config,
                  /* A block has a group for each plane. */
                  {config->block_m, clb_divide_up(config->block_n, clb_plane_count(precision))},
                  .any_tiling = true,
+                 .max_depth = MAX_DEPTH,
                  .extra_depth = EXTRA_DEPTH},
         .config = config,
         .fallback_config = *fallback,

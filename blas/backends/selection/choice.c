@@ -24,6 +24,8 @@ enum { MODES = sizeof mode_names / sizeof mode_names[0] };
 /* A product of LARGE_EDGE cubed repays timing the kernels on a smaller one. */
 enum { LARGE_EDGE = 4096, TIMED_EDGE = 2048 };
 
+#define LEAST_RESIDUE_ROOM (16 * CLB_MIB) /* for a few blocks */
+
 struct slot {
     struct clb_registry *registry; /* made on demand */
     bool is_unmeasured;            /* CLBlast leads only because nothing else has been timed */
@@ -243,6 +245,27 @@ ready_kernel(struct clb_registry *registry, clutil_gemm_mode mode, size_t depth,
     return !kernel || clb_registry_ready_for(registry, kernel, volume) ? NULL : kernel;
 }
 
+const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
+                                                  enum clb_precision precision, size_t m, size_t n,
+                                                  size_t k)
+{
+    const double volume = (double)m * (double)n * (double)k;
+    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
+    struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
+    return ready_kernel(registry, mode, k, volume);
+}
+
+const struct clb_tile_kernel *
+clb_whole_kernel_for(clutil_device *device, enum clb_precision precision, struct clb_shape shape)
+{
+    const double volume = (double)shape.m * (double)shape.n * (double)shape.k;
+    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
+    struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
+    const struct clb_tile_kernel *const direct =
+        registry ? clb_registry_pick_direct(registry, mode, shape) : NULL;
+    return direct ? direct : ready_kernel(registry, mode, shape.k, volume);
+}
+
 static double residue_gain(clutil_device *device, enum clb_precision precision)
 {
     struct choice *const choice = choice_of(clutil_device_context(device));
@@ -257,37 +280,25 @@ static double residue_gain(clutil_device *device, enum clb_precision precision)
     return gain;
 }
 
-/* NULL if the product is better off without. */
-static const struct clb_tile_kernel *residue_kernel(struct clb_registry *registry,
-                                                    clutil_gemm_mode mode, clutil_device *device,
-                                                    enum clb_precision precision,
-                                                    struct clb_shape shape, size_t room)
+const struct clb_tile_kernel *clb_residue_kernel_for(clutil_device *device,
+                                                     enum clb_precision precision,
+                                                     struct clb_shape shape, size_t room,
+                                                     bool is_compute_bound)
 {
-    if (!registry || room == 0 || !clb_registry_allows_residues(registry, mode, shape.k))
+    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
+    struct clb_registry *const registry = registry_for_volume(device, precision, 0, &mode);
+    if (!registry || room < LEAST_RESIDUE_ROOM ||
+        !clb_registry_allows_residues(registry, mode, shape.k))
         return NULL;
     const struct clb_residue_pair pair = clb_registry_residue_pair(registry);
     /* Measuring takes a compile, so it waits for a product that could gain. */
     const bool pays = mode == CLUTIL_GEMM_RESIDUE ||
-                      (clb_residues_pay(pair, device, precision, shape, room,
+                      (is_compute_bound &&
+                       clb_residues_pay(pair, device, precision, shape, room,
                                         clb_most_residue_gain(pair, precision)) &&
                        clb_residues_pay(pair, device, precision, shape, room,
                                         residue_gain(first_like(device), precision)));
     return pays ? clb_registry_pick_residues(registry) : NULL;
-}
-
-const struct clb_tile_kernel *clb_tile_kernel_for(clutil_device *device,
-                                                  enum clb_precision precision,
-                                                  struct clb_shape shape, size_t room,
-                                                  bool is_whole)
-{
-    const double volume = (double)shape.m * (double)shape.n * (double)shape.k;
-    clutil_gemm_mode mode = CLUTIL_GEMM_AUTO;
-    struct clb_registry *const registry = registry_for_volume(device, precision, volume, &mode);
-    const struct clb_tile_kernel *kernel =
-        residue_kernel(registry, mode, device, precision, shape, room);
-    if (!kernel && registry && is_whole)
-        kernel = clb_registry_pick_direct(registry, mode, shape);
-    return kernel ? kernel : ready_kernel(registry, mode, shape.k, volume);
 }
 
 const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)

@@ -127,8 +127,7 @@ START_TEST(the_indirect_kernel_is_used_only_if_it_is_right)
     ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_CLBLAST));
 
     const struct clb_tile_kernel *const kernel =
-        clb_tile_kernel_for(last_device(test_context), CLB_COMPLEX_SINGLE,
-                            (struct clb_shape){192, 192, 192, false}, 0, false);
+        clb_tile_kernel_for(last_device(test_context), CLB_COMPLEX_SINGLE, 192, 192, 192);
     ASSERT_HANDLE(kernel);
     ck_assert_uint_eq(kernel->large_edge, 192);
     tile_case_check(kernel, (struct tile_case){192, 192, 192, .alpha.real = 1});

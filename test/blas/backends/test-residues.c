@@ -61,9 +61,16 @@ START_TEST(a_kernel_matches_the_reference)
     tile_case_check(kernel, (struct tile_case){9, 8, 70, .alpha.real = 1, .beta.real = 2,
                                                .margin = 1, .view_offset = 3});
     /* The deepest: the sums of residues come closest to 2^31 where they all are alike. */
-    tile_case_check(kernel, (struct tile_case){2, 3, 32768, .alpha.real = -1, .all_ones = true});
-    ck_assert(kernel->functions->packed_bytes(
-                  kernel, &(struct clb_factor){.extent = 1, .depth = 32769}) == SIZE_MAX);
+    tile_case_check(
+        kernel, (struct tile_case){2, 3, kernel->max_depth, .alpha.real = -1, .all_ones = true});
+    /* Both paths at once, with the fallback's sums in slices and then in k-blocks. */
+    struct tile_case mixed = {
+        CLB_GUARD_LINES + 2, 7, 3000, .alpha.real = 2, .beta.real = -3, .has_zero_row = true,
+        .may_slice = true};
+    tile_case_check(kernel, mixed);
+    mixed.may_slice = false;
+    mixed.k_block = 1280;
+    tile_case_check(kernel, mixed);
     kernel->functions->close(kernel);
 }
 END_TEST

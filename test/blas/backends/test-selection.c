@@ -250,8 +250,7 @@ START_TEST(a_tiny_budget_will_do)
 {
     unsetenv("CLUTIL_GEMM");
     clutil_device *const device = open_with_budget("64K");
-    const struct clb_tile_kernel *const kernel =
-        clb_tile_kernel_for(device, CLB_SINGLE, (struct clb_shape){33, 17, 9, false}, 0, false);
+    const struct clb_tile_kernel *const kernel = clb_tile_kernel_for(device, CLB_SINGLE, 33, 17, 9);
     ASSERT_HANDLE(kernel);
     if (clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU)
         ck_assert_ptr_nonnull(strstr(kernel->name, "cpu"));
@@ -298,8 +297,7 @@ END_TEST
 
 static void *ask_for_kernel(void *device)
 {
-    return (void *)clb_tile_kernel_for(device, CLB_SINGLE, (struct clb_shape){1, 1, 1024, false}, 0,
-                                       false);
+    return (void *)clb_tile_kernel_for(device, CLB_SINGLE, 1, 1, 1024);
 }
 
 START_TEST(threads_share_one_kernel)
@@ -362,34 +360,25 @@ START_TEST(the_first_large_product_on_an_unknown_gpu_times_the_kernels)
     test_context = clutil_open_with(&options);
     clutil_device *const device = clutil_device_at(test_context, 0);
     ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_AUTO));
-    ck_assert_str_eq(
-        clb_tile_kernel_for(device, CLB_SINGLE, (struct clb_shape){9, 9, 9, false}, 0, false)->name,
-        "clblast");
+    ck_assert_str_eq(clb_tile_kernel_for(device, CLB_SINGLE, 9, 9, 9)->name, "clblast");
     ck_assert_ptr_null(strstr(log_text, "fastest first"));
 
-    char *const winner =
-        strdup(clb_tile_kernel_for(device, CLB_SINGLE, (struct clb_shape){4096, 4096, 4096, false},
-                                   0, false)
-                   ->name);
+    char *const winner = strdup(clb_tile_kernel_for(device, CLB_SINGLE, 4096, 4096, 4096)->name);
     const char *const order = strstr(log_text, "fastest first: ");
     ck_assert(order && strstr(order, winner) == strchr(order, ':') + 2);
-    ck_assert_str_eq(clb_tile_kernel_for(clutil_device_at(test_context, 1), CLB_SINGLE,
-                                         (struct clb_shape){4096, 4096, 4096, false}, 0, false)
-                         ->name,
-                     winner);
-    ck_assert_ptr_null(strstr(order + 1, "fastest first"));
     ck_assert_str_eq(
-        clb_tile_kernel_for(device, CLB_SINGLE, (struct clb_shape){9, 9, 9, false}, 0, false)->name,
-        "clblast");
+        clb_tile_kernel_for(clutil_device_at(test_context, 1), CLB_SINGLE, 4096, 4096, 4096)->name,
+        winner);
+    ck_assert_ptr_null(strstr(order + 1, "fastest first"));
+    ck_assert_str_eq(clb_tile_kernel_for(device, CLB_SINGLE, 9, 9, 9)->name, "clblast");
     ASSERT_OK(clutil_close(test_context));
 
     log_text[0] = '\0';
     test_context = clutil_open_with(&options);
     ASSERT_OK(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_AUTO));
-    ck_assert_str_eq(clb_tile_kernel_for(clutil_device_at(test_context, 0), CLB_SINGLE,
-                                         (struct clb_shape){4096, 4096, 4096, false}, 0, false)
-                         ->name,
-                     winner);
+    ck_assert_str_eq(
+        clb_tile_kernel_for(clutil_device_at(test_context, 0), CLB_SINGLE, 4096, 4096, 4096)->name,
+        winner);
     ck_assert_ptr_null(strstr(log_text, "fastest first"));
     free(winner);
 }

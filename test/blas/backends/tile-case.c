@@ -51,7 +51,7 @@ static double complex small_integer(const struct matrix *matrix, size_t row, siz
     return clb_is_complex(matrix->precision) ? real + imaginary * I : real;
 }
 
-enum contents { INTEGERS, ONES, NANS };
+enum contents { INTEGERS, INTEGERS_OVER_ZEROS, ONES, NANS };
 
 static struct matrix create(const struct clb_tile_kernel *kernel, const struct tile_case *test,
                             size_t rows, size_t columns, enum contents contents, double guard)
@@ -68,9 +68,10 @@ static struct matrix create(const struct clb_tile_kernel *kernel, const struct t
     for (size_t column = 0; column < columns; column++)
         for (size_t row = 0; row < rows; row++)
             store(&matrix, index_of(&matrix, row, column),
-                  contents == INTEGERS ? small_integer(&matrix, row, column)
-                  : contents == ONES   ? 1
-                                       : (double)NAN);
+                  contents == INTEGERS_OVER_ZEROS && row == rows - 1 ? 0
+                  : contents <= INTEGERS_OVER_ZEROS ? small_integer(&matrix, row, column)
+                  : contents == ONES                ? 1
+                                                    : (double)NAN);
 
     clutil_buffer *const whole =
         clutil_buffer_create(clutil_device_context(kernel->device), test->view_offset + bytes);
@@ -167,8 +168,8 @@ void tile_case_check(const struct clb_tile_kernel *kernel, struct tile_case test
     const size_t m = test.m, n = test.n, k = test.k;
     const enum contents inputs = test.all_ones ? ONES : INTEGERS;
     const bool unread = test.beta.real == 0 && test.beta.imaginary == 0;
-    struct matrix a =
-        create(kernel, &test, test.trans_a ? k : m, test.trans_a ? m : k, inputs, NAN);
+    struct matrix a = create(kernel, &test, test.trans_a ? k : m, test.trans_a ? m : k,
+                             test.has_zero_row ? INTEGERS_OVER_ZEROS : inputs, NAN);
     struct matrix b =
         create(kernel, &test, test.trans_b ? n : k, test.trans_b ? k : n, inputs, NAN);
     struct matrix c = create(kernel, &test, m, n, unread ? NANS : INTEGERS, GUARD);
@@ -182,6 +183,7 @@ void tile_case_check(const struct clb_tile_kernel *kernel, struct tile_case test
         .beta = test.beta,
         .c = c.stored,
         .may_slice = test.may_slice,
+        .k_block = test.k_block,
     };
     multiply(kernel, product, c.host);
     compare(kernel, &test, &a, &b, &c);

@@ -12,7 +12,9 @@ struct tile_case {
     size_t margin;                 /* guard elements before each matrix and after each column */
     size_t view_offset;            /* the matrices are in views that start so many bytes in */
     bool all_ones;                 /* in place of small integers */
+    bool has_zero_row;             /* the last of A, which a guard refuses */
     bool may_slice;
+    size_t k_block;
 };
 
 /* The result must be exact, and the guards untouched. Packed copies and scratch start as NaN. */

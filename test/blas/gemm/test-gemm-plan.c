@@ -305,6 +305,28 @@ START_TEST(new_rates_keep_the_order_of_every_sum)
     ck_assert_uint_gt(retiled, 0);
 }
 
+START_TEST(a_deeper_plan_joins_whole_k_blocks)
+{
+    static const size_t shapes[][3] = {
+        {16384, 16384, 16384}, {9000, 7000, 50000}, {300, 300, 200000}};
+    struct clb_plan_request request =
+        request_for(shapes[_i][0], shapes[_i][1], shapes[_i][2], 2, 64 * GIB);
+    const struct clb_plan plain = plan_for(request);
+    struct clb_plan plan = plain;
+    request.rates.extra_depth = 1000;
+    request.granule = 256;
+    ck_assert(clb_plan_deepen(&plan, &request, 32768));
+    ck_assert(plan.fallback_kc == plain.kc && plan.slice_depth == plain.slice_depth);
+    ck_assert(plan.kc <= 32768 && (plan.kc % plain.kc == 0 || plan.kc == plan.slice_depth));
+    ck_assert(_i > 0 || plan.kc > plain.kc);
+    check_memory(&plan, &request);
+
+    plan = plain;
+    ck_assert(clb_plan_deepen(&plan, &request, 512) && plan.kc <= 512);
+    request.budget = 100;
+    ck_assert(!clb_plan_deepen(&plan, &request, 32768));
+}
+
 START_TEST(noise_changes_no_rate)
 {
     const struct clb_rates guess = clb_gpu_rates(false, 1);
@@ -391,6 +413,7 @@ Suite *test_suite(void)
     tcase_add_test(plans, devices_that_the_host_cannot_feed_are_left_out);
     tcase_add_test(plans, the_prologue_interleaves_its_jobs_k_blocks);
     tcase_add_test(plans, new_rates_keep_the_order_of_every_sum);
+    tcase_add_loop_test(plans, a_deeper_plan_joins_whole_k_blocks, 0, 3);
     tcase_add_test(plans, noise_changes_no_rate);
     tcase_add_test(plans, copy_threads_feed_more_devices_as_far_as_the_cores_allow);
     tcase_add_loop_test(plans, padding_of_thin_matrices_is_bounded, 0, 4);
