@@ -8,7 +8,9 @@
 #include <stdlib.h>
 
 enum {
-    MAX_DEPTH = 32768, /* so that a sum of bytes' products stays under 2^31 */
+    /* In reals. A sum of bytes' products must stay under 2^31, and a longer line would be scaled
+       too little for the guard. */
+    MAX_DEPTH = 32768,
     ALIGNMENT = 128,
     WAVES_WANTED = 24, /* a group takes several planes if that leaves so many */
 };
@@ -269,7 +271,7 @@ struct clb_tile_kernel *clb_residue_open(const struct clb_kernel_config *config,
                  /* A block has a group for each plane. */
                  {config->block_m, clb_divide_up(config->block_n, clb_plane_count(precision))},
                  .any_tiling = true,
-                 .max_depth = MAX_DEPTH,
+                 .max_depth = MAX_DEPTH / clb_parts(precision),
                  .extra_depth = EXTRA_DEPTH},
         .config = config,
         .fallback_config = *fallback,
