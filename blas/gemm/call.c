@@ -143,7 +143,8 @@ static void report(const struct clb_call *call, clutil_status status)
 static clutil_status perform(struct clb_call *call, clutil_context *context,
                              const struct clb_problem *problem, clb_solver solve)
 {
-    const clutil_status status = clb_device_set_init(&call->set, context, problem);
+    const clutil_status status =
+        clb_device_set_init(&call->set, context, problem, call->options.stats);
     if (clb_problem_changes_nothing(problem))
         return CLUTIL_OK;
     if (clb_problem_only_scales(problem))

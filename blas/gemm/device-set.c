@@ -20,7 +20,7 @@
 enum { MOST_ALLOCATION_FAILURES = 3, CPU_SLOTS = 3 };
 
 clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
-                                  const struct clb_problem *problem)
+                                  const struct clb_problem *problem, bool counts_residues)
 {
     const size_t count = clutil_device_count(context);
     *set = (struct clb_device_set){.context = context,
@@ -41,6 +41,7 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
         set->devices[i] = (struct clb_device_state){
             .device = device,
             .measured_flops = measured,
+            .counts_residues = counts_residues,
             .flops = measured > 0
                          ? measured
                          : clb_guess_peak(clutil_device_describe(device), problem->precision),
@@ -50,10 +51,17 @@ clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *co
     return CLUTIL_OK;
 }
 
+void clb_device_set_drop_counters(struct clb_device_set *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        clb_release(&set->devices[i].residue_terms, 1);
+        set->devices[i].residue_terms = NULL;
+    }
+}
+
 void clb_device_set_destroy(struct clb_device_set *set)
 {
-    for (size_t i = 0; i < set->count; i++)
-        clb_release(&set->devices[i].residue_terms, 1);
+    clb_device_set_drop_counters(set);
     free(set->devices);
     free(set->chosen);
     free(set->message);
@@ -85,6 +93,7 @@ static void drop_for_budget(struct clb_device_set *set, struct clb_device_state 
 void clb_device_set_recover(struct clb_device_set *set, struct clb_device_state *state,
                             size_t bytes, clutil_status status)
 {
+    clb_device_set_drop_counters(set);
     const bool out_of_memory =
         status == CLUTIL_ERROR_DEVICE_MEMORY || status == CLUTIL_ERROR_HOST_MEMORY;
     if (!out_of_memory || ++state->allocation_failures > MOST_ALLOCATION_FAILURES) {

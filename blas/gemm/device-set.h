@@ -14,8 +14,15 @@ struct clb_device_state {
     size_t budget;
     unsigned allocation_failures; /* how often it has run out of memory */
     clutil_gemm_stats stats;
-    clutil_buffer *residue_terms; /* see clb_product */
+    bool counts_residues;
+    clutil_buffer *residue_terms;
 };
+
+/* For clb_product's `residue_terms`. */
+static inline clutil_buffer **clb_counter_of(struct clb_device_state *state)
+{
+    return state->counts_residues ? &state->residue_terms : NULL;
+}
 
 struct clb_device_set {
     clutil_context *context;
@@ -34,8 +41,11 @@ struct clb_device_set {
 
 /* Destroy the device set even if this fails. */
 clutil_status clb_device_set_init(struct clb_device_set *set, clutil_context *context,
-                                  const struct clb_problem *problem);
+                                  const struct clb_problem *problem, bool counts_residues);
 void clb_device_set_destroy(struct clb_device_set *set);
+
+/* A failure taints them, and would then fail every later attempt. */
+void clb_device_set_drop_counters(struct clb_device_set *set);
 
 /* Chooses devices and readies their kernels. Returns how many of them should have partitions, which
  * is 0 if no device is left. */

@@ -151,7 +151,7 @@ clutil_status clb_feeder_k_block(struct clb_feeder *feeder, struct clb_assignmen
     struct clb_product product = clb_problem_product(&part);
     product.beta = next.k_block == 0 ? CLB_ZERO : CLB_ONE;
     product.k_block = feeder->plan->fallback_kc;
-    product.residue_terms = &feeder->state->residue_terms;
+    product.residue_terms = clb_counter_of(feeder->state);
 
     const size_t scratch_bytes = kernel->functions->scratch_bytes(kernel, &product);
     if (supply(feeder, &product.a, job.index[0], box.k_begin, &part.operands[0].matrix) ||

@@ -252,8 +252,12 @@ typedef struct clutil_gemm_stats {
     size_t bytes_to_device, bytes_from_device;
     const char *kernel;    /* lasts as long as the context; NULL if the device took no part */
     clutil_status failure; /* why the device dropped out and left its work to the others */
-    double residue_share;  /* the part of `share` that INT8 residues multiplied */
-    uint64_t reserved[3];  /* for later versions, since an array of these cannot grow */
+    union {
+        /* What INT8 residues did of the call's arithmetic: 0 to `share`. After any device's
+         * failure, it counts only the work since. */
+        double residue_share;
+        uint64_t reserved[4]; /* for later versions, since an array of these cannot grow */
+    };
 } clutil_gemm_stats;
 
 /* Does a part of the problem that no device could. The part is column-major, whatever the problem
@@ -504,7 +508,7 @@ typedef enum clutil_gemm_mode {
     CLUTIL_GEMM_STRICT,  /* IEEE multiply-add only */
     CLUTIL_GEMM_CLBLAST, /* CLBlast, everywhere */
     CLUTIL_GEMM_TF32,    /* sgemm rounds its inputs to 11 bits, where that is faster */
-    CLUTIL_GEMM_RESIDUE, /* as auto, but INT8 residues at any size, even where they are slower */
+    CLUTIL_GEMM_RESIDUE, /* as auto, but INT8 residues even where they are slower */
 } clutil_gemm_mode;
 
 /* For the calls that start after it. Until then $CLUTIL_GEMM decides. */

@@ -236,14 +236,14 @@ typedef struct clutil_lapack_problem {
     clutil_triangle triangle;
     clutil_transpose trans;
     clutil_diagonal diagonal;
+    /* gesv only reads A, and returns no factors. Where they fit the devices, that saves their way
+     * back and a copy of A. Any other routine that writes A refuses this. */
+    bool preserves_a;
     size_t m, n, k, nrhs;
     void *a, *b, *tau;
     size_t lda, ldb;
     int *pivots;
     size_t *info;
-    /* For gesv: A is only read, and its factors are not returned. Where they fit the devices, that
-     * saves their way back and the caller's copy. Elsewhere clutil makes the copy. */
-    bool preserves_a;
 } clutil_lapack_problem;
 
 /* `options` may be NULL. Their tiles are blocks of columns, and `largest` is always infinite.

@@ -128,7 +128,7 @@ static clutil_status level3(const struct clb_worker *worker, const struct clb_pr
     struct clb_problem counted = *problem;
     if (worker->state) {
         worker->state->stats.share += clb_problem_flops(problem);
-        counted.residue_terms = &worker->state->residue_terms;
+        counted.residue_terms = clb_counter_of(worker->state);
     }
     return clb_enqueue_parts(worker->queue, &counted);
 }

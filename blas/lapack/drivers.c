@@ -292,7 +292,7 @@ clutil_status clb_run_lapack(struct clb_call *call, clutil_context *context,
                                      .n = problem->writes_a ? a.columns : b.columns,
                                      .k = clb_max(problem->count / 2, 1)};
     clutil_access accesses[3];
-    if (clb_device_set_init(&call->set, context, &like) ||
+    if (clb_device_set_init(&call->set, context, &like, call->options.stats) ||
         clb_await_host(context, accesses, clb_lapack_accesses(problem, accesses)))
         return clutil_last_status();
     if (problem->routine == CLUTIL_LAPACK_GETRS || problem->routine == CLUTIL_LAPACK_GETRI)

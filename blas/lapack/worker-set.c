@@ -182,6 +182,7 @@ clutil_status clb_worker_set_recover(struct clb_worker_set *set, struct clb_work
         clutil_log(set->call->set.context, CLUTIL_LOG_INFO,
                    "trying again with the portable panel: %s", cause);
         set->avoids_spinning = true;
+        clb_device_set_drop_counters(&set->call->set);
     } else {
         const size_t blocks = BLOCKS_IN_BUDGET + clb_panel_count(&set->factors);
         clb_device_set_recover(

@@ -14,11 +14,10 @@ struct clb_worker_set {
     size_t columns_done, columns;         /* of all the sweeps */
     enum clb_factorisation factorisation; /* of the first sweep */
     bool avoids_spinning;
+    bool needs_copy; /* a sweep gave up, as the factors could not stay with the workers */
     /* If it has data, A may not be written: the factors stay with the workers, and only their
-     * diagonal comes here. Its ld is 0, so it takes one column. A sweep gives up if they cannot
-     * stay. */
+     * diagonal comes here. Its ld is 0, so it takes one column. */
     struct clb_matrix diagonal;
-    bool needs_copy;
 
     struct clb_worker *workers; /* NULL until they are chosen */
     size_t size;

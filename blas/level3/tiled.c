@@ -169,7 +169,7 @@ clutil_status clb_tiled_compute(struct clb_tiled *tiled, const struct clb_block 
     const struct clb_matrix tile = clb_submatrix(&tiled->problem->c, block->rect);
     struct clb_problem product = *tiled->problem;
     product.beta = CLB_ZERO;
-    product.residue_terms = &state->residue_terms;
+    product.residue_terms = clb_counter_of(state);
     if (in_place) {
         clutil_buffer *const old = bring(tiled, &tile, owner);
         if (!old || clutil_copy(clutil_device_queue(owner, CLUTIL_AUTO), result, 0, old, 0,

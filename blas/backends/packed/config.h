@@ -85,6 +85,7 @@ struct clb_kernel_config {
     /* It adds only to the blocks that a residue kernel's guard refuses. If it slices k, it
      * multiplies the others by beta. */
     bool is_guarded;
+    bool has_guard;   /* it is a residue kernel's: see backends/residue/ */
     size_t min_depth; /* shorter sums go to the next kernel */
 
     size_t block_m, block_n, block_k;

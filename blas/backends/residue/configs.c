@@ -4,8 +4,8 @@
 #include "embedded.h"
 
 #define RESIDUES(m, n, k, items)                                                                   \
-    .precisions = CLB_FOR_SINGLE | CLB_FOR_DOUBLE, .accuracy = CLB_ACCURATE, .block_m = (m),       \
-    .block_n = (n), .block_k = (k), .threads = (items), .pack_threads = 256,                       \
+    .precisions = CLB_FOR_SINGLE | CLB_FOR_DOUBLE, .accuracy = CLB_ACCURATE, .has_guard = true,    \
+    .block_m = (m), .block_n = (n), .block_k = (k), .threads = (items), .pack_threads = 256,       \
     .a_chunk_bytes = (size_t)(m) * (k), .b_chunk_bytes = (size_t)(n) * (k)
 
 static const struct clb_kernel_config rows[] = {

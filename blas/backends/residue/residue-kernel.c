@@ -121,8 +121,7 @@ static size_t block_bytes(const struct residue_kernel *self)
 
 static size_t blocks_at_once(const struct residue_kernel *self, const struct clb_product *product)
 {
-    const size_t all = block_count(self->config, product);
-    return clb_divide_up(all, clb_divide_up(all, MOST_SCRATCH / block_bytes(self)));
+    return clb_min(block_count(self->config, product), MOST_SCRATCH / block_bytes(self));
 }
 
 static size_t scratch_bytes(const struct clb_tile_kernel *kernel, const struct clb_product *product)
@@ -192,7 +191,8 @@ static clutil_status multiply(const struct clb_tile_kernel *kernel, clutil_queue
         self->fallback->functions->multiply(self->fallback, queue, product))
         return clutil_last_status();
 
-    const size_t all = block_count(self->config, product), step = blocks_at_once(self, product);
+    const size_t all = block_count(self->config, product);
+    const size_t step = clb_divide_up(all, clb_divide_up(all, blocks_at_once(self, product)));
     for (size_t first = 0; first < all; first += step)
         if (multiply_blocks(self, queue, product, first, clb_min(step, all - first)))
             return clutil_last_status();
@@ -205,7 +205,7 @@ double clb_residue_overhead(const struct clb_kernel_config *config, enum clb_pre
     /* The matrices, both packed forms and the sums of a cube take about so much for each element of
      * a face. A product is cut until a few such cubes fit. */
     const size_t bytes = 5 * clb_element_size(precision) + 3 * clb_plane_count(precision);
-    const size_t edge = (size_t)sqrt((double)(room / 4 / bytes)) + 1;
+    const size_t edge = (size_t)sqrt((double)room / 4 / (double)bytes) + 1;
     const size_t rows = clb_min(shape.m, edge), columns = clb_min(shape.n, edge);
     const double m = (double)rows, n = (double)columns, k = (double)clb_min(shape.k, edge);
     const double padded = (double)clb_round_up(rows, config->block_m) *

@@ -32,8 +32,7 @@ struct slot {
     /* Then large products get an order of their own, so that small ones keep their bits. */
     char *ranking;
     struct clb_registry *measured;
-    bool has_gain;
-    double gain; /* of residues */
+    double gain; /* of residues; 0 until it is known */
 };
 
 struct choice {
@@ -272,9 +271,8 @@ static double residue_gain(clutil_device *device, enum clb_precision precision)
     struct clb_registry *const registry = clb_registry_for(device, precision);
     struct slot *const slot = slot_of(choice, device, precision);
     pthread_mutex_lock(&choice->measuring);
-    if (!slot->has_gain && registry)
+    if (slot->gain == 0 && registry)
         slot->gain = clb_residue_gain(registry, device, precision);
-    slot->has_gain = true;
     const double gain = slot->gain;
     pthread_mutex_unlock(&choice->measuring);
     return gain;
@@ -295,7 +293,7 @@ const struct clb_tile_kernel *clb_residue_kernel_for(clutil_device *device,
     const bool pays = mode == CLUTIL_GEMM_RESIDUE ||
                       (is_compute_bound &&
                        clb_residues_pay(pair, device, precision, shape, room,
-                                        clb_most_residue_gain(pair, precision)) &&
+                                        clb_guess_residue_gain(pair, precision)) &&
                        clb_residues_pay(pair, device, precision, shape, room,
                                         residue_gain(first_like(device), precision)));
     return pays ? clb_registry_pick_residues(registry) : NULL;
@@ -312,7 +310,9 @@ const char *clutil_gemm_prepare(clutil_device *device, clutil_type type)
     /* On a CPU the self-test for large products takes seconds, so it waits for the first. */
     const bool on_cpu = registry && clutil_device_describe(device)->kind == CLUTIL_DEVICE_CPU;
     const struct clb_tile_kernel *kernel =
-        registry && mode == CLUTIL_GEMM_RESIDUE ? clb_registry_pick_residues(registry) : NULL;
+        registry ? clb_residue_kernel_for(device, precision, (struct clb_shape){.k = SIZE_MAX},
+                                          clutil_device_budget(device), false)
+                 : NULL;
     if (!kernel)
         kernel = ready_kernel(registry, mode, SIZE_MAX, on_cpu ? 0 : INFINITY);
     return kernel ? kernel->name : NULL;

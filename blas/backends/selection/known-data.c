@@ -88,7 +88,7 @@ static double input(const struct clb_known_data *data, enum clb_known_matrix mat
     if (matrix == CLB_KNOWN_C)
         return NAN;
     const size_t gap = (data->plan.k + 1) / 2;
-    if (matrix == CLB_KNOWN_A && y % gap != x % gap)
+    if (data->plan.kind == CLB_KNOWN_PRECISE && matrix == CLB_KNOWN_A && y % gap != x % gap)
         return 0;
     return (1 + (double)(bits >> 12) * 0x1p-52) * (bits & 1 ? 1 : -1);
 }

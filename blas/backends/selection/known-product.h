@@ -10,6 +10,7 @@ enum clb_known_kind {
     /* Full mantissas, both transposed, beta = 0 over NaN. A has two elements in each row, so that
      * the rounding of a long sum cannot hide a product's lost bits. */
     CLB_KNOWN_PRECISE,
+    CLB_KNOWN_DENSE, /* the same with no zeros, which a guard would refuse */
 };
 
 struct clb_known_product {

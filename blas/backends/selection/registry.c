@@ -183,13 +183,10 @@ void clb_registry_destroy(struct clb_registry *registry)
 /* ---- Opening --------------------------------------------------------------------------------- */
 
 static struct clb_tile_kernel *open_checked(const struct clb_registry *registry,
-                                            const struct entry *entry)
+                                            const struct clb_kernel_config *config)
 {
-    const struct clb_kernel_config *const config = entry->config;
-    const bool has_residues =
-        config && !config->direct && entry >= registry->entries + registry->count;
     struct clb_tile_kernel *const kernel =
-        has_residues
+        config && config->has_guard
             ? clb_residue_open(config, registry->fallback, registry->device, registry->precision)
         : config ? clb_packed_open(config, registry->device, registry->precision)
                  : clb_clblast_open(registry->device, registry->precision);
@@ -227,7 +224,7 @@ static void open_entry(const struct clb_registry *registry, struct entry *entry)
     const char *const type = clb_precision_name(registry->precision);
 
     const fenv_t callers = clb_use_default_fp_state(); /* a driver may compile on this thread */
-    entry->kernel = open_checked(registry, entry);
+    entry->kernel = open_checked(registry, entry->config);
     fesetenv(&callers);
     if (entry->kernel) {
         clutil_log(context, CLUTIL_LOG_INFO, "device %zu: gemm kernel %s is ready for %s", index,

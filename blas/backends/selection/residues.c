@@ -7,7 +7,9 @@
 #include <stdio.h>
 
 #define LEAST_SPEED_UP 1.1 /* the estimate's error, and what refused data loses */
-enum { GAIN_STEPS = 32 };  /* a gain is a whole number of these fractions */
+/* A measurement lowers the guess by a power of this. So another one, should the model lose the
+ * first, is likely to agree. */
+#define GAIN_STEP 1.5
 
 static double overhead_of(struct clb_residue_pair pair, const clutil_device *device,
                           enum clb_precision precision, struct clb_shape shape, size_t room)
@@ -16,6 +18,7 @@ static double overhead_of(struct clb_residue_pair pair, const clutil_device *dev
                                 clutil_device_describe(device)->compute_units, room);
 }
 
+/* 0 if it fails. */
 static double measure(struct clb_registry *registry, clutil_device *device,
                       enum clb_precision precision)
 {
@@ -45,21 +48,25 @@ double clb_residue_gain(struct clb_registry *registry, clutil_device *device,
     snprintf(work, sizeof work, "gemm %s %s against %s", clb_precision_name(precision),
              pair.residues->name, pair.fallback->name);
     if (clutil_model_rate(model, device, work) == 0) {
-        clutil_model_record(model, device, work,
-                            round(GAIN_STEPS * measure(registry, device, precision)), 1);
+        clutil_model_record(model, device, work, measure(registry, device, precision), 1);
         clutil_model_save(model);
     }
-    const double gain = round(clutil_model_rate(model, device, work)) / GAIN_STEPS;
-    clutil_log(context, CLUTIL_LOG_INFO, "device %zu: %s gains up to %.2f times",
-               clutil_device_index(device), work, gain);
+    const double measured = clutil_model_rate(model, device, work);
+    double gain = clb_guess_residue_gain(pair, precision);
+    while (measured > 0 && gain > measured * sqrt(GAIN_STEP))
+        gain /= GAIN_STEP;
+    clutil_log(context, CLUTIL_LOG_INFO,
+               "device %zu: %s: a gain of %.2f was measured, and %.2f counts",
+               clutil_device_index(device), work, measured, gain);
     return gain;
 }
 
-double clb_most_residue_gain(struct clb_residue_pair pair, enum clb_precision precision)
+/* As measured on Hopper, or as published for a GeForce in double. */
+double clb_guess_residue_gain(struct clb_residue_pair pair, enum clb_precision precision)
 {
     const bool has_fast_fp64 = pair.fallback->suits.family == CLB_NVIDIA_DATA_CENTRE;
-    const double real = !clb_is_double(precision) ? 2.0 : has_fast_fp64 ? 2.5 : 32.0;
-    return real * (double)clb_parts(precision);
+    const double real = !clb_is_double(precision) ? 1.8 : has_fast_fp64 ? 2.0 : 26.0;
+    return clb_is_complex(precision) ? 1.7 * real : real;
 }
 
 bool clb_residues_pay(struct clb_residue_pair pair, const clutil_device *device,

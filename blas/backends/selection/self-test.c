@@ -36,15 +36,15 @@ clutil_status clb_self_test(const struct clb_tile_kernel *kernel,
         .margin = 1,
         .row_step = 1,
     };
-    struct clb_known_product exact = shape, precise = shape;
-    exact.kind = CLB_KNOWN_EXACT;
-    precise.kind = CLB_KNOWN_PRECISE;
-    precise.tolerance = tolerance_of(kernel, config);
-
-    if (clb_known_shrink(kernel, &exact) || clb_known_run(kernel, &exact, NULL) ||
-        clb_known_shrink(kernel, &precise))
-        return clutil_last_status();
-    return clb_known_run(kernel, &precise, NULL);
+    const enum clb_known_kind last = config->has_guard ? CLB_KNOWN_DENSE : CLB_KNOWN_PRECISE;
+    for (enum clb_known_kind kind = CLB_KNOWN_EXACT; kind <= last; kind++) {
+        struct clb_known_product plan = shape;
+        plan.kind = kind;
+        plan.tolerance = kind == CLB_KNOWN_EXACT ? 0 : tolerance_of(kernel, config);
+        if (clb_known_shrink(kernel, &plan) || clb_known_run(kernel, &plan, NULL))
+            return clutil_last_status();
+    }
+    return CLUTIL_OK;
 }
 
 /* Before 1.6.3, CLBlast's indirect kernel is wrong with the parameters that its database has for

@@ -3,6 +3,8 @@
 #include "backends/residue/residue-kernel.h"
 #include "backends/selection/registry.h"
 #include "backends/selection/residues.h"
+#include "backends/selection/self-test.h"
+#include "driver/strict.h"
 #include "matrix/matrix.h"
 #include "tile-case.h"
 
@@ -56,6 +58,7 @@ START_TEST(a_kernel_matches_the_reference)
     if (pair.residues != config)
         SKIP("%s does not suit the device in %s", config->name, clb_precision_name(precision));
     struct clb_tile_kernel *const kernel = open_pair(pair, precision);
+    ASSERT_OK(clb_self_test(kernel, config));
     tile_case_check_shapes(kernel, 2 * config->block_m + 3, config->block_n + 7,
                            9 * config->block_k + 5);
     tile_case_check(kernel, (struct tile_case){9, 8, 70, .alpha.real = 1, .beta.real = 2,
@@ -337,7 +340,7 @@ START_TEST(only_some_cards_and_modes_allow_residues)
 }
 END_TEST
 
-/* In so small a budget, a measurement gives 0. */
+/* In so small a budget, a measurement fails, and the guess stands. */
 START_TEST(a_gain_that_is_known_is_not_measured_again)
 {
     const clutil_open_options options = {
@@ -348,12 +351,13 @@ START_TEST(a_gain_that_is_known_is_not_measured_again)
         clutil_device *const first = clutil_device_at(context, 0);
         if (round == 1)
             clutil_model_record(clutil_context_model(context), first,
-                                "gemm float residue-mma against portable-nvidia", 40, 1);
+                                "gemm float residue-mma against portable-nvidia", 1.25, 1);
         struct clb_registry *const registry =
             clb_registry_create(first, CLB_SINGLE, &(struct clb_traits){CLUTIL_DEVICE_GPU, 89, 4},
                                 clb_built_in_configs(), NULL);
         ASSERT_HANDLE(registry);
-        ck_assert_double_eq(clb_residue_gain(registry, first, CLB_SINGLE), round == 0 ? 0 : 1.25);
+        ck_assert_double_eq_tol(clb_residue_gain(registry, first, CLB_SINGLE),
+                                round == 0 ? 1.8 : 1.2, 1e-9);
         clb_registry_destroy(registry);
         ASSERT_OK(clutil_close(context));
     }
@@ -361,6 +365,29 @@ START_TEST(a_gain_that_is_known_is_not_measured_again)
 END_TEST
 
 /* ---- Through the public interface ------------------------------------------------------------ */
+
+static clutil_level3_problem problem_of(struct trial trial, float *c)
+{
+    static const float one = 1, zero = 0;
+    return (clutil_level3_problem){sizeof(clutil_level3_problem),
+                                   .routine = CLUTIL_LEVEL3_GEMM,
+                                   .type = CLUTIL_FLOAT,
+                                   .layout = CLUTIL_COL_MAJOR,
+
+                                   .trans_a = CLUTIL_TRANS,
+                                   .trans_b = CLUTIL_NO_TRANS,
+                                   .m = M,
+                                   .n = N,
+                                   .k = K,
+                                   .alpha = &one,
+                                   .beta = &zero,
+                                   .a = trial.a,
+                                   .b = trial.b,
+                                   .c = c,
+                                   .lda = K,
+                                   .ldb = K,
+                                   .ldc = M};
+}
 
 static double residue_share(const clutil_level3_problem *problem, clutil_gemm_mode mode)
 {
@@ -379,24 +406,7 @@ START_TEST(the_statistics_say_what_share_residues_took)
 {
     const struct trial trial = make_trial(CLB_SINGLE, ONE_ROW_SPARSE);
     static float c[M * M];
-    clutil_level3_problem problem = {sizeof problem,
-                                     .routine = CLUTIL_LEVEL3_GEMM,
-                                     .type = CLUTIL_FLOAT,
-                                     .layout = CLUTIL_COL_MAJOR,
-
-                                     .trans_a = CLUTIL_TRANS,
-                                     .trans_b = CLUTIL_NO_TRANS,
-                                     .m = M,
-                                     .n = N,
-                                     .k = K,
-                                     .alpha = &(float){1},
-                                     .beta = &(float){0},
-                                     .a = trial.a,
-                                     .b = trial.b,
-                                     .c = c,
-                                     .lda = K,
-                                     .ldb = K,
-                                     .ldc = M};
+    clutil_level3_problem problem = problem_of(trial, c);
     const double share = residue_share(&problem, CLUTIL_GEMM_RESIDUE);
     /* The sparse row takes the rest of its panel with it, which is half of A if two devices share
      * that. */
@@ -408,6 +418,26 @@ START_TEST(the_statistics_say_what_share_residues_took)
     problem.triangle = CLUTIL_LOWER;
     problem.m = N;
     ck_assert_double_eq_tol(residue_share(&problem, CLUTIL_GEMM_RESIDUE), 1, 1e-9);
+    free(trial.a), free(trial.b);
+}
+END_TEST
+
+START_TEST(a_device_that_was_short_of_memory_tries_again)
+{
+    const struct trial trial = make_trial(CLB_SINGLE, NORMAL);
+    static float c[M * N];
+    const clutil_level3_problem problem = problem_of(trial, c);
+    residue_share(&problem, CLUTIL_GEMM_RESIDUE);
+    for (size_t nth = 1; nth <= 10; nth++) {
+        clutil_gemm_stats stats[16];
+        strict_fail_call("clEnqueueNDRangeKernel", nth, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        ASSERT_OK(clutil_level3(test_context, &problem,
+                                &(clutil_gemm_options){sizeof(clutil_gemm_options), .stats = stats,
+                                                       .stats_count = LENGTH(stats)}));
+        ck_assert(strict_heal());
+        for (size_t i = 0; i < clutil_device_count(test_context); i++)
+            ck_assert_msg(stats[i].failure == CLUTIL_OK, "launch %zu", nth);
+    }
     free(trial.a), free(trial.b);
 }
 END_TEST
@@ -449,6 +479,7 @@ Suite *test_suite(void)
     tcase_add_test(choice, a_gain_that_is_known_is_not_measured_again);
     TCase *const calls = test_case_with_context(suite, "calls");
     tcase_add_test(calls, the_statistics_say_what_share_residues_took);
+    tcase_add_test(calls, a_device_that_was_short_of_memory_tries_again);
     tcase_add_loop_test(calls, a_deep_product_is_cut_to_fit, 0, 2);
     return suite;
 }
