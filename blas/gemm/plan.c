@@ -7,6 +7,8 @@
 
 enum { LOOKAHEAD = 4 }; /* tiles held of a side that has no reuse, so that uploads run ahead */
 
+enum { LEAST_CUT_DEPTH = 512 }; /* of a k-block that is cut so that residues fit */
+
 #define PROLOGUE_GAIN 1.25 /* a prologue speeds a plan up by no more than this */
 
 #define REFINED_SHARE 0.85 /* of the time: a smaller gain is within the estimate's error */
@@ -309,18 +311,21 @@ bool clb_plan_deepen(struct clb_plan *plan, const struct clb_plan_request *reque
                      size_t max_depth)
 {
     struct clb_plan deeper = *plan;
-    deeper.fallback_kc =
-        clb_piece_length(plan->kc, clb_divide_up(plan->kc, max_depth), request->granule);
     struct search search = {.request = request,
                             .slices = plan->slices,
                             .original = &deeper,
                             .is_deepening = true,
                             .best.seconds = INFINITY};
-    for (size_t joined = deeper.fallback_kc; joined / 2 < plan->slice_depth; joined *= 2) {
-        deeper.kc = clb_min(joined, plan->slice_depth);
-        if (deeper.kc <= max_depth)
-            try_layouts(&search);
-    }
+    size_t pieces = clb_divide_up(plan->kc, max_depth);
+    do {
+        deeper.fallback_kc = clb_piece_length(plan->kc, pieces, request->granule);
+        for (size_t joined = deeper.fallback_kc; joined / 2 < plan->slice_depth; joined *= 2) {
+            deeper.kc = clb_min(joined, plan->slice_depth);
+            if (deeper.kc <= max_depth)
+                try_layouts(&search);
+        }
+        pieces *= 2;
+    } while (!found(&search) && plan->kc / pieces >= LEAST_CUT_DEPTH);
     if (found(&search))
         *plan = search.best;
     return found(&search);

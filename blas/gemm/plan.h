@@ -90,7 +90,7 @@ bool clb_plan_make(struct clb_plan *plan, const struct clb_plan_request *request
 
 /* Makes the plan suit a residue kernel, which wants deep k-blocks, if it fits. Each joins several
  * of the old ones, which the kernel's fallback still adds one by one. So what the guard refuses
- * gets the bits that it would have had. */
+ * gets the bits that it would have had. Only if that cannot fit are the old ones cut. */
 bool clb_plan_deepen(struct clb_plan *plan, const struct clb_plan_request *request,
                      size_t max_depth);
 

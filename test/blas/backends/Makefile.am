@@ -25,4 +25,4 @@ test_blas_backends_test_accuracy_LDADD = bench/librounding.la blas/libclutil-bla
 
 SUITES += test/blas/backends/test-residues
 test_blas_backends_test_residues_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
-test_blas_backends_test_residues_LDADD = test/driver/libstrict.la bench/librounding.la $(TILE_SUITE_LIBS)
+test_blas_backends_test_residues_LDADD = bench/librounding.la $(TILE_SUITE_LIBS)

@@ -4,7 +4,6 @@
 #include "backends/selection/registry.h"
 #include "backends/selection/residues.h"
 #include "backends/selection/self-test.h"
-#include "driver/strict.h"
 #include "matrix/matrix.h"
 #include "tile-case.h"
 
@@ -422,26 +421,6 @@ START_TEST(the_statistics_say_what_share_residues_took)
 }
 END_TEST
 
-START_TEST(a_device_that_was_short_of_memory_tries_again)
-{
-    const struct trial trial = make_trial(CLB_SINGLE, NORMAL);
-    static float c[M * N];
-    const clutil_level3_problem problem = problem_of(trial, c);
-    residue_share(&problem, CLUTIL_GEMM_RESIDUE);
-    for (size_t nth = 1; nth <= 10; nth++) {
-        clutil_gemm_stats stats[16];
-        strict_fail_call("clEnqueueNDRangeKernel", nth, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-        ASSERT_OK(clutil_level3(test_context, &problem,
-                                &(clutil_gemm_options){sizeof(clutil_gemm_options), .stats = stats,
-                                                       .stats_count = LENGTH(stats)}));
-        ck_assert(strict_heal());
-        for (size_t i = 0; i < clutil_device_count(test_context); i++)
-            ck_assert_msg(stats[i].failure == CLUTIL_OK, "launch %zu", nth);
-    }
-    free(trial.a), free(trial.b);
-}
-END_TEST
-
 /* Deeper than the kernel takes at once, and in a budget that its packed factors would not fit. */
 START_TEST(a_deep_product_is_cut_to_fit)
 {
@@ -449,11 +428,31 @@ START_TEST(a_deep_product_is_cut_to_fit)
     static float a[EDGE * DEPTH], c[EDGE * EDGE];
     for (size_t i = 0; i < LENGTH(a); i++)
         a[i] = (float)(1 + i % 3);
-    const clutil_open_options options = {.size = sizeof options, .memory = _i ? "24M" : NULL};
+    const clutil_open_options options = {
+        .size = sizeof options, .devices = "0", .memory = _i ? "24M" : NULL};
     clutil_context *const context = clutil_open_with(&options);
     ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_RESIDUE));
-    ASSERT_OK(clutil_sgemm(context, CLUTIL_COL_MAJOR, CLUTIL_NO_TRANS, CLUTIL_TRANS, EDGE, EDGE,
-                           DEPTH, 1, a, EDGE, a, EDGE, 0, c, EDGE));
+    const clutil_gemm_problem problem = {sizeof problem,
+                                         CLUTIL_FLOAT,
+                                         CLUTIL_COL_MAJOR,
+                                         CLUTIL_NO_TRANS,
+                                         CLUTIL_TRANS,
+                                         EDGE,
+                                         EDGE,
+                                         DEPTH,
+                                         &(float){1},
+                                         &(float){0},
+                                         a,
+                                         a,
+                                         c,
+                                         .lda = EDGE,
+                                         .ldb = EDGE,
+                                         .ldc = EDGE};
+    clutil_gemm_stats stats;
+    ASSERT_OK(clutil_gemm(
+        context, &problem,
+        &(clutil_gemm_options){sizeof(clutil_gemm_options), .stats = &stats, .stats_count = 1}));
+    ck_assert_double_eq(stats.residue_share, 1);
     clutil_buffer *const factor = clutil_buffer_from_host(context, a, sizeof a);
     ASSERT_OK(clutil_enqueue_sgemm(clutil_context_queue(context), CLUTIL_COL_MAJOR, CLUTIL_NO_TRANS,
                                    CLUTIL_TRANS, EDGE, EDGE, DEPTH, 1, factor, EDGE, factor, EDGE,
@@ -479,7 +478,6 @@ Suite *test_suite(void)
     tcase_add_test(choice, a_gain_that_is_known_is_not_measured_again);
     TCase *const calls = test_case_with_context(suite, "calls");
     tcase_add_test(calls, the_statistics_say_what_share_residues_took);
-    tcase_add_test(calls, a_device_that_was_short_of_memory_tries_again);
     tcase_add_loop_test(calls, a_deep_product_is_cut_to_fit, 0, 2);
     return suite;
 }

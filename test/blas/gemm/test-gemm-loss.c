@@ -186,6 +186,21 @@ START_TEST(a_slow_device_steps_in_when_the_fast_one_is_lost)
     close_clean(context);
 }
 
+/* The counter of residues' terms is no part of the result, and must not carry a failure on. */
+START_TEST(residues_try_again_after_any_launch_lacks_memory)
+{
+    clutil_context *const context = product_context("0", NULL);
+    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_RESIDUE));
+    const struct product_case wanted = {.m = 70, .n = 40, .k = 600, .alpha = {1}, .beta = {2}};
+    run(context, wanted, NULL);
+    for (size_t nth = 1; nth <= 10; nth++) {
+        strict_fail_call("clEnqueueNDRangeKernel", nth, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        run(context, wanted, &watched);
+        ck_assert(strict_heal() && stats[0].failure == CLUTIL_OK);
+    }
+    close_clean(context);
+}
+
 Suite *test_suite(void)
 {
     Suite *const suite = suite_create("gemm-loss");
@@ -196,6 +211,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(loss, the_fallback_gets_exactly_what_is_left, 0, CASES - 1);
     tcase_add_test(loss, with_no_device_and_no_fallback_the_cause_is_returned);
     tcase_add_test(loss, a_device_that_runs_out_of_memory_tries_again_with_less);
+    tcase_add_test(loss, residues_try_again_after_any_launch_lacks_memory);
     tcase_add_test(loss, a_slow_device_steps_in_when_the_fast_one_is_lost);
     return suite;
 }
