@@ -61,8 +61,9 @@ struct clb_tile_kernel {
     bool any_tiling;
     /* Products of this edge cubed or more run other code, which needs a test of its own; or 0. */
     size_t large_edge;
-    size_t max_depth;   /* 0 if there is no limit; else a multiple of the granule */
-    size_t extra_depth; /* each product costs so many terms more than a packed kernel's does */
+    size_t max_depth; /* 0 if there is no limit; else a multiple of the granule */
+    /* A product costs so many more terms, and rows and columns, than it would a packed kernel. */
+    size_t extra_depth, extra_edge;
 };
 
 struct clb_tile_functions {

@@ -30,14 +30,15 @@ bool clb_plan_merges(const struct clb_plan *plan, const struct clb_plan_request 
 }
 
 /* 2 m n k (1 + overhead) / flops. The overhead counts the passes over C and the operands:
- *   packed:    (EPILOGUE_DEPTH + extra_depth) / k + STREAM_EDGE (1 / m + 1 / n)
+ *   packed:    (EPILOGUE_DEPTH + extra_depth) / k + (STREAM_EDGE + extra_edge) (1 / m + 1 / n)
  *   unpacked:  REARRANGE_EDGE (1 / m + 1 / n + 1 / k) */
 double clb_product_seconds(const struct clb_rates *rates, size_t m, size_t n, size_t k)
 {
     const double rows = (double)m, columns = (double)n, depth = (double)k;
-    const double overhead = rates->packs ? (double)(EPILOGUE_DEPTH + rates->extra_depth) / depth +
-                                               STREAM_EDGE * (1 / rows + 1 / columns)
-                                         : REARRANGE_EDGE * (1 / rows + 1 / columns + 1 / depth);
+    const double overhead =
+        rates->packs ? (double)(EPILOGUE_DEPTH + rates->extra_depth) / depth +
+                           (double)(STREAM_EDGE + rates->extra_edge) * (1 / rows + 1 / columns)
+                     : REARRANGE_EDGE * (1 / rows + 1 / columns + 1 / depth);
     return 2 * rows * columns * depth * (1 + overhead) / rates->flops;
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The highest numbers, to stay clear of the program's own queues. */
 enum queue_number {
@@ -112,6 +113,24 @@ static clutil_status open_cache(struct clb_tile_cache *cache, size_t count)
     return CLUTIL_OK;
 }
 
+/* Where both factors are one matrix, as in syrk, the other side may just have uploaded it. NULL on
+ * failure. */
+static clutil_buffer *raw_tile(struct clb_feeder *feeder, enum clb_side side,
+                               const struct clb_matrix *tile)
+{
+    const struct clb_tile_cache *const other = &feeder->caches[clb_other_side(side)];
+    for (size_t i = 0; i < CLB_RAW_RING; i++) {
+        const struct clb_matrix *const held = &other->sources[i];
+        if (held->data == tile->data && held->ld == tile->ld &&
+            memcmp(&held->rect, &tile->rect, sizeof tile->rect) == 0)
+            return other->raw[i];
+    }
+    struct clb_tile_cache *const cache = &feeder->caches[side];
+    const size_t next = cache->uploads++ % CLB_RAW_RING;
+    cache->sources[next] = *tile;
+    return upload(feeder, &cache->raw[next], tile) ? NULL : cache->raw[next];
+}
+
 /* Sets the factor's buffer. A tile that is not in the cache is uploaded and packed first. */
 static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor, size_t panel,
                             size_t k_begin, const struct clb_matrix *tile)
@@ -134,10 +153,9 @@ static clutil_status supply(struct clb_feeder *feeder, struct clb_factor *factor
         factor->packed = *entry;
         return CLUTIL_OK;
     }
-    clutil_buffer **const raw = &cache->raw[cache->uploads++ % CLB_RAW_RING];
-    if (upload(feeder, raw, tile) || reserve(feeder, entry, packed_bytes))
+    factor->stored.buffer = raw_tile(feeder, factor->side, tile);
+    if (!factor->stored.buffer || reserve(feeder, entry, packed_bytes))
         return clutil_last_status();
-    factor->stored.buffer = *raw;
     factor->packed = *entry;
     return kernel->functions->pack(kernel, queue_of(feeder, PACK_QUEUE), factor);
 }

@@ -11,6 +11,7 @@ struct clb_tile_cache {
     struct clb_lru lru;
     clutil_buffer **tiles; /* by cache line */
     clutil_buffer *raw[CLB_RAW_RING];
+    struct clb_matrix sources[CLB_RAW_RING]; /* of those */
     size_t uploads;
 };
 

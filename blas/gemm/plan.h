@@ -34,7 +34,7 @@ struct clb_rates {
     double command;       /* seconds that each costs the device */
     bool copies_on_cores; /* a transfer occupies a compute unit, as on a CPU */
     size_t compute_units, block[2]; /* each unit makes one block of C at a time */
-    size_t extra_depth;             /* see clb_tile_kernel */
+    size_t extra_depth, extra_edge; /* see clb_tile_kernel */
     bool packs; /* if not, the kernel pays for rearranging its inputs at every k-block */
 };
 

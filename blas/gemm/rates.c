@@ -117,6 +117,7 @@ void clb_rates_for_residues(struct clb_rates *rates, const struct clb_tile_kerne
     rates->flops *= 1.5 * (double)clb_parts(kernel->precision);
     rates->packing *= 2.5;
     rates->extra_depth = kernel->extra_depth;
+    rates->extra_edge = kernel->extra_edge;
     memcpy(rates->block, kernel->block, sizeof rates->block);
 }
 

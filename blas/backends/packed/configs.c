@@ -32,8 +32,8 @@
                .sources = {clb_gpu_cl, clb_direct_cl}, .options = "", .suits.family = CLB_ANY_GPU, \
                .threads = 256, .speed = __VA_ARGS__)
 
-#define SHALLOW(precision, edge, vectors, ...)                                                     \
-    ANY_DIRECT(precision, edge, edge, 16, 0, .name = "shallow",                                    \
+#define SHALLOW(label, precision, edge, vectors, ...)                                              \
+    ANY_DIRECT(precision, edge, edge, 16, 0, .name = (label),                                      \
                .sources = {clb_gpu_cl, clb_shallow_cl}, .options = "-DVECTORS=" #vectors,          \
                .suits.family = CLB_ANY_GPU, .threads = 256 / (vectors), .speed = __VA_ARGS__)
 
@@ -114,8 +114,9 @@ static const struct clb_kernel_config rows[] = {
     DIRECT(CLB_FOR_SINGLE, 32, 32, 64, 1, {51, 55, 0}),
     DIRECT(CLB_FOR_DOUBLE, 32, 32, 32, 1, {16, 20, 0}),
     DIRECT(CLB_FOR_SINGLE, 64, 64, 32, 2, {58, 30, 0}),
-    SHALLOW(CLB_FOR_SINGLE, 128, 1, {63, 5, 0}),
-    SHALLOW(CLB_FOR_DOUBLE, 64, 2, {38, 3, 0}),
+    SHALLOW("shallow", CLB_FOR_SINGLE, 128, 1, {63, 5, 0}),
+    SHALLOW("shallow", CLB_FOR_DOUBLE, 64, 1, {33, 1, 0}),
+    SHALLOW("shallow-2", CLB_FOR_DOUBLE, 64, 2, {38, 3, 0}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 128, 16, 32, 2, 2, 3, 168, {90, 32, 70}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 32, 16, 2, 2, 4, 128, {117, 40, 70}),
     DIRECT_TENSOR(CLB_FOR_SINGLE, 64, 64, 32, 2, 4, 4, 128, {111, 20, 70}),

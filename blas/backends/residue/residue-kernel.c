@@ -18,11 +18,13 @@ enum {
 /* C is made a few blocks at a time, so that products of many shapes share one size of scratch. */
 #define MOST_SCRATCH (512 * CLB_MIB)
 
-/* Costs on an H100, against that of the terms. They carry over to other cards, whose INT8 rates
+/* Costs on an H200, against that of the terms. They carry over to other cards, whose INT8 rates
  * stand in much the same ratio to their memory's. */
 enum {
     EXTRA_DEPTH = 1000, /* reducing and rebuilding an element, in terms of its sum */
     EXTRA_EXTENT = 700, /* judging and packing a factor, in lines of the other */
+    COMPLEX_EXTRA_EXTENT = 1100,
+    EXTRA_EDGE = 250, /* streaming and padding a factor that is packed already, likewise */
 };
 #define LAUNCH_TERMS 2e7 /* for each compute unit */
 
@@ -208,9 +210,10 @@ double clb_residue_overhead(const struct clb_kernel_config *config, enum clb_pre
     const size_t edge = (size_t)sqrt((double)room / 4 / (double)bytes) + 1;
     const size_t rows = clb_min(shape.m, edge), columns = clb_min(shape.n, edge);
     const double m = (double)rows, n = (double)columns, k = (double)clb_min(shape.k, edge);
+    const double extent = clb_is_complex(precision) ? COMPLEX_EXTRA_EXTENT : EXTRA_EXTENT;
     const double padded = (double)clb_round_up(rows, config->block_m) *
                           (double)clb_round_up(columns, config->block_n);
-    return (padded * (k + EXTRA_DEPTH) + (m + n) * k * EXTRA_EXTENT +
+    return (padded * (k + EXTRA_DEPTH) + (m + n) * k * extent +
             LAUNCH_TERMS * (double)compute_units) /
            (m * n * k);
 }
@@ -272,7 +275,8 @@ struct clb_tile_kernel *clb_residue_open(const struct clb_kernel_config *config,
                  {config->block_m, clb_divide_up(config->block_n, clb_plane_count(precision))},
                  .any_tiling = true,
                  .max_depth = MAX_DEPTH / clb_parts(precision),
-                 .extra_depth = EXTRA_DEPTH},
+                 .extra_depth = EXTRA_DEPTH,
+                 .extra_edge = EXTRA_EDGE},
         .config = config,
         .fallback_config = *fallback,
     };

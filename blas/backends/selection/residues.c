@@ -66,7 +66,7 @@ double clb_guess_residue_gain(struct clb_residue_pair pair, enum clb_precision p
 {
     const bool has_fast_fp64 = pair.fallback->suits.family == CLB_NVIDIA_DATA_CENTRE;
     const double real = !clb_is_double(precision) ? 1.8 : has_fast_fp64 ? 2.0 : 26.0;
-    return clb_is_complex(precision) ? 1.7 * real : real;
+    return clb_is_complex(precision) ? 1.9 * real : real;
 }
 
 bool clb_residues_pay(struct clb_residue_pair pair, const clutil_device *device,

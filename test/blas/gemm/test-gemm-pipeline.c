@@ -54,7 +54,7 @@ START_TEST(prologues_and_unequal_strips_give_the_product)
 
     struct clb_device_set set;
     struct clb_plan plan;
-    ASSERT_OK(clb_device_set_init(&set, context, &problem));
+    ASSERT_OK(clb_device_set_init(&set, context, &problem, false));
     ck_assert(clb_device_set_plan(&set, &problem, &plan)); /* for its kernels */
     plan = plan_for(layout, &problem);
     set.chosen_count = plan.devices;

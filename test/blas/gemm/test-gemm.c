@@ -305,6 +305,27 @@ START_TEST(progress_and_stats_add_up)
     ASSERT_OK(clutil_close(context));
 }
 
+START_TEST(a_matrix_that_is_both_factors_is_uploaded_once)
+{
+    clutil_context *const context = product_context("0", NULL);
+    ASSERT_OK(clutil_gemm_set_mode(context, CLUTIL_GEMM_STRICT));
+    struct product *const product =
+        product_create((struct product_case){.triangle = _i ? CLUTIL_UPPER : CLUTIL_LOWER,
+                                             .syrk = true,
+                                             .m = 700,
+                                             .n = 700,
+                                             .k = 60,
+                                             .alpha = {1}});
+    clutil_gemm_stats stats;
+    ASSERT_OK(clutil_gemm(
+        context, &product->problem,
+        &(clutil_gemm_options){sizeof(clutil_gemm_options), .stats = &stats, .stats_count = 1}));
+    product_check(product);
+    const size_t uploads = strcmp(stats.kernel, "clblast") == 0 ? 2 : 1;
+    ck_assert_uint_eq(stats.bytes_to_device, uploads * sizeof(float) * 700 * 60);
+    ASSERT_OK(clutil_close(context));
+}
+
 START_TEST(the_largest_magnitude_is_found_in_any_tile)
 {
     enum { ROWS = 400, COLUMNS = 300 };
@@ -515,6 +536,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(test_case(suite, "rounding"), the_callers_rounding_mode_changes_no_bit, 0,
                         2);
     tcase_add_test(shapes, progress_and_stats_add_up);
+    tcase_add_loop_test(shapes, a_matrix_that_is_both_factors_is_uploaded_once, 0, 2);
     tcase_add_loop_test(shapes, the_largest_magnitude_is_found_in_any_tile, 0, 4);
     tcase_add_test(test_case(suite, "complex"), complex_numbers_and_conjugates);
 
