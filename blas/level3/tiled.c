@@ -1,6 +1,5 @@
 #include "level3/tiled.h"
 
-#include "gemm/plan.h"
 #include "level3/buffers.h"
 #include "matrix/sizes.h"
 
@@ -13,6 +12,10 @@
  */
 enum { GRANULE = 128, PIECES_WANTED = 4, LEAST_CPU_EDGE = 256, LEAST_GPU_EDGE = 1024 };
 
+#define CPU_TILE_BYTES (8 * CLB_MIB)
+#define GPU_TILE_BYTES                                                                             \
+    (128 * CLB_MIB) /* so that products of doubles are large enough for residues */
+
 static size_t piece_length(size_t length, size_t most, size_t wanted, size_t multiple)
 {
     most = most < GRANULE ? clb_max(most, 1) : most - most % GRANULE;
@@ -24,7 +27,7 @@ static void choose_sizes(struct clb_tiled *tiled, const struct clb_device_set *s
 {
     const struct clb_problem *const problem = tiled->problem;
     const bool on_cpu = clutil_device_describe(set->chosen[0]->device)->kind == CLUTIL_DEVICE_CPU;
-    size_t budget = SIZE_MAX, bytes = on_cpu ? 8 * CLB_MIB : CLB_STAGING_LIMIT / CLB_RESULTS_STAGED;
+    size_t budget = SIZE_MAX, bytes = on_cpu ? CPU_TILE_BYTES : GPU_TILE_BYTES;
     for (size_t i = 0; i < set->chosen_count; i++) {
         budget = clb_min(budget, set->chosen[i]->budget);
         bytes = clb_min(bytes, clutil_device_describe(set->chosen[i]->device)->max_buffer_size);

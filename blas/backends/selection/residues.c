@@ -7,6 +7,9 @@
 #include <stdio.h>
 
 #define LEAST_SPEED_UP 1.1 /* the estimate's error, and what refused data loses */
+/* The updates of a factorisation have many shapes, and complex ones pack into blocks too large for
+ * the pool's few sizes. */
+#define LEAST_COMPLEX_UPDATE_SPEED_UP 1.25
 /* A measurement lowers the guess by a power of this. So another one, should the model lose the
  * first, is likely to agree. */
 #define GAIN_STEP 1.5
@@ -73,5 +76,7 @@ bool clb_residues_pay(struct clb_residue_pair pair, const clutil_device *device,
                       enum clb_precision precision, struct clb_shape shape, size_t room,
                       double gain)
 {
-    return gain > LEAST_SPEED_UP * overhead_of(pair, device, precision, shape, room);
+    const double least =
+        shape.adds && clb_is_complex(precision) ? LEAST_COMPLEX_UPDATE_SPEED_UP : LEAST_SPEED_UP;
+    return gain > least * overhead_of(pair, device, precision, shape, room);
 }
