@@ -75,6 +75,13 @@ static void load(const struct run *run, struct job *job, struct clb_rect rect)
     const struct clb_sweep *const sweep = run->sweep;
     struct clb_worker *const worker = clb_worker_set_next(run->set);
     clb_held_create(&job->block, worker, &run->set->factors, rect.column, rect.columns);
+    /* On its way to another device, a buffer passes through host memory. The runtime reuses that
+     * only for one that has been written all over, and page faults would take longer than the panel
+     * does. */
+    clutil_buffer *const buffer = job->block.panel.a.buffer;
+    if (run->set->in_order && sweep->factorisation == CLB_CHOLESKY && !worker->status)
+        worker->status = clutil_fill(worker->queue, buffer, 0, clutil_buffer_size(buffer),
+                                     &(uint32_t){0}, sizeof(uint32_t));
     if (run->set->has_reflectors)
         clb_scratch_create(&job->scratch, worker, &run->set->factors);
 
