@@ -65,8 +65,8 @@ enum {
     CLB_FOR_SINGLE = 1 << CLB_SINGLE,
     CLB_FOR_DOUBLE = 1 << CLB_DOUBLE,
     CLB_MAX_SOURCES = 5,
-    CLB_GUARD_LINES =
-        128, /* rows of A or columns of B that the guard accepts or refuses together */
+    /* Rows of A or columns of B that the guard accepts or refuses together. */
+    CLB_GUARD_LINES = 128,
 };
 
 struct clb_kernel_config {
