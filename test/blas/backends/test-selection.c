@@ -339,7 +339,7 @@ END_TEST
 
 START_TEST(bad_arguments_are_refused)
 {
-    ASSERT_FAILS(clutil_gemm_set_mode(test_context, (clutil_gemm_mode)4), CLUTIL_ERROR_ARGUMENT,
+    ASSERT_FAILS(clutil_gemm_set_mode(test_context, CLUTIL_GEMM_RESIDUE + 1), CLUTIL_ERROR_ARGUMENT,
                  "clutil_gemm_mode");
     ASSERT_NO_HANDLE(clutil_gemm_prepare(clutil_device_at(test_context, 0), CLUTIL_INT32),
                      CLUTIL_ERROR_ARGUMENT, "CLUTIL_FLOAT");
