@@ -51,11 +51,11 @@ CORE_TESTS = $(STRICT_TESTS) $(SAMPLES) \
 	test/submission/test-failure test/submission/test-submission \
 	test/tensor/test-tensor test/trace/test-trace
 
-# Tests that the run on one device leaves to the run on two. They use no device, choose their own, or
-# take one at a time.
+# Tests that the run on one device leaves to the run on two. They use no device, choose their own,
+# take one at a time, or test arithmetic that is the same on any number.
 ONCE_TESTS = test/base/test-bulk-copy test/base/test-byte-set \
 	test/blas/backends/test-clblast test/blas/backends/test-packed test/blas/backends/test-tuning \
-	test/blas/backends/test-residues \
+	test/blas/backends/test-accuracy test/blas/backends/test-residues \
 	test/blas/gemm/test-gemm-loss test/blas/gemm/test-gemm-pipeline test/blas/gemm/test-gemm-plan \
 	test/blas/gemm/test-gemm-rates test/blas/preload/test-offload-policy \
 	test/graph/test-graph-growth test/loop/test-schedules test/memory/test-region-growth \
