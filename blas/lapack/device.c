@@ -142,8 +142,8 @@ static clutil_status swap_rows(const struct clb_worker *worker, const struct clb
     return clutil_launch(
         worker->queue, kernel_for(worker, CLB_MOVES, "swap_rows"),
         clutil_grid_1d(clb_divide_up(a->rect.columns, SWAP_COLUMNS) * threads, threads),
-        rows.access, rows.offset, a->ld, a->rect.columns, pivots.access, pivots.offset,
-        panel->first, panel->scalars.rect.columns, backward);
+        rows.access, rows.offset, a->ld, a->rect.rows, a->rect.columns, pivots.access,
+        pivots.offset, panel->first, panel->scalars.rect.columns, backward);
 }
 
 static size_t leaf_width(const struct clb_worker *worker, enum clb_factorisation kind)

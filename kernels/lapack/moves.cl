@@ -26,10 +26,16 @@ kernel void rewrite(uint how, global number *to, ulong offset, ulong ld, ulong r
 
 #define SWAP_COLUMNS 4 /* of a work-group */
 
+/* A kernel may run on the garbage that a failed command left, and must stay within its buffers. */
+INLINE int row_of(int pivot, int rows)
+{
+    return clamp(pivot, 1, rows) - 1;
+}
+
 /* Exchanges rows first + i and pivots[i] - 1, for each i below `count` in turn. */
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
-swap_rows(global number *a, long offset, ulong ld, ulong columns, global const int *pivots,
-          ulong pivots_offset, int first, int count, uint backward)
+swap_rows(global number *a, long offset, ulong ld, int rows, ulong columns,
+          global const int *pivots, ulong pivots_offset, int first, int count, uint backward)
 {
     const ulong left = get_group_id(0) * SWAP_COLUMNS;
     const int width = min(columns - left, (ulong)SWAP_COLUMNS);
@@ -39,9 +45,10 @@ swap_rows(global number *a, long offset, ulong ld, ulong columns, global const i
     for (int j = 0; j < width; j++, a += ld)
         for (int done = 0; done < count; done++) {
             const int i = backward ? count - 1 - done : done;
+            const int other = row_of(pivots[i], rows);
             const number kept = a[first + i];
-            a[first + i] = a[pivots[i] - 1];
-            a[pivots[i] - 1] = kept;
+            a[first + i] = a[other];
+            a[other] = kept;
         }
 #else
     /* THREADS exchanges at a time. A work-item follows its two rows back to where their values are
@@ -51,7 +58,7 @@ swap_rows(global number *a, long offset, ulong ld, ulong columns, global const i
     for (int done = 0; done < count; done += THREADS) {
         const int length = min(count - done, THREADS);
         const int i = backward ? count - 1 - done - item : done + item;
-        const int2 to = item < length ? (int2)(first + i, pivots[i] - 1) : 0;
+        const int2 to = item < length ? (int2)(first + i, row_of(pivots[i], rows)) : 0;
         pairs[item] = to;
         barrier(CLK_LOCAL_MEM_FENCE);
         int2 from = to;

@@ -198,9 +198,9 @@ LU_KERNEL
         candidate pivot = none;
         for (int g = ITEM; c > 0 && g < GROUPS; g += THREADS) {
             volatile global const candidate *const theirs = &found[(~c & 1) * GROUPS + g];
-            /* After a wait that gave up, it may be an earlier launch's. */
+            /* After a wait that gave up, or a launch that failed, it may be garbage. */
             pivot = better(pivot, (candidate){theirs->magnitude, min(theirs->position, rows - 1),
-                                              min(theirs->row, rows - 1)});
+                                              clamp(theirs->row, 0, rows - 1)});
         }
         pivot = best_in_group(shared[0], pivot);
         for (int j = c - 1 + ITEM; c > 0 && j < columns; j += THREADS)

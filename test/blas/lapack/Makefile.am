@@ -14,6 +14,10 @@ LAPACK_SUITES += test/blas/lapack/test-lapack-gpu test/blas/lapack/test-lapack-l
 test_blas_lapack_test_lapack_gpu_LDADD = test/driver/libstrict.la $(LAPACK_SUITE_LIBS)
 test_blas_lapack_test_lapack_loss_LDADD = test/driver/libstrict.la $(LAPACK_SUITE_LIBS)
 
+LAPACK_SUITES += test/blas/lapack/test-lapack-garbage
+test_blas_lapack_test_lapack_garbage_CPPFLAGS = $(TILE_SUITE_CPPFLAGS)
+test_blas_lapack_test_lapack_garbage_LDADD = test/driver/libstrict.la $(TILE_SUITE_LIBS)
+
 SUITES += $(LAPACK_SUITES)
 ONCE_TESTS += $(LAPACK_SUITES)
 SANITIZED_TESTS += test/blas/lapack/test-lapack-loss
